@@ -1,0 +1,1 @@
+"""Risks, contrasts, curves, rankings and probabilities, from a fit's draws."""

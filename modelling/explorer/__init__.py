@@ -1,0 +1,1 @@
+"""The Shiny app, a page to a file."""

@@ -1,0 +1,1 @@
+"""Effects in, Plotly figures out."""

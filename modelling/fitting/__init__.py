@@ -1,0 +1,1 @@
+"""The sampler, its diagnostics, model comparison and fit-time summaries."""

@@ -1,0 +1,1 @@
+"""Bases, terms, design matrices, the posterior and its file."""

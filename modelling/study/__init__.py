@@ -1,0 +1,1 @@
+"""The study file, and reading and checking the data it describes."""

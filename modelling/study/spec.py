@@ -1,0 +1,229 @@
+"""The study file's schema. A fit stores the same schema with every default resolved."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    StrictBool,
+    model_validator,
+)
+
+NOT_RECORDED = "Not recorded"
+"""The level that a category takes where its value is missing."""
+
+MAX_KNOTS = 6
+
+
+def as_label(value: object) -> object:
+    """Spell a number or boolean as the level it names: 1, 1.0 and "1" are one level."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) else value
+
+
+Label = Annotated[str, BeforeValidator(as_label)]
+
+
+class Frozen(BaseModel):
+    """An immutable record that refuses unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Outcome(Frozen):
+    column: str
+    harmful: StrictBool
+    event: Label | None = None
+    total: str | None = None
+    label: str | None = None
+    horizon: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label or self.column
+
+
+class FurtherOutcome(Outcome):
+    weight: Annotated[float, Field(ge=0)] = 1.0
+    """Its starting weight in the net benefit, where the main outcome weighs 1."""
+
+
+class Treatment(Frozen):
+    column: str
+    reference: Label | None = None
+    compare: tuple[Label, Label] | None = None
+    """Treated, then control."""
+    levels: tuple[Label, ...] = ()
+    labels: dict[str, str] = Field(default_factory=dict)
+    """Names to show for levels, such as Y = "Aspirin"."""
+
+
+class Groups(Frozen):
+    column: str
+    intercepts: Literal["independent", "pooled"] = "independent"
+
+
+class Covariate(Frozen):
+    kind: Literal["smooth", "linear", "category", "ordinal"] | None = None
+    label: str | None = None
+    unit: str | None = None
+    levels: tuple[Label, ...] = ()
+    labels: dict[str, str] = Field(default_factory=dict)
+    limits: tuple[float, float] | None = None
+    """The ends of its slider."""
+    wiggle: PositiveFloat = 0.25
+    """A smooth's prior root mean square on the log-odds scale, when its scale is 1."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("smooth", "linear")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.limits and self.limits[0] >= self.limits[1]:
+            raise ValueError("limits must be [lowest, highest]")
+        if self.levels and self.is_numeric:
+            raise ValueError(f"a {self.kind} covariate has no levels")
+        if len(set(self.levels)) < len(self.levels):
+            raise ValueError("a level is listed twice")
+        return self
+
+
+class Dose(Frozen):
+    column: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Drug name to its own dose column, for patients on several drugs at once."""
+    unit: str = "dose units"
+    scale: PositiveFloat | None = None
+    equivalents: dict[str, PositiveFloat] = Field(default_factory=dict)
+    knots: Literal["auto"] | Annotated[int, Field(ge=0, le=MAX_KNOTS, strict=True)] = "auto"
+    boundary: Literal["largest", "trial_mean"] = "largest"
+    moderators: tuple[str, ...] = ()
+    pool_drugs: bool = False
+    between_trials: Literal["shared", "correlated", "none"] = "shared"
+    pool_across_trials: tuple[Label, ...] = ()
+    """Drugs whose curve is the same in every trial."""
+    cumulative: bool = False
+    """The dose is what was taken, not what was assigned."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.column is None) == (not self.columns):
+            raise ValueError("give either `column`, or `columns` with a dose column per drug")
+        if self.pool_drugs and self.pool_across_trials:
+            raise ValueError(
+                'with pool_drugs there is one curve: use between_trials = "none" '
+                "in place of pool_across_trials"
+            )
+        return self
+
+
+class Prior(Frozen):
+    """A coefficient's prior on the log-odds scale."""
+
+    family: Literal["normal", "student_t", "flat"] = "normal"
+    centre: float = 0.0
+    scale: PositiveFloat = 10.0
+    df: PositiveFloat = 5.0
+
+
+class ScalePrior(Frozen):
+    """A standard deviation's prior. A half-Cauchy is a half-t with df = 1."""
+
+    family: Literal["exponential", "half_t"] = "exponential"
+    scale: PositiveFloat = 1.0
+    df: PositiveFloat = 4.0
+
+
+class Priors(Frozen):
+    coding: Literal["symmetric", "reference"] = "symmetric"
+    """Whether priors treat all levels alike, or sit on differences from the first level."""
+    intercept: Prior = Field(default_factory=lambda: Prior(scale=5))
+    treatment: Prior = Field(default_factory=lambda: Prior(scale=1))
+    covariate: Prior = Field(default_factory=lambda: Prior(scale=1))
+    interaction: Prior = Field(default_factory=lambda: Prior(scale=0.25))
+    dose: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
+    smooth_scale: ScalePrior = Field(default_factory=ScalePrior)
+    interaction_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(scale=0.5))
+    group_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(family="half_t", scale=0.2))
+    lkj: PositiveFloat = 2.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name in ("treatment", "covariate", "interaction", "dose"):
+            prior: Prior = getattr(self, name)
+            if prior.family == "flat":
+                raise ValueError(f"{name}: only the intercept's prior may be flat")
+            if prior.centre and name != "dose" and self.coding == "symmetric":
+                raise ValueError(f'{name}: a centre other than 0 needs coding = "reference"')
+        return self
+
+
+class Models(Frozen):
+    """The model that answers by default, and the ladder's optional rungs."""
+
+    default: Literal["constant", "interaction"] | None = None
+    subgroups: dict[str, tuple[float, ...] | tuple[tuple[Label, ...], ...]] = Field(
+        default_factory=dict
+    )
+    """Per covariate: cut points, or sets of levels; an empty list keeps each level apart."""
+    clusters: Annotated[int, Field(ge=2, le=20)] | None = None
+    ordinal: tuple[str, ...] = ()
+    """Categories to try as ordinal, in one more rung."""
+
+
+class Context(Frozen):
+    """What a clinician should know beside the answer."""
+
+    enrolled: str | None = None
+    period: str | None = None
+    follow_up: str | None = None
+    not_modelled: tuple[str, ...] = ()
+
+
+class Study(Frozen):
+    outcome: Outcome
+    title: str = "Untitled study"
+    credit: str | None = None
+    simulated: bool = False
+    data: str | None = None
+    """The data file, relative to the study file. Never stored in a fit."""
+    missing_outcome: Literal["exclude", "error"] = "exclude"
+    treatment: Treatment | None = None
+    groups: Groups | None = None
+    covariates: dict[str, Covariate] = Field(default_factory=dict)
+    dose: Dose | None = None
+    further_outcomes: tuple[FurtherOutcome, ...] = ()
+    priors: Priors = Field(default_factory=Priors)
+    models: Models = Field(default_factory=Models)
+    context: Context = Field(default_factory=Context)
+    patients: dict[str, dict[str, float | Label]] = Field(default_factory=dict)
+    """Example patients for the Patient page, by name."""
+
+    def covariate_label(self, name: str) -> str:
+        return self.covariates[name].label or name
+
+    def arm_label(self, arm: str) -> str:
+        return self.treatment.labels.get(arm, arm) if self.treatment else arm
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.dose is None and self.treatment is None:
+            raise ValueError("a study needs a [treatment] table, a [dose] table or both")
+        if self.dose is None and self.groups:
+            raise ValueError(
+                "[groups] belongs to dose-response studies; to adjust for centre, "
+                'list its column under [covariates] with kind = "category"'
+            )
+        if self.dose and (self.further_outcomes or self.models != Models()):
+            raise ValueError("further_outcomes and [models] belong to studies without [dose]")
+        outcomes = (self.outcome, *self.further_outcomes)
+        if self.further_outcomes and any(outcome.total for outcome in outcomes):
+            raise ValueError("further_outcomes need one row per patient, not counts")
+        return self

@@ -1,0 +1,75 @@
+"""A trial's data once it has been checked and coded as numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .spec import Study
+
+type Floats = NDArray[np.float64]
+type Codes = NDArray[np.intp]
+type Selection = Codes | NDArray[np.bool_] | slice
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a model needs to know of some patients, real or imagined."""
+
+    covariates: Mapping[str, Floats]
+    """Numbers in the data's units, NaN where missing; or positions in the covariate's levels."""
+    arm: Codes
+    """Positions in the arms."""
+    group: Codes
+    """Positions in the groups. -1 is the average group, with no coefficients of its own."""
+    doses: Floats
+    """Rows by drugs, on the equivalent scale. No columns where the study has no doses."""
+
+    @classmethod
+    def of(cls, count: int, covariates: Mapping[str, Floats]) -> Self:
+        """Patients in the first arm and the average group."""
+        return cls(covariates, np.zeros(count, np.intp), np.full(count, -1), np.zeros((count, 0)))
+
+    def __len__(self) -> int:
+        return len(self.arm)
+
+    def take(self, which: Selection) -> "Rows":
+        covariates = {name: values[which] for name, values in self.covariates.items()}
+        return Rows(covariates, self.arm[which], self.group[which], self.doses[which])
+
+    def in_arm(self, arm: int) -> "Rows":
+        return replace(self, arm=np.full(len(self), arm))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Checked data, in an order that does not depend on the file's."""
+
+    study: Study
+    """With each covariate's kind and levels, and the reference and comparison, filled in."""
+    rows: Rows
+    events: Floats
+    totals: Floats
+    """Patients per row: all 1 unless the data holds counts."""
+    arms: tuple[str, ...]
+    """The reference first. In a dose-response study: no dose, each drug, then combinations."""
+    drugs: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    """At least one in a dose-response study, and none otherwise."""
+    further_events: tuple[Floats, ...] = ()
+    """0, 1 or NaN, for each of the study's further outcomes."""
+    excluded: Mapping[str, int] = field(default_factory=dict)
+    """Patients left out for a missing outcome, by arm."""
+    notes: tuple[str, ...] = ()
+    """What was done to the data. They enter the fit, so they quote no row."""
+
+    def take(self, which: Selection) -> "Trial":
+        return replace(
+            self,
+            rows=self.rows.take(which),
+            events=self.events[which],
+            totals=self.totals[which],
+            further_events=tuple(events[which] for events in self.further_events),
+        )
