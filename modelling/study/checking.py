@@ -1,0 +1,175 @@
+"""From a study and a table to a checked, coded trial."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from .arms import code_arms
+from .columns import Levels, Mask, Reading
+from .covariates import code_covariate
+from .doses import Dosing, code_doses, code_groups, single_exposure_groups
+from .limits import MAX_COVARIATES
+from .names import column_key, counted, quoted
+from .outcomes import code_outcome
+from .problems import refusal
+from .references import resolve_references
+from .spec import Covariate, Study
+from .table import Table
+from .trial import Floats, Rows, Trial
+
+
+def needed_columns(study: Study) -> list[str]:
+    """The columns that a study's data must have."""
+    return list(dict.fromkeys(column for column, _ in _roles(study)))
+
+
+def build_trial(study: Study, table: Table) -> Trial:
+    """Check and code the data, or raise one error that lists every problem."""
+    reading = Reading(table, notes=list(table.notes))
+    _check_roles(reading, study)
+    required = study.missing_outcome == "error"
+    outcome, events, totals = code_outcome(reading, study.outcome, required=required)
+    further = [code_outcome(reading, other) for other in study.further_outcomes]
+    update = {"outcome": outcome, "further_outcomes": tuple(f[0] for f in further), "data": None}
+    study = study.model_copy(update=update)
+
+    arms = groups = dosing = None
+    if study.dose:
+        groups, dosing = code_groups(reading, study.groups), code_doses(reading, study, study.dose)
+        arms = dosing.arms if dosing else None
+    elif study.treatment:
+        treatment, arms = code_arms(reading, study.treatment)
+        study = study.model_copy(update={"treatment": treatment})
+
+    keep = ~np.isnan(events) & (totals != 0)
+    excluded = _exclusions(reading, arms, np.isnan(events), totals) if arms else {}
+    if dosing and groups and not reading.problems:
+        keep = _comparable(reading, dosing, groups, keep)
+        dosing = dosing.among(keep)
+        study = dosing.study
+    elif arms and not study.dose:
+        for name in np.array(arms.names)[~np.isin(np.arange(len(arms.names)), arms.codes[keep])]:
+            reading.problems.append(f"the arm {str(name)!r} has no patients with an outcome")
+    if not keep.any():
+        reading.finish()
+        raise refusal(table.source, [f"column {outcome.column!r}: no row has an outcome"])
+    events, totals = events[keep], totals[keep]
+    further_events = tuple(other_events[keep] for _, other_events, _ in further)
+    if not reading.problems:
+        outcomes = (outcome, *study.further_outcomes)
+        for each, counts in zip(outcomes, (events, *further_events), strict=True):
+            _check_events(reading, each.column, counts, totals)
+    study, covariates = _code_covariates(reading.among(keep), study, totals)
+    reading.finish()
+
+    assert arms
+    notes = tuple(dict.fromkeys(reading.notes))
+    rows = replace(Rows.of(len(events), covariates), arm=arms.codes[keep])
+    trial = Trial(study, rows, events, totals, arms.names, (), (), further_events, excluded, notes)
+    if dosing and groups:
+        groups = groups.among(keep)
+        rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses)
+        trial = replace(
+            trial, rows=rows, arms=dosing.arms.names, drugs=dosing.drugs, groups=groups.names
+        )
+    keys = [rows.group, rows.arm, *rows.doses.T, *covariates.values(), totals, events]
+    return trial.take(np.lexsort([*keys, *further_events][::-1]))
+
+
+def _covariates(study: Study) -> dict[str, Covariate]:
+    moderators = study.dose.moderators if study.dose else ()
+    return study.covariates | {m: Covariate() for m in moderators if m not in study.covariates}
+
+
+def _roles(study: Study) -> list[tuple[str, str]]:
+    dose = study.dose
+    roles = [
+        (study.outcome.column, "the outcome"),
+        (study.outcome.total, "the total"),
+        (study.treatment.column if study.treatment else None, "the treatment"),
+        (study.groups.column if study.groups else None, "the group"),
+        (dose.column if dose else None, "the dose"),
+        *((name, f"the dose of {drug}") for drug, name in (dose.columns if dose else {}).items()),
+        *((outcome.column, "a further outcome") for outcome in study.further_outcomes),
+        *((name, "a covariate") for name in _covariates(study)),
+    ]
+    return [(column, role) for column, role in roles if column is not None]
+
+
+def _check_roles(reading: Reading, study: Study) -> None:
+    if (count := len(_covariates(study))) > MAX_COVARIATES:
+        raise refusal(study.title, [f"{count} covariates; the limit is {MAX_COVARIATES}"])
+    taken: dict[str, str] = {}
+    for name, role in _roles(study):
+        column = next(iter(reading.table.find(name)), column_key(name))
+        if column in taken:
+            reading.problems.append(f"column {name!r} is both {taken[column]} and {role}")
+        taken[column] = role
+    for name, count in Counter(study.dose.moderators if study.dose else ()).items():
+        if count > 1:
+            reading.problems.append(f"dose.moderators: {name!r} is listed twice")
+
+
+def _exclusions(reading: Reading, arms: Levels, missing: Mask, totals: Floats) -> dict[str, int]:
+    excluded = {
+        name: int(np.nansum(totals[rows]))
+        for code, name in enumerate(arms.names)
+        if (rows := missing & (arms.codes == code)).any()
+    }
+    if excluded:
+        by_arm = ", ".join(f"{name} {count:,}" for name, count in excluded.items())
+        who = counted(sum(excluded.values()), "patient")
+        if uncounted := np.isnan(totals[missing]).sum():
+            who += f" and {counted(uncounted, 'row')} with no total"
+        reading.notes.append(f"Left out for a missing outcome: {who} ({by_arm}).")
+    return excluded
+
+
+def _comparable(reading: Reading, dosing: Dosing, groups: Levels, keep: Mask) -> Mask:
+    """The rows to keep, once trials with no comparison of their own have been dealt with."""
+    study = dosing.study
+    assert study.dose
+    if empty := np.setdiff1d(groups.codes, groups.codes[keep]).tolist():
+        names = quoted((groups.names[code] for code in empty), most=20)
+        reading.notes.append(f"Left out, with no outcome in any arm: {names}.")
+    exposure = dosing.doses.sum(axis=1, keepdims=True) if study.dose.pool_drugs else dosing.doses
+    single = single_exposure_groups(groups, exposure, keep)
+    names = quoted((groups.names[code] for code in single), most=20)
+    if single and study.groups and study.groups.intercepts == "pooled":
+        reading.notes.append(f"One arm only, so compared with other trials' patients: {names}.")
+    elif single:
+        reading.notes.append(f"Left out, with one arm and so no comparison of its own: {names}.")
+        keep = keep & ~np.isin(groups.codes, single)
+    if single and not (keep.any() and np.ptp(exposure[keep], axis=0).any()):
+        reading.problems.append("no trial compares two different doses")
+    taken = dosing.doses[keep].any(axis=0)
+    if lost := [drug for drug, kept in zip(dosing.drugs, taken, strict=True) if not kept]:
+        reading.notes.append(f"No rows remain for {quoted(lost, most=20)}, so there is no curve.")
+    return keep
+
+
+def _check_events(reading: Reading, column: str, events: Floats, totals: Floats) -> None:
+    known = ~np.isnan(events)
+    if events[known].sum() in (0, totals[known].sum()):
+        who = "every patient" if events[known].any() else "no patient"
+        reading.problems.append(f"column {column!r}: {who} has the event, so arms cannot differ")
+    if not known.all():
+        reading.notes.append(
+            f"{column!r} is missing for {counted((~known).sum(), 'patient')}, "
+            "left out for that outcome alone."
+        )
+
+
+def _code_covariates(
+    reading: Reading, study: Study, patients: Floats
+) -> tuple[Study, dict[str, Floats]]:
+    moderators = study.dose.moderators if study.dose else ()
+    resolved, values = _covariates(study), {}
+    for name, covariate in resolved.items():
+        if column := reading.column(name):
+            resolved[name], values[name] = code_covariate(
+                column, covariate, patients, moderator=name in moderators
+            )
+    study = study.model_copy(update={"covariates": resolved})
+    return resolve_references(study, reading.problems), values

@@ -1,0 +1,145 @@
+"""Coding who took how much of what, and in which trial."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import unknown
+from .arms import plain_control, read_arms, resolve, resolve_labels
+from .columns import ABSENT, Column, Levels, Mask, Reading
+from .limits import MAX_DRUGS, MAX_GROUPS
+from .names import natural, quoted
+from .spec import Dose, Groups, Study, Treatment
+from .trial import Floats
+
+NO_DOSE, ONE_DRUG, ONE_GROUP = "no dose", "drug", "all"
+
+
+@dataclass(frozen=True)
+class Dosing:
+    study: Study
+    arms: Levels
+    drugs: tuple[str, ...]
+    doses: Floats
+
+    def among(self, rows: Mask) -> "Dosing":
+        """These rows, without the drugs and combinations that none of them took."""
+        assert self.study.dose
+        taken = self.doses[rows].any(axis=0)
+        drugs = tuple(drug for drug, kept in zip(self.drugs, taken, strict=True) if kept)
+        arms, control = self.arms.among(rows), self.arms.names[0]
+        combinations = [name for name in arms.names if name not in (control, *self.drugs)]
+        arms = arms.ordered((control, *drugs, *combinations))
+        dose, treatment = self.study.dose, self.study.treatment
+        dose = dose.model_copy(
+            update={
+                "equivalents": {k: v for k, v in dose.equivalents.items() if k in drugs},
+                "pool_across_trials": tuple(k for k in dose.pool_across_trials if k in drugs),
+            }
+        )
+        if treatment and dose.column:
+            levels = arms.names if treatment.reference else drugs
+            treatment = treatment.model_copy(update={"levels": levels})
+        study = self.study.model_copy(update={"dose": dose, "treatment": treatment})
+        codes = np.maximum(arms.codes, 0)  # a dropped drug's rows had none of it
+        return Dosing(study, Levels(arms.names, codes), drugs, self.doses[rows][:, taken])
+
+
+def code_groups(reading: Reading, groups: Groups | None) -> Levels | None:
+    if groups is None:
+        return Levels((ONE_GROUP,), np.zeros(len(reading.table.frame), np.intp))
+    column = reading.column(groups.column)
+    levels = column.levels(MAX_GROUPS, missing=frozenset({""})) if column else None
+    if column and levels:
+        column.complain("the group is missing", levels.codes == ABSENT)
+    return levels
+
+
+def code_doses(reading: Reading, study: Study, dose: Dose) -> Dosing | None:
+    """Doses on the equivalent scale, or None if a problem prevents it."""
+    names = {ONE_DRUG: dose.column} if dose.column else dose.columns
+    drugs = tuple(natural(names))
+    columns = [column for drug in drugs if (column := reading.column(names[drug]))]
+    treatment = study.treatment
+    arm_column = reading.column(treatment.column) if treatment else None
+    assigned = None
+    if treatment and arm_column:
+        named = (*dose.equivalents, *dose.pool_across_trials)
+        assigned = read_arms(arm_column, treatment, MAX_DRUGS, *named)
+    amounts = [_amounts(column) for column in columns]
+    if len(drugs) > MAX_DRUGS:
+        reading.problems.append(f"dose.columns: {len(drugs)} drugs; the limit is {MAX_DRUGS}")
+        return None
+    if len(columns) < len(drugs) or (treatment and assigned is None):
+        return None
+    doses = np.column_stack(amounts)
+
+    control = NO_DOSE
+    if treatment and arm_column and assigned:
+        treatment = _with_reference(arm_column, treatment, assigned, doses)
+        control = treatment.reference or NO_DOSE
+        if control in assigned.names:
+            on_control = assigned.codes == assigned.names.index(control)
+            for column, amount in zip(columns, amounts, strict=True):
+                column.complain(f"the reference {control!r} has a dose", on_control & (amount > 0))
+    if assigned and dose.column:
+        drugs = tuple(natural(name for name in assigned.names if name != control))
+        arms = assigned.ordered((control, *drugs))
+        doses = np.where(arms.codes[:, None] == np.arange(1, len(drugs) + 1), doses, 0.0)
+    else:
+        arms = _arms_taken(control, drugs, doses > 0)
+    for drug, amount in zip(drugs, doses.T, strict=True):
+        if not amount.any():
+            reading.problems.append(f"nobody has a dose of {drug!r} above 0")
+
+    equivalents = {
+        resolve(reading, "dose.equivalents", drug, drugs): factor
+        for drug, factor in dose.equivalents.items()
+    }
+    pooled = [
+        resolve(reading, "dose.pool_across_trials", d, drugs) for d in dose.pool_across_trials
+    ]
+    dose = dose.model_copy(update={"equivalents": equivalents, "pool_across_trials": tuple(pooled)})
+    study = study.model_copy(update={"dose": dose, "treatment": treatment})
+    return Dosing(study, arms, drugs, doses * [equivalents.get(drug, 1.0) for drug in drugs] + 0.0)
+
+
+def single_exposure_groups(groups: Levels, doses: Floats, rows: Mask) -> list[int]:
+    """The groups in which all of `rows` had the same doses, and so compare nothing."""
+    group, doses = groups.codes[rows], doses[rows]
+    example = np.zeros((len(groups.names), doses.shape[1]))
+    example[group] = doses
+    varied = group[(doses != example[group]).any(axis=1)]
+    return [int(code) for code in np.setdiff1d(group, varied)]
+
+
+def _amounts(column: Column) -> Floats:
+    amounts = column.numbers(required=True)
+    column.complain("a dose is negative", amounts < 0, quote=True)
+    return amounts
+
+
+def _with_reference(column: Column, treatment: Treatment, arms: Levels, doses: Floats) -> Treatment:
+    dosed = set(arms.codes[doses.any(axis=1)].tolist())
+    undosed = tuple(name for code, name in enumerate(arms.names) if code not in dosed)
+    reference = treatment.reference
+    if reference is None:
+        reference = undosed[0] if len(undosed) == 1 else plain_control(arms.names)
+        if reference is None and undosed:
+            column.complain(f"{quoted(undosed)} have no dose; give the controls one name")
+    elif reference not in arms.names and undosed:
+        column.complain(unknown("reference", reference, arms.names))
+        reference = undosed[0]
+    if reference not in arms.names:
+        column.reading.notes.append("No arm is a placebo: dose 0 is reached only by the curve.")
+    if treatment.compare:
+        column.reading.problems.append("treatment.compare belongs to studies without [dose]")
+    labels = resolve_labels(column, "treatment.labels", treatment.labels, arms.names)
+    return treatment.model_copy(update={"reference": reference, "labels": labels})
+
+
+def _arms_taken(control: str, drugs: tuple[str, ...], taken: Mask) -> Levels:
+    patterns, codes = np.unique(taken, axis=0, return_inverse=True)
+    names = [" + ".join(np.array(drugs)[pattern]) or control for pattern in patterns]
+    combinations = natural(set(names) - {control, *drugs})
+    return Levels(tuple(names), codes.ravel()).ordered((control, *drugs, *combinations))

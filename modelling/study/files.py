@@ -1,0 +1,94 @@
+"""Reading and writing study files."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from ..errors import EffectLensError, unknown
+from .problems import refusal
+from .spec import Study
+
+HARMFUL = (
+    "write harmful = true if the event is to be avoided (death), or harmful = false if it is "
+    "wanted (recovery). It decides which arm is called better, so it is never guessed"
+)
+
+
+def read_study(path: Path) -> Study:
+    """Read a study file, with its `data` taken relative to the file's folder."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise EffectLensError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise EffectLensError(f"{path} is not a study file: TOML text, saved as UTF-8.") from error
+    study = parse_study(text, path.name)
+    if study.data is None:
+        return study
+    return study.model_copy(update={"data": str(path.absolute().parent / study.data)})
+
+
+def parse_study(text: str, source: str) -> Study:
+    """Validate a study file's text; `source` names it in messages."""
+    try:
+        return Study.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise EffectLensError(f"{source} is not valid TOML: {error}.") from error
+    except ValidationError as error:
+        reasons: dict[str, dict[str, None]] = {}
+        for detail in error.errors():
+            key, reason = _explain(detail)
+            reasons.setdefault(key, {})[reason] = None
+        problems = [(f"{key}: " if key else "") + "; or ".join(r) for key, r in reasons.items()]
+        raise refusal(source, problems) from None
+
+
+def study_to_toml(study: Study) -> str:
+    """Text that `parse_study` reads back as the same study, without the defaults."""
+    # Nested defaults differ by field, so a changed prior is written whole.
+    content = study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    return tomli_w.dumps(content)
+
+
+def _explain(detail: ErrorDetails) -> tuple[str, str]:
+    path, siblings = _follow(detail["loc"])
+    if detail["type"] == "extra_forbidden":
+        reason = unknown("key", str(detail["loc"][-1]), siblings)
+    elif path[-1:] == ["harmful"]:
+        reason = HARMFUL
+    elif detail["type"] == "missing":
+        reason = "is required"
+    elif detail["type"] in ("model_type", "dict_type"):
+        reason = "should be a table, such as { key = value }"
+    else:
+        reason = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return ".".join(path), reason.replace("valid tuple", "list in [brackets]")
+
+
+def _follow(location: Sequence[int | str]) -> tuple[list[str], list[str]]:
+    """The keys as the user typed them, without pydantic's union tags, and the last one's peers."""
+    path: list[str] = []
+    siblings: list[str] = []
+    kind: object = Study
+    for step in location:
+        options = (kind, *get_args(kind))
+        model = next((o for o in options[:2] if isinstance(o, type) and _is_model(o)), None)
+        origin = getattr(kind, "__origin__", None)
+        if origin in (dict, tuple):
+            kind = get_args(kind)[origin is dict]
+        elif model is not None and issubclass(model, BaseModel):
+            siblings = list(model.model_fields)
+            kind = model.model_fields[step].annotation if step in siblings else None
+        else:
+            break
+        path.append(step if isinstance(step, str) else str(step + 1))
+    return path, siblings
+
+
+def _is_model(kind: type) -> bool:
+    return issubclass(kind, BaseModel)

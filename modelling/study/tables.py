@@ -1,0 +1,68 @@
+"""One reader for trial data and for lists of patients, whatever the format."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import EffectLensError
+from .delimited import read_delimited
+from .formats import READERS, from_frame
+from .limits import MAX_FILE_BYTES
+from .table import Table, check_size
+
+__all__ = ["SUFFIXES", "Table", "read_table"]
+
+SUFFIXES = (".csv", ".tsv", ".txt", *READERS)
+
+
+def read_table(
+    source: Path | str | pd.DataFrame, *, expect: Sequence[str] = (), name: str | None = None
+) -> Table:
+    """Read a file or take a DataFrame.
+
+    `expect` lists the columns wanted, which helps to find the header or the sheet.
+    `name` stands for the file in messages.
+    """
+    if isinstance(source, pd.DataFrame):
+        table = from_frame(source, name or "the data")
+    else:
+        table = _read_file(Path(source), name, expect)
+    check_size(table.source, *table.frame.shape)
+    if not len(table.frame):
+        raise EffectLensError(f"{table.source} has no rows of data.")
+    return _with_distinct_names(table)
+
+
+def _read_file(path: Path, name: str | None, expect: Sequence[str]) -> Table:
+    suffix = path.suffix.lower() or Path(name or "").suffix.lower()
+    source = name or path.name
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise EffectLensError(
+                f"{source} is over the limit of {MAX_FILE_BYTES // 2**20:,} MB. "
+                "Keep only the columns needed, or save it as Parquet."
+            )
+        return READERS.get(suffix, read_delimited)(path, source, expect)
+    except (EffectLensError, MemoryError):
+        raise
+    except Exception as error:  # each library has its own, and their messages may quote rows
+        if isinstance(error, OSError) and error.strerror:
+            raise EffectLensError(f"Cannot read {name or path}: {error.strerror}.") from error
+        raise EffectLensError(
+            f"Cannot read {source} as a {suffix if suffix in READERS else 'CSV'} file: it is "
+            "damaged, cut short, protected or of another kind. Save or export it again."
+        ) from error
+
+
+def _with_distinct_names(table: Table) -> Table:
+    given = [str(name).strip() or f"column {i}" for i, name in enumerate(table.frame.columns, 1)]
+    seen: Counter[str] = Counter()
+    names = []
+    for name in given:
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    frame = table.frame.set_axis(names, axis=1).reset_index(drop=True)
+    return replace(table, frame=frame, repeated=frozenset(n for n in seen if seen[n] > 1))
