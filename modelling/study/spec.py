@@ -145,8 +145,8 @@ class Priors(Frozen):
     coding: Literal["symmetric", "reference"] = "symmetric"
     """Whether priors treat all levels alike, or sit on differences from the first level."""
     intercept: Prior = Field(default_factory=lambda: Prior(scale=5))
-    treatment: Prior = Field(default_factory=lambda: Prior(scale=1))
-    covariate: Prior = Field(default_factory=lambda: Prior(scale=1))
+    treatment: Prior = Field(default_factory=lambda: Prior(scale=1.5))
+    covariate: Prior = Field(default_factory=lambda: Prior(scale=1.5))
     interaction: Prior = Field(default_factory=lambda: Prior(scale=0.25))
     dose: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
     smooth_scale: ScalePrior = Field(default_factory=ScalePrior)

@@ -1,0 +1,199 @@
+"""Bases turn patients into design columns. Each holds all that it learned from the trial."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..study.spec import Frozen
+from ..study.trial import Floats, Rows
+
+type Input = tuple[Literal["covariate", "arm", "dose"], str]
+"""Something about a patient that a basis reads."""
+
+
+class Constant(Frozen):
+    kind: Literal["constant"] = "constant"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("intercept",)
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset()
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.ones((len(rows), 1))
+
+
+class Arms(Frozen):
+    """An indicator for each arm from `first` on."""
+
+    kind: Literal["arms"] = "arms"
+    arms: tuple[str, ...]
+    first: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.arms[self.first :]
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("arm", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.eye(len(self.arms))[rows.arm, self.first :]
+
+
+class _OfCovariate(Frozen):
+    covariate: str
+    names: tuple[str, ...]
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("covariate", self.covariate)})
+
+
+class Levels(_OfCovariate):
+    """A row of columns for each level: indicators, an ordinal's steps, or its score."""
+
+    kind: Literal["levels"] = "levels"
+    coding: tuple[tuple[float, ...], ...]
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.array(self.coding)[rows.covariates[self.covariate].astype(np.intp)]
+
+
+class Missing(_OfCovariate):
+    kind: Literal["missing"] = "missing"
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.isnan(rows.covariates[self.covariate])[:, None].astype(float)
+
+
+class _OfNumber(_OfCovariate):
+    centre: float
+    scale: float
+
+    def standardised(self, rows: Rows) -> Floats:
+        """In standard deviations from the mean, where a missing value sits."""
+        return np.nan_to_num((rows.covariates[self.covariate] - self.centre) / self.scale)
+
+
+class Linear(_OfNumber):
+    kind: Literal["linear"] = "linear"
+
+    def columns(self, rows: Rows) -> Floats:
+        return self.standardised(rows)[:, None]
+
+
+class ThinPlate(_OfNumber):
+    """The penalised columns of a thin-plate regression spline, linear beyond its knots."""
+
+    kind: Literal["thin_plate"] = "thin_plate"
+    knots: tuple[float, ...]
+    weights: tuple[tuple[float, ...], ...]
+    offsets: tuple[float, ...]
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+        return np.array(self.knots), np.array(self.weights), np.array(self.offsets)
+
+    def columns(self, rows: Rows) -> Floats:
+        knots, weights, offsets = self._arrays
+        distances = np.abs(self.standardised(rows)[:, None] - knots)
+        return (distances * distances * distances) @ weights - offsets
+
+
+class Curve(Frozen):
+    """One drug's columns: the dose, then all but the first column of R's `bs` basis."""
+
+    name: str
+    drugs: tuple[int, ...]
+    """The dose columns that add up to its dose: several where drugs are pooled."""
+    scale: float
+    degree: int
+    knots: tuple[float, ...]
+    boundary: float
+
+    @property
+    def width(self) -> int:
+        return self.degree + len(self.knots)
+
+    def dose(self, rows: Rows) -> Floats:
+        return np.asarray(rows.doses[:, self.drugs].sum(axis=1))
+
+    def at(self, doses: Floats) -> Floats:
+        linear = doses[:, None] / self.scale
+        if self.width == 1:
+            return linear
+        from scipy.interpolate import BSpline  # Slow to import, and the Patient page needs none.
+
+        ends = self.degree + 1
+        knots = np.array([0.0] * ends + list(self.knots) + [self.boundary] * ends)
+        spline = BSpline(knots, np.eye(self.width + 1), self.degree)
+        return np.hstack([linear, spline(doses)[:, 2:]])
+
+
+class Curves(Frozen):
+    kind: Literal["curves"] = "curves"
+    curves: tuple[Curve, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(
+            f"{curve.name} spline {column}" if column else f"{curve.name} slope"
+            for curve in self.curves
+            for column in range(curve.width)
+        )
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("dose", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.hstack([curve.at(curve.dose(rows)) for curve in self.curves])
+
+
+class _OfPair(Frozen):
+    left: "Basis"
+    right: "Basis"
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return self.left.inputs | self.right.inputs
+
+
+class Joined(_OfPair):
+    """Two bases side by side."""
+
+    kind: Literal["joined"] = "joined"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.left.names + self.right.names
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.hstack([self.left.columns(rows), self.right.columns(rows)])
+
+
+class Product(_OfPair):
+    """Every column of one basis times every column of another."""
+
+    kind: Literal["product"] = "product"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{left} × {right}" for left in self.left.names for right in self.right.names)
+
+    def columns(self, rows: Rows) -> Floats:
+        left, right = self.left.columns(rows), self.right.columns(rows)
+        return (left[:, :, None] * right[:, None, :]).reshape(len(rows), -1)
+
+
+type Basis = Annotated[
+    Constant | Arms | Levels | Missing | Linear | ThinPlate | Curves | Joined | Product,
+    Field(discriminator="kind"),
+]

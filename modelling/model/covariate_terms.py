@@ -1,0 +1,105 @@
+"""The terms that one covariate adds to a model."""
+
+from math import sqrt
+
+import numpy as np
+
+from ..study.spec import NOT_RECORDED, Prior
+from ..study.trial import Floats, Trial
+from .bases import Basis, Levels, Linear, Missing
+from .factors import ByArm
+from .splines import thin_plate
+from .terms import Independent, Monotone, Scaled, Term
+
+
+def first_coded(trial: Trial) -> int:
+    """The first level with a column: reference coding gives level 0 none."""
+    return int(trial.study.priors.coding == "reference")
+
+
+def on_differences(trial: Trial, prior: Prior, factors: int = 1) -> Independent:
+    """Give each coefficient the prior under which differences between levels have `prior`."""
+    shrink = 1 if first_coded(trial) else sqrt(2) ** factors
+    return Independent(each=prior.model_copy(update={"scale": prior.scale / shrink}))
+
+
+def by_arm(trial: Trial, first: int) -> ByArm:
+    return ByArm(levels=tuple(map(trial.study.arm_label, trial.arms[first:])), first=first)
+
+
+def _levels(name: str, names: list[str], coding: Floats) -> Levels:
+    return Levels(covariate=name, names=tuple(names), coding=coding.tolist())
+
+
+def indicators(trial: Trial, name: str) -> Levels:
+    covariate, first = trial.study.covariates[name], first_coded(trial)
+    label = trial.study.covariate_label(name)
+    names = [f"{label}: {covariate.labels.get(level, level)}" for level in covariate.levels]
+    return _levels(name, names[first:], np.eye(len(names))[:, first:])
+
+
+def standardised(trial: Trial, name: str) -> Linear:
+    values = trial.rows.covariates[name]
+    known = ~np.isnan(values)
+    values, counts = values[known], trial.totals[known]
+    centre = float(np.average(values, weights=counts))
+    scale = sqrt(counts @ (values - centre) ** 2 / max(counts.sum() - 1, 1))
+    label = trial.study.covariate_label(name)
+    return Linear(covariate=name, names=(label,), centre=centre, scale=scale or 1.0)
+
+
+def covariate_terms(
+    trial: Trial, name: str, *, smooth: bool = True, ordinal: bool = False, interact: bool = False
+) -> list[Term]:
+    """Its main effect and, with `interact`, how that differs between the arms."""
+    covariate, priors = trial.study.covariates[name], trial.study.priors
+    basis: Basis
+    factors, first = 0, first_coded(trial)
+    if covariate.is_numeric:
+        basis = standardised(trial, name)
+        terms = [Term(role="covariate", basis=basis, prior=Independent(each=priors.covariate))]
+        if np.isnan(trial.rows.covariates[name]).any():
+            missing = Missing(covariate=name, names=(f"{basis.names[0]}: {NOT_RECORDED}",))
+            terms.append(Term(role="covariate", basis=missing, prior=terms[0].prior))
+        if smooth and covariate.kind == "smooth":
+            terms += _smooth_terms(trial, basis, interact)
+            first = 0  # As in mgcv, every arm has a whole smooth of its own.
+    elif ordinal or covariate.kind == "ordinal":
+        terms, basis = _ordinal_terms(trial, name)
+    else:
+        basis, factors = indicators(trial, name), 1
+        terms = [Term(role="covariate", basis=basis, prior=on_differences(trial, priors.covariate))]
+    if interact:
+        prior = on_differences(trial, priors.interaction, factors + 1)
+        terms.append(Term(role="interaction", basis=basis, prior=prior, by=by_arm(trial, first)))
+    return terms
+
+
+def _smooth_terms(trial: Trial, linear: Linear, interact: bool) -> list[Term]:
+    name, priors = linear.covariate, trial.study.priors
+    wiggle = trial.study.covariates[name].wiggle
+    basis = thin_plate(linear, trial.rows.covariates[name], trial.totals, wiggle)
+    if basis is None:
+        return []
+    scales = (f"{linear.names[0]} smooth",) * len(basis.names)
+    shared = Scaled(scale=priors.smooth_scale, scale_of_column=scales)
+    terms = [Term(role="covariate", basis=basis, prior=shared)]
+    if interact:
+        own = Scaled(scale=priors.interaction_scale, scale_of_column=scales, per_level=True)
+        terms.append(Term(role="interaction", basis=basis, prior=own, by=by_arm(trial, 0)))
+    return terms
+
+
+def _ordinal_terms(trial: Trial, name: str) -> tuple[list[Term], Levels]:
+    """Monotone steps, and the score through which an ordinal interacts with the arms."""
+    levels, label = trial.study.covariates[name].levels, trial.study.covariate_label(name)
+    prior = trial.study.priors.covariate
+    recorded = np.array([level != NOT_RECORDED for level in levels])
+    count = int(recorded.sum())
+    steps = (np.tri(len(levels), count - 1, -1) - 0.5) * recorded[:, None]
+    names = [f"{label}: step to {level}" for level in levels[1:count]]
+    terms = [Term(role="covariate", basis=_levels(name, names, steps), prior=Monotone(step=prior))]
+    if count < len(levels):
+        missing = _levels(name, [f"{label}: {NOT_RECORDED}"], 1.0 - recorded[:, None])
+        terms.append(Term(role="covariate", basis=missing, prior=Independent(each=prior)))
+    return terms, _levels(name, [f"{label}, per step"], steps.sum(axis=1, keepdims=True))

@@ -1,0 +1,120 @@
+"""The models for a study with arms, from treatment alone up to effects that vary."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from ..errors import EffectLensError
+from ..study.limits import MAX_GROUPS
+from ..study.spec import NOT_RECORDED, as_label
+from ..study.trial import Trial
+from .bases import Arms, Constant, Joined
+from .covariate_terms import covariate_terms, first_coded, on_differences
+from .factors import ByCluster, BySubgroup, Split
+from .terms import Independent, Model, Scaled, Term
+
+CONSTANT = "constant"
+INTERACTION = "interaction"
+
+DESCRIPTIONS = {
+    "treatment": "Treatment only",
+    "categories": "Plus categories",
+    "linear": "Plus linear covariates",
+    CONSTANT: "One odds ratio for all",
+    INTERACTION: "Interactions",
+    "subgroups": "Subgroups",
+    "clusters": "Clusters",
+    "ordinal": "Ordinal coding",
+}
+"""Every rung, in order. Those after the single odds ratio each extend it in their own way."""
+
+
+def _arms(trial: Trial) -> Arms:
+    return Arms(arms=tuple(map(trial.study.arm_label, trial.arms)), first=first_coded(trial))
+
+
+def arms_model(
+    trial: Trial,
+    covariates: Iterable[str] | None = None,
+    *,
+    smooth: bool = True,
+    ordinal: tuple[str, ...] = (),
+    interact: bool = False,
+) -> Model:
+    priors = trial.study.priors
+    terms = [
+        Term(role="intercept", basis=Constant(), prior=Independent(each=priors.intercept)),
+        Term(role="treatment", basis=_arms(trial), prior=on_differences(trial, priors.treatment)),
+    ]
+    for name in trial.study.covariates if covariates is None else covariates:
+        terms += covariate_terms(
+            trial, name, smooth=smooth, ordinal=name in ordinal, interact=interact
+        )
+    return Model(terms=tuple(terms))
+
+
+def main_models(trial: Trial) -> dict[str, Model]:
+    """The two answers that every fit keeps. With no covariates there is only the first."""
+    models = {CONSTANT: arms_model(trial)}
+    if trial.study.covariates:
+        models[INTERACTION] = arms_model(trial, interact=True)
+    return models
+
+
+def ladder(trial: Trial, clusters: ByCluster | None) -> dict[str, Model]:
+    """Every rung that differs from the others, in order."""
+    study, main = trial.study, main_models(trial)
+    categories = [name for name, item in study.covariates.items() if not item.is_numeric]
+    lower = {
+        "treatment": arms_model(trial, []),
+        "categories": arms_model(trial, categories),
+        "linear": arms_model(trial, smooth=False),
+    }
+    rungs: dict[str, Model] = {}
+    for name, model in lower.items():
+        if all(len(model.terms) != len(other.terms) for other in (*rungs.values(), main[CONSTANT])):
+            rungs[name] = model
+    rungs |= main
+    if study.models.subgroups:
+        rungs["subgroups"] = _multilevel(trial, main[CONSTANT], _subgroups(trial))
+    if clusters:
+        rungs["clusters"] = _multilevel(trial, main[CONSTANT], clusters)
+    if study.models.ordinal:
+        rungs["ordinal"] = arms_model(trial, ordinal=study.models.ordinal)
+    return rungs
+
+
+def _multilevel(trial: Trial, base: Model, factor: BySubgroup | ByCluster) -> Model:
+    basis, priors = Joined(left=Constant(), right=_arms(trial)), trial.study.priors
+    prior = Scaled(scale=priors.group_scale, scale_of_column=basis.names, lkj=priors.lkj)
+    return Model(terms=(*base.terms, Term(role="group", basis=basis, prior=prior, by=factor)))
+
+
+def _subgroups(trial: Trial) -> BySubgroup:
+    splits = tuple(_split(trial, name) for name in trial.study.models.subgroups)
+    seen = np.unique(np.column_stack([split.parts(trial.rows) for split in splits]), axis=0)
+    if len(seen) > MAX_GROUPS:
+        raise EffectLensError(
+            f"models.subgroups makes {len(seen):,} subgroups; the limit is {MAX_GROUPS:,}."
+        )
+    return BySubgroup(splits=splits, seen=seen.tolist())
+
+
+def _split(trial: Trial, name: str) -> Split:
+    covariate, label = trial.study.covariates[name], trial.study.covariate_label(name)
+    given = trial.study.models.subgroups[name]
+    if covariate.is_numeric:
+        cuts = sorted({cut for cut in given if isinstance(cut, float)})
+        edges = [str(as_label(cut)) for cut in cuts]
+        between = [f"{low} to {high}" for low, high in pairwise(edges)]
+        bands = [f"under {edges[0]}", *between, f"{edges[-1]} or more", NOT_RECORDED]
+        return Split(covariate=name, names=tuple(f"{label} {b}" for b in bands), cuts=tuple(cuts))
+    sets = [levels for levels in given if isinstance(levels, tuple)]
+    sets += [(level,) for level in covariate.levels if not any(level in s for s in sets)]
+    part_of = {level: part for part, levels in enumerate(sets) for level in levels}
+    return Split(
+        covariate=name,
+        names=tuple(f"{label} {' or '.join(levels)}" for levels in sets),
+        part_of_level=tuple(part_of[level] for level in covariate.levels),
+    )

@@ -1,0 +1,104 @@
+"""One model and its draws."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..study.spec import Frozen
+from ..study.trial import Floats, Rows
+from .terms import Model
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+type Stored = NDArray[np.float32]
+
+AXES = {"beta": "coefficient", "sigma": "scale", "rho": "pair"}
+"""Each posterior variable's own dimension. Users' names are coordinates, never variable names."""
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+
+def for_storage(values: Floats) -> Stored:
+    """Round to 16 significant bits: far finer than sampling error, and a third smaller on disk."""
+    bits = values.astype(np.float32).view(np.uint32)
+    return np.asarray(((bits + np.uint32(0x80)) & np.uint32(0xFFFFFF00)).view(np.float32))
+
+
+class Diagnostics(Frozen):
+    """The worst value over all parameters; None where it could not be computed."""
+
+    rhat: float | None
+    ess_bulk: float | None
+    ess_tail: float | None
+    divergences: int
+    draws: int
+    attempts: int = 1
+
+    @property
+    def problems(self) -> list[str]:
+        if self.rhat is None or self.ess_bulk is None or self.ess_tail is None:
+            return ["a chain did not move, so R-hat is undefined"]
+        ess = min(self.ess_bulk, self.ess_tail)
+        checks = (
+            (self.rhat > MAX_RHAT, f"R-hat is {self.rhat:.3f}, above {MAX_RHAT}"),
+            (ess < MIN_ESS, f"only {ess:.0f} effective draws, fewer than {MIN_ESS}"),
+            (self.divergences > 0, f"{self.divergences} of {self.draws} draws diverged"),
+        )
+        return [problem for failed, problem in checks if failed]
+
+
+@dataclass(frozen=True)
+class Posterior:
+    model: Model
+    draws: dict[str, Stored]
+    """For each of `AXES`: chains by draws by parameters."""
+    stats: dict[str, NDArray[np.generic]]
+    """The sampler's statistics: chains by draws."""
+    convergence: Floats
+    """R-hat, bulk ESS and tail ESS, by parameters in the order of `AXES`."""
+    diagnostics: Diagnostics
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """Coefficients by draws."""
+        return self.pooled("beta")
+
+    def pooled(self, variable: str) -> Floats:
+        """Parameters by draws, with the chains end to end."""
+        chains, draws, parameters = self.draws[variable].shape
+        flat = self.draws[variable].reshape(chains * draws, parameters)
+        return np.ascontiguousarray(flat.T, dtype=float)
+
+    @cached_property
+    def names(self) -> dict[str, list[str]]:
+        """The parameters' names, for each of `AXES`."""
+        correlated = self.model.correlated.basis.names if self.model.correlated else ()
+        pairs = zip(*np.tril_indices(len(correlated), -1), strict=True)
+        return {
+            "beta": self.model.coefficient_names,
+            "sigma": [name for _, name in self.model.scales],
+            "rho": [f"{correlated[column]} with {correlated[row]}" for row, column in pairs],
+        }
+
+    def log_odds(self, rows: Rows) -> Floats:
+        """Rows by draws."""
+        design, used = self.model.design(rows)
+        return design @ self.coefficients[used]
+
+    def to_arviz(self) -> "xr.DataTree":
+        import xarray as xr  # Slow to import, and no page needs it.
+
+        chains, draws, _ = self.draws["beta"].shape
+        sample = {"chain": np.arange(chains), "draw": np.arange(draws)}
+        present = {name: axis for name, axis in AXES.items() if self.names[name]}
+        posterior = xr.Dataset(
+            {name: ((*sample, axis), self.draws[name]) for name, axis in present.items()},
+            coords=sample | {axis: self.names[name] for name, axis in present.items()},
+        )
+        stats = xr.Dataset({name: (tuple(sample), v) for name, v in self.stats.items()}, sample)
+        return xr.DataTree.from_dict({"posterior": posterior, "sample_stats": stats})

@@ -1,0 +1,147 @@
+"""A model is a sum of terms: design columns times coefficients, some of which vary by level."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..study.spec import Frozen, Prior, ScalePrior
+from ..study.trial import Codes, Floats, Rows
+from .bases import Basis
+from .factors import Factor
+
+
+class Independent(Frozen):
+    """Each coefficient has this prior, on its own."""
+
+    kind: Literal["independent"] = "independent"
+    each: Prior
+
+
+class Scaled(Frozen):
+    """Normal coefficients whose standard deviations, and perhaps correlations, are learned."""
+
+    kind: Literal["scaled"] = "scaled"
+    scale: ScalePrior
+    scale_of_column: tuple[str, ...]
+    """Columns that name the same scale share it."""
+    per_level: bool = False
+    lkj: float | None = None
+
+
+class Monotone(Frozen):
+    """Steps of one sign: an average step with this prior about 0, shared out by a uniform simplex."""
+
+    kind: Literal["monotone"] = "monotone"
+    step: Prior
+
+
+type Role = Literal["intercept", "treatment", "covariate", "interaction", "dose", "group"]
+
+
+class Term(Frozen):
+    role: Role
+    basis: Basis
+    prior: Annotated[Independent | Scaled | Monotone, Field(discriminator="kind")]
+    by: Factor | None = None
+    present: tuple[tuple[int, ...], ...] | None = None
+    """For each level, the columns that have a coefficient; all of them by default."""
+
+    @cached_property
+    def cells(self) -> tuple[Codes, Codes]:
+        """Each coefficient's level and column."""
+        width = len(self.basis.names)
+        present = self.present or [range(width)] * (len(self.by.levels) if self.by else 1)
+        levels = np.repeat(np.arange(len(present)), [len(columns) for columns in present])
+        return levels, np.array([column for columns in present for column in columns], np.intp)
+
+    @cached_property
+    def positions(self) -> Codes:
+        """Levels by columns: a coefficient's position or -1, with a last row for level -1."""
+        levels, columns = self.cells
+        positions = np.full((len(self.by.levels) + 1 if self.by else 2, len(self.basis.names)), -1)
+        positions[levels, columns] = np.arange(len(levels))
+        return positions
+
+    @property
+    def size(self) -> int:
+        return len(self.cells[0])
+
+    @property
+    def coefficient_names(self) -> list[str]:
+        return self._by_level(self.basis.names)
+
+    @property
+    def scale_names(self) -> list[str]:
+        """For each coefficient, the learned scale or share that multiplies it."""
+        if isinstance(self.prior, Monotone):
+            return [f"share of {name}" for name in self.basis.names]
+        if isinstance(self.prior, Independent):
+            return []
+        if self.prior.per_level:
+            return self._by_level(self.prior.scale_of_column)
+        return [self.prior.scale_of_column[column] for column in self.cells[1]]
+
+    def _by_level(self, names: tuple[str, ...]) -> list[str]:
+        suffixes = [f" | {level}" for level in self.by.levels] if self.by else [""]
+        return [names[column] + suffixes[level] for level, column in zip(*self.cells, strict=True)]
+
+
+class Model(Frozen):
+    """Log-odds as a sum of terms. One path builds the design for fitting and for predicting."""
+
+    terms: tuple[Term, ...]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each term's coefficients lie among the model's."""
+        ends = list(accumulate(term.size for term in self.terms))
+        return [slice(end - term.size, end) for term, end in zip(self.terms, ends, strict=True)]
+
+    @property
+    def size(self) -> int:
+        return self.spans[-1].stop
+
+    @property
+    def coefficient_names(self) -> list[str]:
+        return [name for term in self.terms for name in term.coefficient_names]
+
+    @cached_property
+    def scales(self) -> dict[tuple[int, str], int]:
+        """Each learned scale's position, by its term and name."""
+        keys = dict.fromkeys(
+            (number, name) for number, term in enumerate(self.terms) for name in term.scale_names
+        )
+        return {key: position for position, key in enumerate(keys)}
+
+    @property
+    def correlated(self) -> Term | None:
+        """The term whose columns are correlated within a level; a model has at most one."""
+        return next((t for t in self.terms if isinstance(t.prior, Scaled) and t.prior.lkj), None)
+
+    def entries(self, rows: Rows, terms: Iterable[int]) -> tuple[Floats, Codes]:
+        """Each row's values in these terms, and the coefficient behind each that is not 0."""
+        values, coefficients = [], []
+        for number in terms:
+            term = self.terms[number]
+            columns = term.basis.columns(rows)
+            positions = term.positions[term.by.codes(rows) if term.by else 0]
+            used = (positions >= 0) & (columns != 0)
+            values.append(columns)
+            coefficients.append(np.where(used, positions + self.spans[number].start, -1))
+        return np.hstack(values), np.hstack(coefficients)
+
+    def design(self, rows: Rows) -> tuple[Floats, Codes]:
+        """The design matrix's columns that are not all 0, and their coefficients."""
+        values, coefficients = self.entries(rows, range(len(self.terms)))
+        is_used = np.zeros(self.size + 1, bool)
+        is_used[coefficients] = True
+        used = np.flatnonzero(is_used[:-1])
+        column_of = np.full(self.size + 1, len(used))
+        column_of[used] = np.arange(len(used))
+        matrix = np.zeros((len(rows), len(used) + 1))
+        np.put_along_axis(matrix, column_of[coefficients], values, axis=1)
+        return matrix[:, :-1], used
