@@ -42,7 +42,7 @@ _ARMS = {
     ),
 }
 _TRIALS = 14
-_CURVES = {"paliperidone": (1.4, 900.0), "olanzapine": (1.9, 320.0), "risperidone": (1.6, 400.0)}
+_CURVES = {"paliperidone": (1.4, 900.0), "olanzapine": (1.9, 320.0), "risperidone": (1.7, 350.0)}
 """Each curve's plateau in log-odds, and the dose that gives 63% of it."""
 
 

@@ -5,16 +5,15 @@ import numpy as np
 from ..errors import unknown
 from .columns import ABSENT, Column, Levels, Reading
 from .limits import MAX_ARMS
-from .names import level_key, match
+from .names import level_key, match, plainly_named
 from .spec import Treatment
 
 _CONTROLS = ("placebo", "control", "sham", "usual care", "none", "no", "n", "false", "0")
 
 
 def plain_control(names: tuple[str, ...]) -> str | None:
-    """The level whose name says that it is the control, as "Placebo" and "0_placebo" do."""
-    bare = {level_key(name).lstrip("0123456789").strip("_.=: ") or name: name for name in names}
-    return next((bare[word] for word in _CONTROLS if word in bare), None)
+    """The level whose name says that it is the control."""
+    return plainly_named(names, _CONTROLS)
 
 
 def read_arms(column: Column, treatment: Treatment, limit: int, *named: str) -> Levels | None:

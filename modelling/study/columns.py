@@ -103,16 +103,20 @@ class Column:
                 problem += f" (found {quoted(dict.fromkeys(map(spell, self.cells.iloc[first])))})"
         self.reading.problems.append(f"column {self.name!r}{where}: {problem}")
 
-    def parse(self, *, whole: bool = False) -> Numbers:
+    @cached_property
+    def parsed(self) -> Numbers:
         """The cells as numbers, with no complaint about those that are not."""
+        return self._parse(whole=False)
+
+    def _parse(self, *, whole: bool) -> Numbers:
         codes, cells = self.distinct
-        parsed = parse_numbers(cells, self.reading.table.decimal, whole=whole)
+        parsed = parse_numbers(cells, self.reading.table.marks, whole=whole)
         return Numbers(parsed.values[codes], parsed.text[codes], parsed.ambiguous[codes])
 
     def numbers(self, *, required: Mask | bool = False, whole: bool = False) -> Floats:
         """NaN where missing or reported. `whole` numbers are counts, so never negative."""
-        parsed = self.parse(whole=whole)
-        values = parsed.values
+        parsed = self._parse(whole=True) if whole else self.parsed
+        values = parsed.values.copy()
         self.complain("a value is missing", np.isnan(values) & ~parsed.text & required)
         for problem, rows in (
             ("text among numbers; leave a cell empty if its value is missing", parsed.text),
@@ -155,7 +159,9 @@ class Column:
         for name in sorted(uses, key=lambda name: (-uses[name], name)):
             spelling.setdefault(level_key(name), name)
         if len(spelling) < len(uses):
-            self.reading.notes.append(f"In {self.name!r}, values that differ in case were merged.")
+            self.reading.notes.append(
+                f"In {self.name!r}, spellings such as Yes and yes were merged."
+            )
         found = natural(name for name in spelling.values() if name)
         if len(found) > limit:
             self.complain(f"{len(found):,} different values; the limit is {limit:,}")

@@ -1,5 +1,7 @@
 """Settling each covariate's kind and levels from the trial's data."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,14 @@ from .arms import resolve_labels
 from .columns import ABSENT, Column, Levels
 from .limits import MAX_LEVELS
 from .names import counted, level_key, natural, quoted, spell
-from .numbers import parse_numbers
+from .numbers import as_number
 from .spec import NOT_RECORDED, Covariate
 from .trial import Floats
 
 
 def holds_numbers(column: Column) -> bool:
     """Whether it is mostly numbers, of more than two values, that are not just labelled codes."""
-    parsed = column.parse()
+    parsed = column.parsed
     numbers = parsed.values[~np.isnan(parsed.values)]
     distinct = np.unique(numbers)
     if len(distinct) <= 2 or len(numbers) <= parsed.text.sum():
@@ -44,6 +46,7 @@ def code_covariate(
     """The covariate with its defaults filled in, and its values; `patients` is per row."""
     is_listed = covariate.levels or covariate.labels
     kind = covariate.kind or ("linear" if not is_listed and holds_numbers(column) else "category")
+    was_guessed = not covariate.kind and not is_listed
     label = covariate.label or column.reading.table.labels.get(column.name)
     covariate = covariate.model_copy(update={"kind": kind, "label": label})
     if moderator and covariate.is_numeric:
@@ -52,7 +55,18 @@ def code_covariate(
         )
     if covariate.is_numeric:
         return covariate, _code_numbers(column, patients)
-    return _code_category(column, covariate, patients)
+    covariate, values = _code_category(column, covariate, patients)
+    if was_guessed and _unlike_a_category(covariate.levels, patients.sum()):
+        column.complain(
+            f"{quoted(covariate.levels, most=3)} look like measurements, dates or ids. Keep units "
+            'out of the cells, or set kind = "category" if that is meant'
+        )
+    return covariate, values
+
+
+def _unlike_a_category(levels: tuple[str, ...], patients: float) -> bool:
+    with_digits = sum(bool(re.match(r"\W{0,2}\d", level)) for level in levels)
+    return len(levels) > 10 and (2 * with_digits > len(levels) or 2 * len(levels) > patients)
 
 
 def _code_numbers(column: Column, patients: Floats) -> Floats:
@@ -114,7 +128,7 @@ def _own_order(column: Column, names: tuple[str, ...]) -> list[str]:
     rank = {level_key(name): position for position, name in enumerate(order)}
     if all(level_key(name) in rank for name in names):
         return sorted(names, key=lambda name: rank[level_key(name)])
-    if len(names) > 2 and parse_numbers(pd.Series(names), ".").text.any():
+    if len(names) > 2 and np.isnan([as_number(name) for name in names]).any():
         column.complain(f"an ordinal needs `levels`, lowest first; it has {quoted(names)}")
     return list(names)
 

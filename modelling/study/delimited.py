@@ -2,20 +2,20 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 from pyarrow import csv as arrow_csv
 
 from ..errors import EffectLensError
-from .layout import SAMPLE_ROWS, find_header, matches, trim
+from .layout import SAMPLE_ROWS, find_header, find_marks, matches, trim
 from .problems import places
 from .table import Table, check_size
 
@@ -24,9 +24,9 @@ _SAMPLE_CHARACTERS = 2**20
 
 
 def read_delimited(path: Path, source: str, expect: Sequence[str]) -> Table:
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf8", "utf16", "cp1252"]).best() or "")
-    if not text.strip() or "\0" in text:
-        raise EffectLensError(f"{source} is empty, or is not text. Save it as CSV UTF-8.")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if not text or text.isspace() or "\0" in text:
+        raise EffectLensError(f"{source} is blank, or is not text. Save it as CSV UTF-8.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a") + "\n"
     sample = text[:_SAMPLE_CHARACTERS]
     separator = max(SEPARATORS, key=lambda s: _fit(_sample_rows(sample, s), expect))
@@ -38,21 +38,27 @@ def read_delimited(path: Path, source: str, expect: Sequence[str]) -> Table:
 
     content = text.encode()
     del text
-    frame, overlong = _parse(content, separator, width)
+    frame, ragged = _parse(content, separator, width)
     lines = np.arange(1, len(frame) + 1)
     if len(frame) < line_count:
         breaks = sum(cells.str.count("\n").to_numpy(np.intp) for _, cells in frame.items())
         lines += np.cumsum(breaks) - breaks
         if lines[-1] + np.asarray(breaks)[-1] > line_count:
             raise EffectLensError(f"{source}, line {lines[-1]}: a quotation mark is never closed.")
-    if overlong := [int(lines[row]) for row in overlong if row > header]:
+    ragged = {int(lines[row]): cells for row, cells in ragged.items() if row > header}
+    if overlong := [line for line, cells in ragged.items() if "".join(cells[width:]).strip()]:
         raise EffectLensError(
             f"{source}, {places('line', overlong[:5], len(overlong))}: more cells than the "
             f"{width} named on line {lines[header]}. Put quotes around any cell with {separator!r}."
         )
     body = frame.iloc[header + 1 :].set_axis(rows[header], axis=1)
-    decimal = _decimal_mark(rows[header + 1 :], separator)
-    return trim(Table(body, lines[header + 1 :], source, place="line", decimal=decimal))
+    marks = find_marks(rows[header + 1 :], point_by_default=separator != ";")
+    table = Table(body, lines[header + 1 :], source, place="line", marks=marks)
+    named = len(np.trim_zeros([len(name.strip()) for name in rows[header]], "b"))
+    if short := [line for line, cells in ragged.items() if 1 < len(cells) < named]:
+        note = f"Too few cells on {places('line', short[:5], len(short))}: the last count as empty."
+        table = replace(table, notes=(note,))
+    return trim(table)
 
 
 def _sample_rows(text: str, separator: str) -> list[list[str]]:
@@ -67,8 +73,8 @@ def _fit(rows: list[list[str]], expect: Sequence[str]) -> tuple[int, int, int]:
     return matches(rows[header], expect), alike, width
 
 
-def _parse(content: bytes, separator: str, width: int) -> tuple[pd.DataFrame, list[int]]:
-    """Every record, cut or padded to `width`, and the positions of those that lost text."""
+def _parse(content: bytes, separator: str, width: int) -> tuple[pd.DataFrame, dict[int, list[str]]]:
+    """Every record, cut or padded to `width`, and those of another width by position."""
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: Any) -> str:
@@ -91,13 +97,4 @@ def _parse(content: bytes, separator: str, width: int) -> tuple[pd.DataFrame, li
         frame.index = pd.Index(np.delete(np.arange(len(frame) + len(ragged)), list(ragged)))
         padded = [(cells + [""] * width)[:width] for cells in ragged.values()]
         frame = pd.concat([frame, pd.DataFrame(padded, list(ragged), names, "str")]).sort_index()
-    return frame, [row for row, cells in ragged.items() if "".join(cells[width:]).strip()]
-
-
-def _decimal_mark(rows: list[list[str]], separator: str) -> Literal[".", ","] | None:
-    """The mark in cells such as 2,5 that cannot be a thousands separator."""
-    plain = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+")
-    marks = {found[1] for row in rows for cell in row if (found := plain.fullmatch(cell.strip()))}
-    if marks == {","}:
-        return ","
-    return "." if marks == {"."} or (not marks and separator == ",") else None
+    return frame, ragged

@@ -1,46 +1,51 @@
 """Spreadsheets and statistical packages' files. Each library is imported when needed."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import EffectLensError
-from .layout import SAMPLE_ROWS, find_header, matches, trim
-from .names import quoted, spell
+from .layout import SAMPLE_ROWS, find_header, find_marks, matches, trim
+from .names import quoted
 from .spec import as_label
-from .table import Table, check_size
-
-
-def from_frame(frame: pd.DataFrame, source: str) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    return Table(frame, np.arange(1, len(frame) + 1), source)
+from .table import Table, check_size, from_frame
 
 
 def _read_workbook(path: Path, source: str, expect: Sequence[str]) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    tables = {}
+    tables, merges = {}, path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(path) as book:
         for about in book.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
             if sheet.end is None:
                 continue
             check_size(source, *sheet.end)
             cells = sheet.to_python(skip_empty_area=False)
-            rows = [[str(as_label(cell)) for cell in row] for row in cells]
+            marks = find_marks(cells[:SAMPLE_ROWS], point_by_default=True)
+            point = "." if marks["."] == "decimal" else ","
+            rows = [[_as_text(cell, point) for cell in row] for row in cells]
             header = find_header(rows[:SAMPLE_ROWS], expect)
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+                if top > header and left < len(rows[header]):  # a trial's name beside its arms
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left] = rows[top][left]
             frame = pd.DataFrame(rows[header + 1 :], columns=rows[header], dtype="str")
-            tables[about.name] = trim(Table(frame, np.arange(header + 2, len(rows) + 1), source))
+            lines = np.arange(header + 2, len(rows) + 1)
+            tables[about.name] = trim(Table(frame, lines, source, marks=marks))
     return _choose(tables, "sheet", source, expect)
+
+
+def _as_text(cell: object, point: str) -> str:
+    """A number takes the decimal mark of the sheet's text, so that both are read alike."""
+    text = str(as_label(cell))
+    return text.replace(".", point) if isinstance(cell, float) else text
 
 
 def _read_labelled(reader: str, path: Path, source: str, expect: Sequence[str]) -> Table:
@@ -50,32 +55,13 @@ def _read_labelled(reader: str, path: Path, source: str, expect: Sequence[str]) 
     _, about = read(path, metadataonly=True)
     check_size(source, about.number_rows or 0, about.number_columns)
     frame, about = read(path)
-    return replace(
-        from_frame(frame, source),
-        labels={name: label for name, label in about.column_names_to_labels.items() if label},
-        value_labels={name: _spelled(v) for name, v in about.variable_value_labels.items()},
-    )
+    return from_frame(frame, source, about.column_names_to_labels, about.variable_value_labels)
 
 
 def _read_r(path: Path, source: str, expect: Sequence[str]) -> Table:
-    import rdata
+    from .rfiles import read_data_frames
 
-    def to_table(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Table:
-        values = {str(name): getattr(c, "cells", c) for name, c in columns.items()}
-        frame = pd.DataFrame({name: _r_column(cells) for name, cells in values.items()})
-        labels = {str(name): c.label for name, c in columns.items() if hasattr(c, "cells")}
-        return replace(from_frame(frame, source), labels={k: v for k, v in labels.items() if v})
-
-    with warnings.catch_warnings(action="ignore"):  # of R classes that it reads as their base
-        classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": to_table}
-        found = rdata.read_rds(path, constructor_dict=classes)
-    objects = found if isinstance(found, dict) else {source: found}
-    tables = {str(name): item for name, item in objects.items() if isinstance(item, Table)}
-    return _choose(tables, "data frame", source, expect)
-
-
-def _r_column(cells: Any) -> Any:
-    return cells
+    return _choose(read_data_frames(path, source), "data frame", source, expect)
 
 
 def _read_parquet(path: Path, source: str, expect: Sequence[str]) -> Table:
@@ -84,10 +70,6 @@ def _read_parquet(path: Path, source: str, expect: Sequence[str]) -> Table:
     about = parquet.read_metadata(path)
     check_size(source, about.num_rows, about.num_columns)
     return from_frame(pd.read_parquet(path, dtype_backend="numpy_nullable"), source)
-
-
-def _spelled(labels: Mapping[Any, Any]) -> dict[str, str]:
-    return {spell(code): spell(label) for code, label in labels.items() if spell(label)}
 
 
 def _choose(tables: Mapping[str, Table], noun: str, source: str, expect: Sequence[str]) -> Table:

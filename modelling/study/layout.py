@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .names import column_key
-from .table import Table
+from .table import Mark, Table
 
 SAMPLE_ROWS = 100
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_FRACTION = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
@@ -31,6 +32,15 @@ def find_header(rows: Sequence[Sequence[str]], expect: Sequence[str]) -> int:
         for i in candidates
         if len(filled[i]) == widest or (words[i] == wordiest and 2 * len(filled[i]) > widest)
     )
+
+
+def find_marks(rows: Sequence[Sequence[object]], *, point_by_default: bool) -> dict[str, Mark]:
+    """What "." and "," mean, judged by text such as 2,5 where neither can mark thousands."""
+    texts = (cell.strip() for row in rows for cell in row if isinstance(cell, str))
+    seen = {found[1] for text in texts if (found := _FRACTION.fullmatch(text))}
+    if len(seen) == 1:
+        return {mark: "decimal" if mark in seen else "thousands" for mark in ".,"}
+    return {".": "decimal"} if point_by_default else {}
 
 
 def trim(table: Table) -> Table:
@@ -53,13 +63,24 @@ def trim(table: Table) -> Table:
             break
         if rows[position - 1] < row - 1:
             end = position
-    if end > 1 and len(used) > 1 and _TOTAL.fullmatch(_first_cell(frame, rows[end - 1])):
+    if end > 1 and len(used) > 1 and _is_total(table.frame, rows[end - 1]):
         end -= 1
     if end < len(rows):
         first = f"{table.place} {table.lines[rows[end]]}"
-        table = replace(table, notes=(f"A total or footnote, from {first} on, was not read.",))
+        note = f"A total or footnote, from {first} on, was not read."
+        table = replace(table, notes=(*table.notes, note))
         filled[rows[end:]] = 0
     return table if filled.all() else table.take(filled > 0)
+
+
+def _is_total(frame: pd.DataFrame, row: int) -> bool:
+    """Whether it says Total, as no other row does, beside nothing but numbers."""
+    (column, word), *rest = ((i, c) for i, c in enumerate(frame.iloc[row]) if c.strip())
+    return bool(
+        _TOTAL.fullmatch(word.strip())
+        and all(_NUMBER.fullmatch(cell.strip()) for _, cell in rest)
+        and (frame.iloc[:, column] == word).sum() == 1
+    )
 
 
 def _first_cell(frame: pd.DataFrame, row: int) -> str:

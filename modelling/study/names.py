@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 from .spec import as_label
 
-MISSING = frozenset({"", ".", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!"})
+MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!"})
 """What programs and people write for no value, as keys."""
+
+_PLAIN_MARKS = str.maketrans("\u2018’“”–—−", "''\"\"---", "\u200b\ufeff\u00ad")
 
 
 def spell(value: object) -> str:
@@ -18,12 +20,13 @@ def spell(value: object) -> str:
 
 def level_key(value: object) -> str:
     """Equal for two spellings of one level."""
-    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", spell(value).casefold())
+    plain = unicodedata.normalize("NFKC", spell(value)).translate(_PLAIN_MARKS)
+    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", plain.casefold().removesuffix("."))
 
 
 def column_key(name: object) -> str:
     """Equal for two spellings of one column's name."""
-    return re.sub(r"[ _.-]+", "_", spell(name).casefold())
+    return re.sub(r"[ _.-]+", "_", level_key(name))
 
 
 def natural(names: Iterable[str]) -> list[str]:
@@ -39,6 +42,12 @@ def natural(names: Iterable[str]) -> list[str]:
 def match(name: object, options: Iterable[str]) -> str | None:
     """The option that `name` spells, if any."""
     return next((option for option in options if level_key(option) == level_key(name)), None)
+
+
+def plainly_named(levels: Iterable[str], words: Iterable[str]) -> str | None:
+    """The level called by the earliest of `words`, with or without a code as in "0_placebo"."""
+    bare = {re.sub(r"^\d+[ _.=:-]+(?=\D)", "", level_key(level)): level for level in levels}
+    return next((bare[word] for word in words if word in bare), None)
 
 
 def counted(count: float, noun: str) -> str:

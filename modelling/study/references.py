@@ -3,11 +3,9 @@
 from itertools import pairwise
 from math import isfinite
 
-import pandas as pd
-
 from ..errors import unknown
 from .names import match
-from .numbers import parse_numbers
+from .numbers import as_number
 from .spec import NOT_RECORDED, Covariate, Study, as_label
 
 
@@ -52,7 +50,7 @@ def _level(key: str, covariate: Covariate, value: object, problems: list[str]) -
 def _value(key: str, covariate: Covariate, value: float | str, problems: list[str]) -> float | str:
     if not covariate.is_numeric:
         return _level(key, covariate, value, problems)
-    number = float(parse_numbers(pd.Series([str(value)]), ".").values[0])
+    number = as_number(str(value))
     if not isfinite(number):
         problems.append(f"{key}: should be a number")
     elif covariate.limits and not covariate.limits[0] <= number <= covariate.limits[1]:

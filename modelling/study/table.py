@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from ..errors import EffectLensError
 from .limits import MAX_COLUMNS, MAX_ROWS
-from .names import column_key
+from .names import column_key, spell
+
+type Mark = Literal["decimal", "thousands"]
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,12 @@ class Table:
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By column, the label of each code; the codes are spelled as levels."""
     place: Literal["line", "row"] = "row"
-    decimal: Literal[".", ","] | None = "."
-    """The decimal mark of numbers held as text, or None where the file does not show it."""
+    marks: Mapping[str, Mark] = field(default_factory=lambda: {".": "decimal"})
+    """What the file shows "." and "," to mean in text such as 1,234, where it shows anything."""
     repeated: frozenset[str] = frozenset()
     """Names that head several columns. In the frame, later ones are numbered."""
     notes: tuple[str, ...] = ()
-    """What was skipped below the data."""
+    """What the reader skipped or chose."""
 
     def find(self, name: str) -> list[str]:
         """The column of this name, or else those that differ only in case and spacing."""
@@ -40,6 +42,23 @@ class Table:
 
     def take(self, which: NDArray[np.bool_] | slice) -> Self:
         return replace(self, frame=self.frame[which], lines=self.lines[which])
+
+
+def from_frame(
+    frame: pd.DataFrame,
+    source: str,
+    labels: Mapping[str, str | None] | None = None,
+    value_labels: Mapping[str, Mapping[Any, str]] | None = None,
+) -> Table:
+    """A table from typed columns. A named index counts as a column."""
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    spelled = {
+        name: {spell(code): spell(label) for code, label in codes.items() if spell(label)}
+        for name, codes in (value_labels or {}).items()
+    }
+    named = {name: spell(label) for name, label in (labels or {}).items() if label}
+    return Table(frame, np.arange(1, len(frame) + 1), source, named, spelled)
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..errors import EffectLensError
 from .delimited import read_delimited
-from .formats import READERS, from_frame
+from .formats import READERS
 from .limits import MAX_FILE_BYTES
-from .table import Table, check_size
+from .table import Table, check_size, from_frame
 
 __all__ = ["SUFFIXES", "Table", "read_table"]
 
@@ -40,7 +40,10 @@ def _read_file(path: Path, name: str | None, expect: Sequence[str]) -> Table:
     suffix = path.suffix.lower() or Path(name or "").suffix.lower()
     source = name or path.name
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        size = path.stat().st_size
+        if not size and path.is_file():
+            raise EffectLensError(f"{source} is empty.")
+        if size > MAX_FILE_BYTES:
             raise EffectLensError(
                 f"{source} is over the limit of {MAX_FILE_BYTES // 2**20:,} MB. "
                 "Keep only the columns needed, or save it as Parquet."

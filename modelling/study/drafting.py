@@ -1,0 +1,89 @@
+"""Drafting a commented study file from a table."""
+
+import re
+from pathlib import PurePath
+
+import tomli_w
+
+from .guessing import Draft, guess_roles
+from .names import quoted
+from .table import Table
+
+__all__ = ["Draft", "draft_study", "guess_roles"]
+
+_MODELS = """
+# [models]                     # optional rungs for `effectlens compare`
+# default = "constant"         # or "interaction"; if left out, cross-validation chooses
+# subgroups = { age = [65], sex = [] }    # cut points, sets of levels, or [] for each level
+# clusters = 3
+# ordinal = ["stage"]          # categories to try as ordinal"""
+_CONTEXT = """
+# [context]                    # optional; shown beside the answer
+# enrolled = "Who took part"
+# period = "When"
+# follow_up = "For how long"
+# not_modelled = ["Harms or benefits that the outcome leaves out"]"""
+
+
+def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ...]]:
+    """A study file's text, and what could not be told. It is not valid until `harmful` is set."""
+    draft = guess_roles(table)
+    lines = ["# A draft, guessed from the columns. Before fitting:"]
+    lines += [f"#   - {doubt}" for doubt in draft.unsure]
+    lines += ["", _entry("title", PurePath(table.source).stem)]
+    if data_path is not None:
+        lines.append(_entry("data", data_path, "relative to this file"))
+
+    lines += ["", "[outcome]", _entry("column", draft.outcome)]
+    if draft.total:
+        lines.append(_entry("total", draft.total, "patients per row"))
+    else:
+        lines.append(_entry("event", draft.event, _choices(draft, draft.outcome)))
+    label = table.labels.get(draft.outcome or "")
+    lines.append(_entry("label", label, 'a short phrase, such as "Death within 30 days"'))
+    lines.append(
+        "# harmful =                    # required: true if to be avoided, false if wanted"
+    )
+
+    if draft.treatment or not draft.dose:
+        lines += ["", "[treatment]", _entry("column", draft.treatment)]
+        lines.append(_entry("reference", draft.reference, _choices(draft, draft.treatment)))
+    if draft.groups:
+        lines += ["", "[groups]", _entry("column", draft.groups, "each row's trial")]
+    if draft.dose:
+        lines += ["", "[dose]", _entry("column", draft.dose)]
+        lines.append(_entry("unit", None, 'such as "mg/day"'))
+        lines.append("# equivalents = { drug = 2.5 } # factors that put drugs on one scale")
+        lines.append("# pool_drugs = true            # one curve for all drugs, on that scale")
+        lines.append("# moderators = []              # categories that may change the curve")
+
+    lines += ["", "# Only what was known before randomisation. kind is smooth, linear, category or"]
+    lines += ["# ordinal; each may also have a label, a unit, limits or levels.", "[covariates]"]
+    for name, kind in draft.covariates.items():
+        note = _choices(draft, name) if kind == "category" else ""
+        lines.append(_noted(f'{_key(name)} = {{ kind = "{kind}" }}', note))
+    for name, (kind, reason) in draft.doubtful.items():
+        lines.append(_noted(f'# {_key(name)} = {{ kind = "{kind}" }}', reason))
+    lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
+    return "\n".join(lines) + "\n", draft.unsure
+
+
+def _string(text: str) -> str:
+    return tomli_w.dumps({"k": text}).removeprefix("k = ").rstrip("\n")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _string(name)
+
+
+def _entry(key: str, value: str | None, note: str = "") -> str:
+    """A line of TOML, commented out where there is no value."""
+    return _noted(f'# {key} = ""' if value is None else f"{key} = {_string(value)}", note)
+
+
+def _noted(line: str, note: str) -> str:
+    return f"{line:<30} # {note}" if note else line
+
+
+def _choices(draft: Draft, column: str | None) -> str:
+    return f"values: {quoted(draft.levels[column], most=8)}" if column in draft.levels else ""
