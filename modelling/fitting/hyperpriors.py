@@ -1,6 +1,6 @@
 """Scales, simplexes and correlations from unconstrained values, with their log priors."""
 
-from math import erfc, exp, log, log1p, pi, sqrt
+from math import erfc, exp, expm1, log, log1p, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -25,21 +25,24 @@ class Hyperpriors(NamedTuple):
 def scales_from(priors: Hyperpriors, free: Floats, gradient: Floats) -> tuple[Floats, Floats, float]:
     """The scales, d log(raw scale) / d free, and the log prior, whose gradient is written.
 
-    An exponential scale is the quantile of a standard normal, which has no long tail to explore.
+    An exponential scale is -log(1 - p) and a half-t scale p / (1 - p), where p is the standard
+    normal's distribution function. Unlike a logarithm, this leaves no long tail to explore.
     """
     scales, slopes, total = np.empty(len(free)), np.empty(len(free)), 0.0
-    for n, value in enumerate(free):
-        if priors.df[n] == 0:
-            tail = 0.5 * erfc(abs(value) / sqrt(2.0))
-            raw = -log(tail) if value > 0 else -log1p(-tail)
-            slopes[n] = exp(raw - 0.5 * value * value) / (sqrt(2 * pi) * raw)
-            total -= 0.5 * value * value
-            gradient[n] = -value
-        else:
-            raw, df = exp(value), priors.df[n]
-            slopes[n] = 1.0
-            total += value - 0.5 * (df + 1) * log1p(raw * raw / df)
-            gradient[n] = 1 - (df + 1) * raw * raw / (df + raw * raw)
+    for n in range(len(free)):
+        value = free[n]
+        tail = 0.5 * erfc(abs(value) / sqrt(2.0))
+        raw = -log(tail) if value > 0 else -log1p(-tail)
+        hazard = exp(raw - 0.5 * value * value) / sqrt(2 * pi)
+        total -= 0.5 * value * value
+        gradient[n], slopes[n] = -value, hazard / raw
+        df = priors.df[n]
+        if df > 0:
+            total += 2 * raw
+            raw = expm1(raw)
+            slopes[n] = hazard * (1 + raw) / raw
+            total -= 0.5 * (df + 1) * log1p(raw * raw / df)
+            gradient[n] += 2 * hazard - (df + 1) * raw * raw / (df + raw * raw) * slopes[n]
         scales[n] = priors.width[n] * raw
     sums = _simplex_sums(priors, scales)
     for n in range(len(free)):

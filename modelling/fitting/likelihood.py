@@ -59,22 +59,50 @@ def _pull_back(lookup: Lookup, entry_gradient: Floats, gradient: Floats) -> None
 
 
 @kernel
+def _gather(lookup: Lookup, start: int, stop: int, entries: Floats, log_odds: Floats) -> None:
+    """Sum the rows' entries. Four tables to a pass take half the time of one each."""
+    tables, fused = lookup.entry_of_row, len(lookup.entry_of_row) // 4 * 4
+    log_odds[:] = 0.0
+    for n in range(0, fused, 4):
+        a, b = tables[n, start:stop], tables[n + 1, start:stop]
+        c, d = tables[n + 2, start:stop], tables[n + 3, start:stop]
+        for row in range(len(a)):
+            log_odds[row] += entries[a[row]] + entries[b[row]] + entries[c[row]] + entries[d[row]]
+    for n in range(fused, len(tables)):
+        for row, entry in enumerate(tables[n, start:stop]):
+            log_odds[row] += entries[entry]
+
+
+@kernel
+def _scatter(lookup: Lookup, start: int, stop: int, residuals: Floats, sums: Floats) -> None:
+    """Reverse `_gather`."""
+    tables, fused = lookup.entry_of_row, len(lookup.entry_of_row) // 4 * 4
+    for n in range(0, fused, 4):
+        a, b = tables[n, start:stop], tables[n + 1, start:stop]
+        c, d = tables[n + 2, start:stop], tables[n + 3, start:stop]
+        for row in range(len(a)):
+            residual = residuals[row]
+            sums[a[row]] += residual
+            sums[b[row]] += residual
+            sums[c[row]] += residual
+            sums[d[row]] += residual
+    for n in range(fused, len(tables)):
+        for row, entry in enumerate(tables[n, start:stop]):
+            sums[entry] += residuals[row]
+
+
+@kernel
 def log_likelihood(lookup: Lookup, coefficients: Floats, gradient: Floats) -> float:
     """Without the binomial coefficients. Adds its gradient to `gradient`."""
     entries = _tabulate(lookup, coefficients)
     entry_gradient = np.zeros(len(entries))
-    tables, rows = lookup.entry_of_row.shape
+    rows = len(lookup.events)
     log_odds, residuals = np.empty(_BLOCK), np.empty(_BLOCK)
     total, next_repeated = 0.0, 0
     for start in range(0, rows, _BLOCK):
         stop = min(start + _BLOCK, rows)
         events, totals = lookup.events[start:stop], lookup.totals[start:stop]
-        log_odds[:] = 0.0
-        for table in range(tables):
-            entry = lookup.entry_of_row[table, start:stop]
-            for row in range(len(entry)):
-                log_odds[row] += entries[entry[row]]
-
+        _gather(lookup, start, stop, entries, log_odds)
         product, linear = 1.0, 0.0
         for row in range(len(events)):
             value = log_odds[row]
@@ -88,10 +116,6 @@ def log_likelihood(lookup: Lookup, coefficients: Floats, gradient: Floats) -> fl
             row = lookup.repeated[next_repeated] - start
             total -= (totals[row] - 1.0) * np.log1p(np.exp(-abs(log_odds[row])))
             next_repeated += 1
-
-        for table in range(tables):
-            entry = lookup.entry_of_row[table, start:stop]
-            for row in range(len(entry)):
-                entry_gradient[entry[row]] += residuals[row]
+        _scatter(lookup, start, stop, residuals, entry_gradient)
     _pull_back(lookup, entry_gradient, gradient)
     return total

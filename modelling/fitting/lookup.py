@@ -13,6 +13,7 @@ from ..study.trial import Codes, Floats, Rows, Trial
 type Inputs = dict[tuple[str, str], NDArray[np.generic]]
 
 _ROWS_PER_MERGED_ENTRY = 50
+_PANEL_ENTRIES = 1024  # So that a panel's entries stay in the fastest cache.
 
 
 class Lookup(NamedTuple):
@@ -107,11 +108,13 @@ def build_lookup(model: Model, trial: Trial) -> Lookup:
     panel_entries, panel_columns = [0], [0]
     for terms, codes, examples in _tables(model, trial.rows):
         design, coefficients = model.entries(trial.rows.take(examples), terms)
-        panel_of_entry, panel_examples = distinct(len(examples), coefficients.T)
+        panel_of_entry, _ = distinct(len(examples), coefficients.T)
         order = np.argsort(panel_of_entry, kind="stable")
         entry_of_row.append((panel_entries[-1] + np.argsort(order)[codes]).astype(np.uint32))
-        members = np.split(order, np.cumsum(np.bincount(panel_of_entry))[:-1])
-        for entries, example in zip(members, panel_examples, strict=True):
+        starts = np.cumsum(np.bincount(panel_of_entry))[:-1]
+        starts = np.union1d(starts, np.arange(_PANEL_ENTRIES, len(order), _PANEL_ENTRIES))
+        for entries in np.split(order, starts):
+            example = entries[0]
             # A main effect and its by-arm twin have equal columns: keep one for both.
             column_of: dict[bytes, int] = {}
             for position in np.flatnonzero(coefficients[example] >= 0):
@@ -123,14 +126,16 @@ def build_lookup(model: Model, trial: Trial) -> Lookup:
                 link_coefficient.append(coefficients[example, position])
             panel_entries.append(panel_entries[-1] + len(entries))
             panel_columns.append(panel_columns[-1] + len(column_of))
+    # Sorted rows would add to the same entry many times running, each waiting for the last.
+    mixed = np.random.default_rng(0).permutation(len(trial.rows))
     return Lookup(
-        np.array(entry_of_row),
+        np.array([entries[mixed] for entries in entry_of_row]),
         np.array(panel_entries),
         np.array(panel_columns),
         np.concatenate(values),
         np.array(link_column),
         np.array(link_coefficient),
-        trial.events,
-        trial.totals,
-        np.flatnonzero(trial.totals != 1),
+        trial.events[mixed],
+        trial.totals[mixed],
+        np.flatnonzero(trial.totals[mixed] != 1),
     )

@@ -117,6 +117,8 @@ class Curve(Frozen):
     degree: int
     knots: tuple[float, ...]
     boundary: float
+    largest: float
+    """Where its data ends. Beyond that the columns go on as straight lines."""
 
     @property
     def width(self) -> int:
@@ -134,7 +136,9 @@ class Curve(Frozen):
         ends = self.degree + 1
         knots = np.array([0.0] * ends + list(self.knots) + [self.boundary] * ends)
         spline = BSpline(knots, np.eye(self.width + 1), self.degree)
-        return np.hstack([linear, spline(doses)[:, 2:]])
+        within = np.minimum(doses, self.largest)
+        bent = spline(within) + (doses - within)[:, None] * spline(self.largest, nu=1)
+        return np.hstack([linear, bent[:, 2:]])
 
 
 class Curves(Frozen):

@@ -1,5 +1,6 @@
 """One model and its draws."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,6 +22,9 @@ AXES = {"beta": "coefficient", "sigma": "scale", "rho": "pair"}
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
+
+_DESIGN_ROWS = 2048
+_CHUNK_ROWS = 64
 
 
 def for_storage(values: Floats) -> Stored:
@@ -89,6 +93,15 @@ class Posterior:
         """Rows by draws."""
         design, used = self.model.design(rows)
         return design @ self.coefficients[used]
+
+    def log_odds_in_chunks(self, rows: Rows, every: int = 1) -> Iterator[tuple[slice, Floats]]:
+        """A few rows at a time, so that memory stays small, for every so many draws."""
+        for start in range(0, len(rows), _DESIGN_ROWS):
+            design, used = self.model.design(rows.take(slice(start, start + _DESIGN_ROWS)))
+            coefficients = self.coefficients[used, ::every]
+            for offset in range(0, len(design), _CHUNK_ROWS):
+                chunk = design[offset : offset + _CHUNK_ROWS]
+                yield slice(start + offset, start + offset + len(chunk)), chunk @ coefficients
 
     def to_arviz(self) -> "xr.DataTree":
         import xarray as xr  # Slow to import, and no page needs it.

@@ -1,0 +1,123 @@
+"""Dose-response curves for the three estimands: the sample, a typical patient and a new trial."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import EffectLensError, unknown
+from ..model.bases import Curve, Curves
+from ..model.factors import ByGroup
+from ..model.posterior import Posterior
+from ..model.summaries import CovariateSummary, Subgroup
+from ..study.trial import Floats, Rows
+from .contrasts import risk_of
+
+AVERAGE_TRIAL = -1
+
+
+@dataclass(frozen=True, eq=False)
+class CurveDraws:
+    """A dose-response posterior's curves. Results are doses by draws."""
+
+    posterior: Posterior
+    covariates: Mapping[str, CovariateSummary]
+    trial_shares: tuple[float, ...]
+
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        bases = (term.basis for term in self.posterior.model.terms)
+        return {c.name: c for basis in bases if isinstance(basis, Curves) for c in basis.curves}
+
+    def curve(self, drug: str) -> Curve:
+        if drug not in self.curves:
+            raise EffectLensError(unknown("drug", drug, self.curves))
+        return self.curves[drug]
+
+    def _rows(self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int) -> Rows:
+        """The patient at dose 0, and then at each dose."""
+        count, drugs = len(doses) + 1, sum(len(curve.drugs) for curve in self.curves.values())
+        values = {name: patient.get(name, seen.typical) for name, seen in self.covariates.items()}
+        taken = np.zeros((count, drugs))
+        taken[1:, self.curve(drug).drugs[0]] = doses
+        rows = Rows.of(count, {name: np.full(count, value) for name, value in values.items()})
+        return replace(rows, doses=taken, group=np.full(count, trial))
+
+    def _mixed_design(
+        self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int
+    ) -> Floats:
+        """The design for `_rows`, with each moderator that is not given at the sample's mix."""
+
+        def design(values: Mapping[str, float]) -> Floats:
+            matrix = np.zeros((len(doses) + 1, self.posterior.model.size))
+            columns, used = self.posterior.model.design(self._rows(drug, doses, values, trial))
+            matrix[:, used] = columns
+            return matrix
+
+        base = design(patient)
+        mixed = base.copy()
+        for name, seen in self.covariates.items():
+            for level, share in enumerate(() if name in patient else seen.shares):
+                if level != seen.typical:
+                    mixed += share * (design({**patient, name: level}) - base)
+        return mixed
+
+    def _times_draws(self, design: Floats) -> Floats:
+        used = np.flatnonzero(design.any(axis=0))
+        return design[:, used] @ self.posterior.coefficients[used]
+
+    def log_odds_ratio(
+        self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int = AVERAGE_TRIAL
+    ) -> Floats:
+        """Against dose 0, from the mean coefficients or from one trial's own."""
+        design = self._mixed_design(drug, doses, patient, trial)
+        return self._times_draws(design[1:] - design[0])
+
+    def baseline(self, patient: Mapping[str, float]) -> Floats:
+        """The patient's log-odds at dose 0 in a typical trial, by draw."""
+        design = self._mixed_design(next(iter(self.curves)), np.zeros(0), patient, AVERAGE_TRIAL)
+        return np.asarray(self._times_draws(design)[0] + self._typical_intercept)
+
+    @cached_property
+    def _typical_intercept(self) -> Floats:
+        """Independent intercepts have no mean: take the trials' risks, weighted by size."""
+        model, coefficients = self.posterior.model, self.posterior.coefficients
+        for term, span in zip(model.terms, model.spans, strict=True):
+            if term.role == "intercept" and isinstance(term.by, ByGroup):
+                typical = self._rows(next(iter(self.curves)), np.zeros(0), {}, AVERAGE_TRIAL)
+                others = self.posterior.log_odds(typical)[0]
+                risk = np.array(self.trial_shares) @ risk_of(coefficients[span] + others)
+                return np.asarray(np.log(risk / (1 - risk)) - others)
+        return np.zeros(coefficients.shape[1])
+
+    def new_trial_departure(self, drug: str, doses: Floats, seed: int = 0) -> tuple[Floats, Floats]:
+        """How a new trial might differ from the mean: in its baseline, and in its log odds ratio."""
+        model, draws = self.posterior.model, self.posterior.coefficients.shape[1]
+        for number, term in enumerate(model.terms):
+            if term.role == "group" and term.prior.kind == "scaled":
+                columns = term.basis.columns(self._rows(drug, doses, {}, AVERAGE_TRIAL))
+                noise = np.random.default_rng(seed).standard_normal((columns.shape[1], draws))
+                if term.prior.lkj:
+                    noise = np.einsum("dij,jd->id", self._correlation_root, noise)
+                scales = [model.scales[number, name] for name in term.prior.scale_of_column]
+                departures = columns @ (self._scales[scales] * noise)
+                return departures[0], departures[1:] - departures[0]
+        return np.zeros(draws), np.zeros((len(doses), draws))
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return self.posterior.pooled("sigma")
+
+    @cached_property
+    def _correlation_root(self) -> Floats:
+        assert self.posterior.model.correlated
+        order, below = len(self.posterior.model.correlated.basis.names), self.posterior.pooled("rho")
+        # The ridge covers the rounding of stored draws; only the lower triangle is read.
+        matrices = np.tile(np.eye(order) * (1 + order * 2e-5), (below.shape[1], 1, 1))
+        matrices[:, *np.tril_indices(order, -1)] = below.T
+        return np.linalg.cholesky(matrices).astype(float)
+
+
+def patient_in(subgroup: Subgroup) -> dict[str, float]:
+    return {subgroup.moderator: float(subgroup.level)} if subgroup.moderator else {}

@@ -1,0 +1,123 @@
+"""Questions such as `ARR > 0.01 and RR < 0.9`. They are parsed, never run as code."""
+
+import operator
+import re
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
+from itertools import pairwise
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import EffectLensError, unknown
+from ..study.trial import Floats
+
+MAX_LENGTH = 200
+
+type Query = Callable[[Mapping[str, Floats]], NDArray[np.bool_]]
+"""Given each measure's draws, whether the question holds in each draw."""
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[<>]=?|\w+|\S")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "≤": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "≥": operator.ge,
+}
+
+
+def parse_query(text: str, measures: Collection[str]) -> Query:
+    if len(text) > MAX_LENGTH:
+        raise EffectLensError(f"A question may have at most {MAX_LENGTH} characters.")
+    return _Parser(text, measures).whole()
+
+
+class _Parser:
+    """either: both ("or" both)*;  both: single ("and" single)*;
+    single: "not" single | ["Pr"] "(" either ")" | value (comparison value)+
+    """
+
+    def __init__(self, text: str, measures: Collection[str]) -> None:
+        self.text = text
+        self.measures = {name.casefold(): name for name in measures}
+        self.tokens = _TOKEN.findall(text.replace("−", "-"))[::-1]
+
+    def whole(self) -> Query:
+        query = self._either()
+        if self.tokens:
+            self._expected("'and', 'or' or the end")
+        return query
+
+    def _refuse(self, reason: str) -> NoReturn:
+        raise EffectLensError(
+            f"Cannot read the question {self.text!r}: {reason.rstrip('?')}"
+            f"{'?' if reason.endswith('?') else '.'} Write it like ARR > 0.01 and RR < 0.9."
+        )
+
+    def _expected(self, wanted: str) -> NoReturn:
+        found = repr(self.tokens[-1]) if self.tokens else "the end"
+        self._refuse(f"expected {wanted} but found {found}")
+
+    def _take(self, *options: str) -> bool:
+        found = bool(self.tokens) and self.tokens[-1].casefold() in options
+        if found:
+            self.tokens.pop()
+        return found
+
+    def _either(self) -> Query:
+        parts = [self._both()]
+        while self._take("or", "|"):
+            parts.append(self._both())
+        return lambda draws: reduce(operator.or_, (part(draws) for part in parts))
+
+    def _both(self) -> Query:
+        parts = [self._single()]
+        while self._take("and", "&"):
+            parts.append(self._single())
+        return lambda draws: reduce(operator.and_, (part(draws) for part in parts))
+
+    def _single(self) -> Query:
+        if self._take("not"):
+            negated = self._single()
+            return lambda draws: ~negated(draws)
+        if self.tokens[-2:-1] == ["("]:
+            self._take("pr", "p")
+        if self._take("("):
+            inner = self._either()
+            if not self._take(")"):
+                self._expected("')'")
+            return inner
+        return self._comparison()
+
+    def _comparison(self) -> Query:
+        values, tests = [self._value()], []
+        while self.tokens and self.tokens[-1] in _COMPARISONS:
+            tests.append(_COMPARISONS[self.tokens.pop()])
+            values.append(self._value())
+        if not tests:
+            self._expected("<, <=, > or >=")
+        if any(isinstance(a, float) and isinstance(b, float) for a, b in pairwise(values)):
+            self._refuse("each comparison needs a measure on one side")
+
+        def holds(draws: Mapping[str, Floats]) -> NDArray[np.bool_]:
+            sides = pairwise(draws[value] if isinstance(value, str) else value for value in values)
+            results = (test(*pair) for test, pair in zip(tests, sides, strict=True))
+            return np.asarray(reduce(operator.and_, results))
+
+        return holds
+
+    def _value(self) -> str | float:
+        """A measure or a number. Here OR is the odds ratio; between comparisons it is 'or'."""
+        token = self.tokens[-1] if self.tokens else ""
+        if _NUMBER.fullmatch(token):
+            self.tokens.pop()
+            return float(token[:-1]) / 100 if token.endswith("%") else float(token)
+        if token.casefold() in self.measures:
+            return self.measures[self.tokens.pop().casefold()]
+        if token.isidentifier():
+            self._refuse(unknown("measure", token, self.measures.values()))
+        self._expected("a measure or a number")

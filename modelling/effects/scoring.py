@@ -1,0 +1,100 @@
+"""Scoring a list of patients in bounded memory."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ..errors import EffectLensError, unknown
+from ..model.fitted import Fitted
+from ..study.patients import code_patients
+from ..study.tables import read_table
+from ..study.trial import Floats
+from .contrasts import MEASURES, contrast, find_pair
+from .estimates import PATIENT_INTERVAL, STATISTICS, check_interval, summarise
+from .net_benefit import NET_BENEFIT, net_benefit
+from .query import parse_query
+from .resemblance import outside_trial
+
+_BATCH_PATIENTS = 2048
+_CHUNK_PATIENTS = 64
+
+
+class Scoring:
+    """Checks everything at once; iterating then gives tidy rows, a batch of patients at a time."""
+
+    def __init__(
+        self,
+        fit: Fitted,
+        patients: Path | str | pd.DataFrame,
+        *,
+        compare: tuple[str, str] | None = None,
+        prob: Sequence[str] = (),
+        model: str | None = None,
+        interval: float = PATIENT_INTERVAL,
+        keep: Sequence[str] = (),
+        control_risk: float | None = None,
+        weights: Sequence[float] | None = None,
+    ) -> None:
+        check_interval(interval)
+        self._fit, self._pair, self._posterior = fit, find_pair(fit, compare), fit.posterior(model)
+        self._interval, self._control_risk, self._weights = interval, control_risk, weights
+        measures = [*MEASURES, NET_BENEFIT] if weights is not None else list(MEASURES)
+        askable = [*MEASURES, NET_BENEFIT] if fit.further else MEASURES
+        self._queries = [parse_query(text, askable) for text in prob]
+        self._needs_net = weights is not None or any(NET_BENEFIT in q.casefold() for q in prob)
+        self._measures, self._labels = measures, [*measures, *prob]
+
+        table = read_table(patients, expect=[*fit.study.covariates, *keep])
+        gapped = [name for name, seen in fit.summaries.covariates.items() if seen.has_missing]
+        self._rows = code_patients(fit.study, table, gapped)
+        self._kept = {}
+        for name in keep:
+            if not (found := table.find(name)):
+                raise EffectLensError(f"{table.source}: {unknown('column', name, table.frame)}")
+            if found[0] in ("row", "measure", *STATISTICS):
+                raise EffectLensError(f"Cannot carry {name!r} through: the result has such a column.")
+            self._kept[found[0]] = table.frame[found[0]].array
+        self.notes = [*table.notes, *self._range_notes()]
+        self._score(0)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        each = len(self._labels)
+        with ThreadPoolExecutor(os.cpu_count()) as pool, threadpool_limits(1):
+            for start in range(0, len(self), _BATCH_PATIENTS):
+                stop = min(start + _BATCH_PATIENTS, len(self))
+                scores = np.concatenate(list(pool.map(self._score, range(start, stop, _CHUNK_PATIENTS))))
+                patients = np.repeat(np.arange(start, stop), each)
+                yield pd.DataFrame(
+                    {"row": patients + 1, "measure": self._labels * (stop - start)}
+                    | dict(zip(STATISTICS, scores.reshape(len(patients), -1).T, strict=True))
+                    | {name: values[patients] for name, values in self._kept.items()}
+                )
+
+    def _score(self, start: int) -> Floats:
+        rows = self._rows.take(slice(start, start + _CHUNK_PATIENTS))
+        draws = contrast(self._posterior, rows, self._pair, self._control_risk)
+        if self._needs_net:
+            draws[NET_BENEFIT] = net_benefit(self._fit, draws, rows, self._pair, self._weights)
+        scores = np.full((len(rows), len(self._labels), len(STATISTICS)), np.nan)
+        for position, measure in enumerate(self._measures):
+            scores[:, position] = summarise(draws[measure], self._interval)
+        for position, query in enumerate(self._queries, len(self._measures)):
+            scores[:, position, 0] = query(draws).mean(axis=1)
+        return scores
+
+    def _range_notes(self) -> Iterator[str]:
+        for name, outside in outside_trial(self._fit, self._rows).items():
+            if len(rows := np.flatnonzero(outside) + 1):
+                seen = self._fit.summaries.covariates[name]
+                yield (
+                    f"{name} is outside the trial's usual range, {seen.low:g} to {seen.high:g}, "
+                    f"for {len(rows):,} of {len(self):,} patients (first: row {rows[0]})."
+                )

@@ -1,0 +1,111 @@
+"""The whole analysis of a study with arms: the ladder, the priors' influence, further outcomes."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..errors import EffectLensError
+from ..model.fitted import Fitted
+from ..model.ladder import CONSTANT, INTERACTION, arms_model, ladder, main_models
+from ..model.posterior import Posterior
+from ..model.summaries import Rung, Sensitivity
+from ..study.spec import Priors
+from ..study.trial import Trial
+from .clusters import find_clusters
+from .comparison import Points, Scored, points_of, rung, score_models
+from .population_summary import average_effect, performance, population
+from .provenance import record_of
+from .runner import Job, Runner
+from .sample_summary import describe_sample
+
+_OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
+"""Multiples of the treatment prior's scale."""
+
+
+def climb_ladder(
+    runner: Runner, trial: Trial, points: Points, quick: bool
+) -> tuple[dict[str, Scored], tuple[Rung, ...]]:
+    models = main_models(trial) if quick else ladder(trial, find_clusters(trial, runner.seed))
+    posteriors = runner.fit("Sampling", {name: Job(model, trial) for name, model in models.items()})
+    scored, names = score_models(runner, posteriors, points), list(models)
+    bases = [None, *(names[min(n, names.index(CONSTANT))] for n in range(len(names) - 1))]
+    rungs = (rung(name, base, scored, points) for name, base in zip(names, bases, strict=True))
+    return scored, tuple(rungs)
+
+
+def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
+    assert trial.study.treatment and trial.study.treatment.compare
+    treated, control = (trial.arms.index(arm) for arm in trial.study.treatment.compare)
+    pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
+    scored, rungs = climb_ladder(runner, trial, points, quick)
+    models = {name: each.posterior for name, each in scored.items()}
+    default = _default_model(trial, rungs)
+
+    variants = {} if quick else {x: _rescaled(trial, by) for x, by in _OTHER_PRIORS.items()}
+    jobs = {name: Job(main_models(each)[default], trial) for name, each in variants.items()}
+    others = runner.fit("Sampling under other priors", jobs)
+    further = runner.fit("Sampling further outcomes", further_jobs)
+
+    main = [name for name in (INTERACTION, CONSTANT) if name in models]
+    calls = {name: partial(population, models[name], trial, pair) for name in main}
+    populations = runner.compute("Summarising", calls)
+    averages = runner.compute(
+        "Summarising other priors",
+        {name: partial(average_effect, each, trial, pair) for name, each in others.items()},
+    )
+    sensitivity = [
+        Sensitivity(
+            name=name,
+            prior_scale=variants[name].study.priors.treatment.scale,
+            average=averages[name],
+            diagnostics=each.diagnostics,
+        )
+        for name, each in others.items()
+    ]
+    summaries = describe_sample(trial).model_copy(
+        update={
+            "ladder": rungs,
+            "performance": performance(points, scored[default].values.loo),
+            "populations": populations,
+            "sensitivity": tuple(sensitivity),
+        }
+    )
+    pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(
+        (further[n, "overall"], further[n, "spared"]) for n in range(len(trial.further_events))
+    )
+    return Fitted(record_of(trial, default, runner.seed), summaries, models, pairs)
+
+
+def _default_model(trial: Trial, rungs: tuple[Rung, ...]) -> str:
+    interaction = next((each for each in rungs if each.name == INTERACTION), None)
+    if interaction is None:
+        return CONSTANT
+    return trial.study.models.default or (INTERACTION if interaction.improves else CONSTANT)
+
+
+def _with_priors(trial: Trial, priors: Priors) -> Trial:
+    return replace(trial, study=trial.study.model_copy(update={"priors": priors}))
+
+
+def _rescaled(trial: Trial, factor: float) -> Trial:
+    priors = trial.study.priors
+    treatment = priors.treatment.model_copy(update={"scale": priors.treatment.scale * factor})
+    return _with_priors(trial, priors.model_copy(update={"treatment": treatment}))
+
+
+def _further_jobs(trial: Trial) -> dict[tuple[int, str], Job]:
+    """One odds ratio for each, under the default priors: the study's describe its main outcome."""
+    trial, jobs = _with_priors(trial, Priors()), {}
+    model = arms_model(trial) if trial.further_events else None
+    spared = trial.events != trial.study.outcome.harmful
+    for n, (outcome, events) in enumerate(zip(trial.study.further_outcomes, trial.further_events, strict=True)):
+        assert model
+        known, own = ~np.isnan(events), replace(trial, events=events)
+        spared &= known
+        if not spared.any():
+            raise EffectLensError(f"{outcome.name} is not recorded for anyone spared the outcomes before it.")
+        jobs[n, "overall"] = Job(model, own.take(known))
+        jobs[n, "spared"] = Job(model, own.take(spared))
+        spared = spared & (events != outcome.harmful)
+    return jobs

@@ -1,0 +1,123 @@
+"""Scoring models out of sample, and comparing them on paired differences."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from ..effects.contrasts import odds_of
+from ..model.posterior import Posterior
+from ..model.summaries import Rung, Score
+from ..study.trial import Codes, Floats, Trial
+from .lookup import distinct
+from .psis import RELIABLE_K, Pointwise, pointwise
+from .runner import Job, Runner
+from .sampler import Effort
+
+_FOLDS = 10
+# A fold only estimates a few predictive densities, for which a short run is enough.
+_FOLD_EFFORT = Effort(chains=2, draws=400, tune=150, target_accept=0.9)
+_FOLD_RHAT = 1.1
+
+
+@dataclass(frozen=True)
+class Points:
+    """What is left out in turn: patients, or whole arms of a meta-analysis of counts."""
+
+    trial: Trial
+    copies: Floats
+    """How many identical points each row stands for."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    posterior: Posterior
+    values: Pointwise
+    refitted: int = 0
+
+
+def points_of(trial: Trial) -> Points:
+    if trial.study.dose and np.any(trial.totals > 1):
+        return Points(trial, np.ones(len(trial.rows)))
+    rows = trial.rows
+    codes, examples = distinct(len(rows), [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values()])
+    events, totals = np.bincount(codes, trial.events), np.bincount(codes, trial.totals)
+    copies = np.column_stack([totals - events, events])
+    which, outcome = np.nonzero(copies)
+    patients = replace(trial.take(examples[which]), events=1.0 * outcome, totals=np.ones(len(which)))
+    return Points(patients, copies[which, outcome])
+
+
+def _binomial(log_odds: Floats, events: Floats, totals: Floats) -> Floats:
+    ways = gammaln(totals + 1) - gammaln(events + 1) - gammaln(totals - events + 1)
+    normaliser = np.log1p(odds_of(log_odds))
+    return np.asarray(ways[:, None] + events[:, None] * log_odds - totals[:, None] * normaliser)
+
+
+def _score(posterior: Posterior, trial: Trial) -> Scored:
+    parts = [
+        pointwise(_binomial(log_odds, trial.events[chunk], trial.totals[chunk]))
+        for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows)
+    ]
+    return Scored(posterior, Pointwise(*np.concatenate(parts, axis=1)))
+
+
+def score_models(runner: Runner, posteriors: Mapping[str, Posterior], points: Points) -> dict[str, Scored]:
+    calls = {name: partial(_score, each, points.trial) for name, each in posteriors.items()}
+    return runner.compute("Cross-validating", calls)
+
+
+def refit_unreliable(runner: Runner, step: str, scored: Scored, points: Points) -> Scored:
+    """Replace PSIS where Pareto k is high: by exact refits, or by folds if the points are many.
+
+    One trial's points go to different folds, so that a left-out arm keeps its comparators.
+    """
+    trial, unreliable = points.trial, np.flatnonzero(scored.values.pareto_k > RELIABLE_K)
+    folds = [unreliable[fold::_FOLDS] for fold in range(min(_FOLDS, len(unreliable)))]
+    model = scored.posterior.model
+    jobs = {n: Job(model, _without(points, fold), (_FOLD_EFFORT,)) for n, fold in enumerate(folds)}
+    fits = runner.fit(step, jobs)
+    unsettled = [n for n, fit in fits.items() if (fit.diagnostics.rhat or np.inf) > _FOLD_RHAT]
+    fits |= runner.fit(step, {n: Job(model, jobs[n].trial) for n in unsettled})
+    loo = scored.values.loo.copy()
+    for fold, fit in zip(folds, fits.values(), strict=True):
+        held = trial.take(fold)
+        densities = _binomial(fit.log_odds(held.rows), held.events, held.totals)
+        loo[fold] = logsumexp(densities, axis=1) - np.log(densities.shape[1])
+    return Scored(scored.posterior, scored.values._replace(loo=loo), len(unreliable))
+
+
+def _without(points: Points, fold: Codes) -> Trial:
+    copies = points.copies.copy()
+    copies[fold] -= 1
+    trial = points.trial
+    return replace(trial, events=trial.events * copies, totals=trial.totals * copies).take(copies > 0)
+
+
+def _total(values: Floats, copies: Floats) -> tuple[float, float]:
+    """The sum over points, and its standard error."""
+    count, total = copies.sum(), float(values @ copies)
+    return total, float(np.sqrt(copies @ (values - total / count) ** 2 * count / max(count - 1, 1)))
+
+
+def rung(name: str, extends: str | None, scored: Mapping[str, Scored], points: Points) -> Rung:
+    own, base = scored[name].values, scored[extends or name].values
+
+    def score(values: Floats, base_values: Floats) -> Score:
+        elpd, se = _total(values, points.copies)
+        gain, gain_se = _total(values - base_values, points.copies)
+        parameters = float(own.fitted @ points.copies) - elpd
+        return Score(elpd=elpd, se=se, parameters=parameters, gain=gain, gain_se=gain_se)
+
+    return Rung(
+        name=name,
+        extends=extends,
+        loo=score(own.loo, base.loo),
+        waic=score(own.waic, base.waic),
+        max_pareto_k=float(own.pareto_k.max()),
+        high_pareto_k=int(points.copies[own.pareto_k > RELIABLE_K].sum()),
+        refitted=scored[name].refitted,
+        diagnostics=scored[name].posterior.diagnostics,
+    )

@@ -1,0 +1,68 @@
+"""The whole analysis of a dose-response study: choosing the knots, then summarising."""
+
+from dataclasses import replace
+
+from ..model.bases import Curves
+from ..model.dose_model import dose_model, knots_name
+from ..model.fitted import Fitted
+from ..model.summaries import Rung
+from ..model.terms import Model
+from ..study.spec import MAX_KNOTS
+from ..study.trial import Trial
+from .comparison import Scored, points_of, refit_unreliable, rung, score_models
+from .dose_summary import summarise_doses
+from .provenance import record_of
+from .runner import Job, Runner
+from .sample_summary import describe_sample
+
+
+def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple[Rung, ...]]:
+    """Linear, one knot, two and on, until LOO worsens or the doses support no more."""
+    points = points_of(trial)
+    scored: dict[str, Scored] = {}
+    rungs: list[Rung] = []
+    for knots in range(MAX_KNOTS + 1):
+        name, model = knots_name(knots), dose_model(trial, knots)
+        last = rungs[-1].name if rungs else None
+        if last and model.size == scored[last].posterior.model.size:
+            break
+        fitted = runner.fit(f"Sampling, {name}", {name: Job(model, trial)})
+        first = score_models(runner, fitted, points)[name]
+        scored[name] = refit_unreliable(runner, f"Refitting, {name}", first, points)
+        rungs.append(rung(name, last, scored, points))
+        if rungs[-1].loo.gain < 0:
+            break
+    return scored, tuple(rungs)
+
+
+def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
+    assert trial.study.dose
+    knots = trial.study.dose.knots
+    rungs: tuple[Rung, ...] = ()
+    if knots == "auto":
+        scored, rungs = search_knots(runner, trial)
+        knots = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
+        posterior, tried = scored[knots_name(knots)].posterior, max(len(rungs) - 1, 1)
+    else:
+        job = Job(dose_model(trial, knots), trial)
+        posterior, tried = runner.fit("Sampling", {knots: job})[knots], knots
+    notes = _support_notes(dose_model(trial, tried), tried)
+    runner.progress("Summarising", 0.0)
+    sample = describe_sample(trial)
+    dose, averaged = summarise_doses(posterior, trial, sample.covariates, runner.seed)
+    runner.progress("Summarising", 1.0)
+    name, noted = knots_name(knots), replace(trial, notes=trial.notes + notes)
+    summaries = sample.model_copy(update={"ladder": rungs, "dose": dose})
+    return Fitted(record_of(noted, name, runner.seed), summaries, {name: posterior}, (), averaged)
+
+
+def _support_notes(model: Model, knots: int) -> tuple[str, ...]:
+    """Name the drugs whose distinct doses are too few for a cubic spline with these knots."""
+    curves = model.terms[0].basis
+    assert isinstance(curves, Curves)
+    return tuple(
+        f"{curve.name} has too few distinct doses for a cubic spline with {knots_name(knots)}: "
+        f"its curve has at most {curve.width} basis function{'s' * (curve.width > 1)}."
+        for curve in curves.curves
+        if len(curve.knots) < knots
+    )

@@ -1,0 +1,121 @@
+"""What the Dose-response page needs of the sample: exposure, and effects averaged over it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..effects.contrasts import odds_of
+from ..effects.curves import CurveDraws
+from ..model.bases import Curve
+from ..model.posterior import Posterior, Stored, for_storage
+from ..model.summaries import CovariateSummary, DoseSummary, Exposure, Subgroup
+from ..study.trial import Floats, Trial
+from .binning import rate_bins, rounded
+from .compiled import kernel
+from .lookup import distinct
+from .predictive_checks import predictive_checks
+
+_MESH_WITHIN = 20
+_MESH_BEYOND = 8
+_FURTHEST = 25
+"""The mesh ends at this multiple of the study's largest dose."""
+_DOSE_BINS = 8
+
+
+def summarise_doses(
+    posterior: Posterior, trial: Trial, covariates: Mapping[str, CovariateSummary], seed: int
+) -> tuple[DoseSummary, Stored]:
+    shares = np.bincount(trial.rows.group, trial.totals) / trial.totals.sum()
+    draws = CurveDraws(posterior, covariates, tuple(shares.tolist()))
+    end = _FURTHEST * max(curve.largest for curve in draws.curves.values())
+    exposures = {name: _exposure(curve, trial, end) for name, curve in draws.curves.items()}
+    none = trial.take(~trial.rows.doses.any(axis=1))
+    untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.totals, 1)
+    summary = DoseSummary(
+        exposures=exposures,
+        untreated=untreated[0] if untreated else None,
+        trial_shares=draws.trial_shares,
+        subgroups=_subgroups(trial),
+        checks=predictive_checks(posterior, trial, seed),
+    )
+    return summary, for_storage(_averaged(draws, trial, summary))
+
+
+def _exposure(curve: Curve, trial: Trial, end: float) -> Exposure:
+    takers = trial.take(curve.dose(trial.rows) > 0)
+    doses, groups = curve.dose(takers.rows), takers.rows.group
+    # Closer together at low doses, where curves bend most.
+    within = curve.largest * np.linspace(0, 1, _MESH_WITHIN + 1) ** 1.6
+    beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
+    return Exposure(
+        bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
+        largest_by_trial={
+            trial.groups[group]: rounded(doses[groups == group].max()) for group in np.unique(groups)
+        },
+        mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
+    )
+
+
+def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
+    """Named by level, with the column added where a name would stand for two things."""
+    assert trial.study.dose
+    found = [
+        (name, int(level), trial.study.covariates[name].levels[int(level)])
+        for name in trial.study.dose.moderators
+        for level in np.unique(trial.rows.covariates[name])
+    ]
+    uses = Counter(["all", *(label for *_, label in found)])
+    return Subgroup(label="all"), *(
+        Subgroup(label=label if uses[label] == 1 else f"{name}={label}", moderator=name, level=level)
+        for name, level, label in found
+    )
+
+
+@kernel
+def _add_non_events(odds: Floats, patients: Floats, odds_ratios: Floats, total: Floats) -> None:
+    """Add to doses by draws the patients' expected non-events at each dose."""
+    for dose in range(len(odds_ratios)):
+        ratios, sums = odds_ratios[dose], total[dose]
+        for row in range(len(odds)):
+            own, count = odds[row], patients[row]
+            for draw in range(len(own)):
+                sums[draw] += count / (1.0 + own[draw] * ratios[draw])
+
+
+def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
+    """Risk differences with each patient in their own trial: curves, subgroups, doses, draws."""
+    assert trial.study.dose
+    posterior, moderators = draws.posterior, trial.study.dose.moderators
+    meshes = {name: np.array(exposure.mesh) for name, exposure in summary.exposures.items()}
+    shape = len(meshes), len(next(iter(meshes.values()))), posterior.diagnostics.draws
+    spared, sizes = np.zeros((len(summary.subgroups), *shape)), np.zeros(len(summary.subgroups))
+    undosed = replace(trial, rows=replace(trial.rows, doses=np.zeros_like(trial.rows.doses)))
+    columns = [trial.rows.group, *(trial.rows.covariates[name] for name in moderators)]
+    cells, examples = distinct(len(trial.rows), columns)
+    for cell, example in enumerate(examples):
+        members, group = undosed.take(cells == cell), int(trial.rows.group[example])
+        patient = {name: float(trial.rows.covariates[name][example]) for name in moderators}
+        ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
+        total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)
+        for chunk, log_odds in posterior.log_odds_in_chunks(members.rows):
+            _add_non_events(odds_of(log_odds), members.totals[chunk], stacked, total)
+        for n, subgroup in enumerate(summary.subgroups):
+            if subgroup.moderator is None or patient[subgroup.moderator] == subgroup.level:
+                spared[n] += total.reshape(shape)
+                sizes[n] += members.totals.sum()
+    return ((spared[:, :, :1] - spared) / sizes[:, None, None, None]).swapaxes(0, 1)
+
+
+def _odds_ratios(
+    draws: CurveDraws, summary: DoseSummary, trial: Trial, drug: str, group: int, patient: dict[str, float]
+) -> Floats:
+    assert trial.study.dose
+    exposure = summary.exposures[drug]
+    log_ratios = draws.log_odds_ratio(drug, np.array(exposure.mesh), patient, group)
+    untested = trial.groups[group] not in exposure.largest_by_trial
+    if untested and trial.study.dose.between_trials == "shared":
+        # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
+        log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)[1]
+    return odds_of(log_ratios)

@@ -1,0 +1,126 @@
+"""How a model's effect is spread over the trial's patients, and how well it predicts them."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of, risk_of
+from ..effects.estimates import PATIENT_INTERVAL, estimate, quantiles
+from ..model.disclosure import SMALLEST_COUNT, shown
+from ..model.posterior import Posterior
+from ..model.splines import weighted_quantiles
+from ..model.summaries import (
+    AverageEffect,
+    Estimate,
+    Histogram,
+    MeasureSpread,
+    Performance,
+    Population,
+    Quarter,
+)
+from ..study.trial import Codes, Floats, Trial
+from .binning import quantile_bins, rate_bins
+from .comparison import Points
+
+# A patient's median from a quarter of the draws is within 0.04 of their posterior sd.
+_EVERY = 4
+_PERCENTILES = np.array([0.05, 0.5, 0.95])
+_BASELINE_BANDS = 25
+_HISTOGRAM_BINS = 40
+
+
+def _mean_risks(posterior: Posterior, trial: Trial, pair: Pair, part: Codes) -> Floats:
+    """Each part's mean risk under each arm of the pair: arms by parts by draws."""
+    weights = np.eye(part.max() + 1)[part].T * trial.totals
+    weights /= weights.sum(axis=1, keepdims=True)
+    risks = np.zeros((2, len(weights), posterior.diagnostics.draws))
+    for total, arm in zip(risks, pair, strict=True):
+        for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows.in_arm(arm)):
+            total += weights[:, chunk] @ risk_of(log_odds)
+    return risks
+
+
+def _average(treated: Floats, control: Floats) -> AverageEffect:
+    draws = measures_from_odds(treated / (1 - treated), control / (1 - control))
+    return AverageEffect(
+        measures={name: estimate(values, PATIENT_INTERVAL) for name, values in draws.items()},
+        probability_lower=float(np.mean(treated < control)),
+    )
+
+
+def average_effect(posterior: Posterior, trial: Trial, pair: Pair) -> AverageEffect:
+    """Everyone treated against everyone on control."""
+    return _average(*_mean_risks(posterior, trial, pair, np.zeros(len(trial.rows), np.intp))[:, 0])
+
+
+def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
+    medians = np.empty((len(MEASURES), len(trial.rows)))
+    arms = (posterior.log_odds_in_chunks(trial.rows.in_arm(arm), _EVERY) for arm in pair)
+    for (chunk, treated), (_, control) in zip(*arms, strict=True):
+        draws = measures_from_odds(odds_of(treated), odds_of(control))
+        medians[:, chunk] = [quantiles(draws[measure], 0.5)[0] for measure in MEASURES]
+    baseline, totals = medians[0].round(10), trial.totals
+    band = quantile_bins(baseline, totals, int(np.clip(totals.sum() // 50, 1, _BASELINE_BANDS)))
+    quarter = quantile_bins(baseline, totals, 4)
+    sizes = np.bincount(quarter, totals)
+    treated, control = _mean_risks(posterior, trial, pair, quarter)
+    return Population(
+        average=_average(sizes @ treated / sizes.sum(), sizes @ control / sizes.sum()),
+        spreads={m: _spread(v, totals, band) for m, v in zip(MEASURES, medians, strict=True)},
+        baseline_bands=(np.bincount(band, totals * baseline) / np.bincount(band, totals)).tolist(),
+        quarters=tuple(
+            Quarter(
+                patients=int(size),
+                baseline_risk=float(control[n].mean()),
+                modelled=estimate(control[n] - treated[n], PATIENT_INTERVAL),
+                observed=_observed(trial.take(quarter == n), pair),
+            )
+            for n, size in enumerate(sizes)
+        ),
+    )
+
+
+def _spread(values: Floats, totals: Floats, band: Codes) -> MeasureSpread:
+    low, high = weighted_quantiles(values, totals, np.array([0.002, 0.998]))
+    margin = max(high - low, abs(high) / 10, 1e-6) / 100
+    bins = int(np.clip(totals.sum() // 40, 5, _HISTOGRAM_BINS))
+    counts, edges = np.histogram(values, bins, (low - margin, high + margin), weights=totals)
+    return MeasureSpread(
+        histogram=Histogram(edges=edges.tolist(), counts=tuple(shown(n) or 0 for n in counts)),
+        percentiles=weighted_quantiles(values, totals, _PERCENTILES).tolist(),
+        by_baseline=tuple(
+            weighted_quantiles(values[band == n], totals[band == n], _PERCENTILES).tolist()
+            for n in range(band.max() + 1)
+        ),
+    )
+
+
+def _observed(trial: Trial, pair: Pair) -> Estimate | None:
+    """The crude ARR, with Agresti and Caffo's interval."""
+    events, totals = (
+        np.bincount(trial.rows.arm, counts, len(trial.arms))[list(pair)]
+        for counts in (trial.events, trial.totals)
+    )
+    if totals.min() < SMALLEST_COUNT:
+        return None
+    crude, adjusted = float(np.diff(events / totals)[0]), (events + 1) / (totals + 2)
+    centre, se = np.diff(adjusted)[0], np.sqrt((adjusted * (1 - adjusted) / (totals + 2)).sum())
+    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * se
+    return Estimate(mean=crude, median=crude, lower=centre - margin, upper=centre + margin)
+
+
+def performance(points: Points, loo: Floats) -> Performance:
+    """From each patient's leave-one-out probability of their own outcome."""
+    happened, copies = points.trial.events, points.copies
+    risks = np.where(happened == 1, np.exp(loo), -np.expm1(loo))
+    rank = np.unique(risks, return_inverse=True)[1]
+    events, others = np.bincount(rank, copies * happened), np.bincount(rank, copies * (1 - happened))
+    concordant = events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum())
+    # Among patients who are all alike, leaving one out ranks them by their own outcome, reversed.
+    varied = len(events) > 4 * len(points.trial.arms)
+    bins = int(np.clip(copies.sum() // 100, 3, 10))
+    return Performance(
+        c_index=float(concordant) if varied else None,
+        brier=float(np.average((risks - happened) ** 2, weights=copies)),
+        calibration=rate_bins(risks, copies * happened, copies, bins) if varied else (),
+    )

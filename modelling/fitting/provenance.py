@@ -1,0 +1,39 @@
+"""What identifies a fit's data and software."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+
+from ..model.fitted import Record
+from ..study.trial import Trial
+
+
+def data_hash(trial: Trial) -> str:
+    """SHA-256 of the coded data: the same whatever the file's format or row order."""
+    rows, digest = trial.rows, hashlib.sha256()
+    columns = (*rows.covariates.values(), rows.arm, rows.group, rows.doses)
+    for column in (*columns, trial.events, trial.totals, *trial.further_events):
+        digest.update(np.ascontiguousarray(column, "<f8").data)
+    return digest.hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("effectlens", "nutpie", "numba", "numpy", "scipy")}
+
+
+def record_of(trial: Trial, default_model: str, seed: int) -> Record:
+    return Record(
+        study=trial.study,
+        arms=trial.arms,
+        drugs=trial.drugs,
+        groups=trial.groups,
+        default_model=default_model,
+        excluded=dict(trial.excluded),
+        notes=trial.notes,
+        seed=seed,
+        data_hash=data_hash(trial),
+        versions=library_versions(),
+    )

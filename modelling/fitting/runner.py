@@ -1,0 +1,175 @@
+"""Running many fits side by side, keeping each finished one until the whole job is done."""
+
+import hashlib
+import shutil
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from threading import Event, Lock
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from ..errors import EffectLensError
+from ..files import cache_folder
+from ..model.fit_file import load_posterior, save_posterior
+from ..model.posterior import Posterior
+from ..model.terms import Model
+from ..study.trial import Trial
+from .provenance import data_hash, library_versions
+from .sampler import ATTEMPTS, Effort, Watcher, sample
+
+type Progress = Callable[[str, float], None]
+"""Told the name of the step under way, and the fraction of it that is done."""
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Model
+    trial: Trial
+    attempts: tuple[Effort, ...] = ATTEMPTS
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.model.model_dump_json(), data_hash(self.trial), self.attempts)
+
+
+@dataclass(frozen=True)
+class Runner:
+    seed: int
+    cores: int
+    on_cluster: bool
+    folder: Path
+    progress: Progress
+
+    def fit[K](self, step: str, jobs: Mapping[K, Job]) -> dict[K, Posterior]:
+        finished: dict[K, Posterior] = {}
+        paths = {key: self.folder / f"{job.digest}.nc" for key, job in jobs.items()}
+        for key, path in paths.items():
+            with suppress(EffectLensError):
+                finished[key] = load_posterior(path)
+        # The largest first, so that no core is left alone with it at the end.
+        waiting = sorted((k for k in jobs if k not in finished), key=lambda k: -jobs[k].model.size)
+        done = {key: float(key in finished) for key in jobs}
+
+        def report(key: K, fraction: float) -> None:
+            done[key] = fraction
+            self.progress(step, sum(done.values()) / len(done))
+
+        def call(key: K) -> Callable[[Event], Posterior]:
+            if self.on_cluster:
+                return partial(_sample, jobs[key], self.seed, 1, None)
+            cores = max(self.cores // len(waiting), 1)
+            return partial(_sample, jobs[key], self.seed, cores, partial(report, key))
+
+        calls = {key: call(key) for key in waiting}
+        results = _on_cluster(calls) if self.on_cluster else _in_threads(calls, self.cores)
+        with closing(results):
+            for key, posterior in results:
+                finished[key] = posterior
+                # Where the cache cannot be written, the job goes on without its safety net.
+                with suppress(EffectLensError, OSError):
+                    self.folder.mkdir(0o700, parents=True, exist_ok=True)
+                    save_posterior(posterior, paths[key])
+                report(key, 1.0)
+        return {key: finished[key] for key in jobs}
+
+    def compute[K, T](self, step: str, calls: Mapping[K, Callable[[], T]]) -> dict[K, T]:
+        """Run NumPy work on this machine's cores."""
+        finished: dict[K, T] = {}
+        if calls:
+            self.progress(step, 0.0)
+        unstoppable = {key: partial(lambda call, _: call(), call) for key, call in calls.items()}
+        with closing(_in_threads(unstoppable, self.cores)) as results:
+            for key, value in results:
+                finished[key] = value
+                self.progress(step, len(finished) / len(calls))
+        return {key: finished[key] for key in calls}
+
+    def forget(self) -> None:
+        """Drop the finished fits, once their result is safe."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _sample(
+    job: Job, seed: int, cores: int, report: Callable[[float], None] | None, stop: Event
+) -> Posterior:
+    return sample(job.model, job.trial, seed, Watcher(cores, report, stop), job.attempts)
+
+
+def _in_threads[K, T](
+    calls: Mapping[K, Callable[[Event], T]], cores: int
+) -> Generator[tuple[K, T]]:
+    """The compiled density and NumPy free the GIL, so threads do, and they start at once."""
+    stop, busy = Event(), {key: Lock() for key in calls}
+
+    def run(key: K) -> tuple[K, T | None]:
+        with busy[key]:
+            return key, None if stop.is_set() else calls[key](stop)
+
+    workers = max(min(cores, len(calls)), 1)
+    parallel = joblib.Parallel(workers, "threading", "generator_unordered")
+    results = parallel(map(joblib.delayed(run), calls))
+    try:
+        for result in results:  # noqa: UP028  (`yield from` would close `results` with a warning)
+            yield result
+    finally:
+        stop.set()
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
+        # A sampler still running when Python exits would crash it.
+        for lock in busy.values():
+            lock.acquire()
+            lock.release()
+
+
+def _on_worker[K, T](key: K, call: Callable[[Event], T]) -> tuple[K, T]:
+    return key, call(Event())
+
+
+def _on_cluster[K, T](calls: Mapping[K, Callable[[Event], T]]) -> Generator[tuple[K, T]]:
+    parallel = joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)
+    yield from parallel(joblib.delayed(_on_worker)(key, call) for key, call in calls.items())
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def running(
+    name: str,
+    seed: int,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Runner]:
+    """A runner for the job `name`, on local threads or on the Dask cluster at `scheduler`."""
+    if not 0 <= seed < 2**63:
+        raise EffectLensError(f"The seed must be a whole number from 0 to {2**63 - 1}.")
+    if jobs is not None and jobs < 1:
+        raise EffectLensError("The number of jobs must be 1 or more.")
+    folder = cache_folder() / "unfinished" / _digest(name, seed, library_versions())
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        if scheduler:
+            _join_cluster(stack, scheduler)
+        cores = jobs or joblib.cpu_count()
+        yield Runner(seed, cores, bool(scheduler), folder, progress or (lambda *_: None))
+
+
+def _join_cluster(stack: ExitStack, scheduler: str) -> None:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise EffectLensError(
+            'A Dask cluster needs the cluster extra: pip install ".[cluster]" in the checkout.'
+        ) from error
+    try:
+        client = stack.enter_context(Client(scheduler, timeout=10))
+    except (OSError, ValueError) as error:
+        raise EffectLensError(f"Cannot reach a Dask scheduler at {scheduler}.") from error
+    stack.enter_context(joblib.parallel_config(backend="dask", client=client))

@@ -1,0 +1,179 @@
+"""What pages need to know of the sample. Computed at fit time; none of it is a patient's row."""
+
+from ..study.spec import Frozen
+from .posterior import Diagnostics
+
+
+class Estimate(Frozen):
+    mean: float
+    median: float
+    lower: float
+    upper: float
+
+
+class OutcomeCount(Frozen):
+    """A band or level of something, by outcome. None is a count too small to store."""
+
+    label: str
+    events: int | None
+    others: int | None
+
+
+class CovariateSummary(Frozen):
+    typical: float
+    """The mean, or the commonest level's position."""
+    low: float = 0.0
+    high: float = 0.0
+    """A number's 0.5th and 99.5th percentiles, or nearer the middle in a small trial."""
+    whole_numbers: bool = False
+    has_missing: bool = False
+    shares: tuple[float, ...] = ()
+    """Of patients, by level; only for a moderator."""
+    by_outcome: tuple[OutcomeCount, ...]
+
+
+class Neighbourhoods(Frozen):
+    """How crowded the trial was around any patient, in coarse cells."""
+
+    coarse_cuts: dict[str, tuple[float, ...]]
+    """For the covariates that are looked at all together; a category has no cuts."""
+    crowds: dict[str, int]
+    """Patients per cell of those covariates, where there were enough to store."""
+    fine_cuts: dict[str, tuple[float, ...]]
+    gaps: tuple[tuple[str, int, str, int], ...]
+    """Two covariates' bands that are each common but were seldom seen together."""
+
+
+class Score(Frozen):
+    """One estimate of out-of-sample fit, as expected log predictive density: higher is better."""
+
+    elpd: float
+    se: float
+    parameters: float
+    gain: float = 0.0
+    gain_se: float = 0.0
+    """Against the model that this one extends, from paired differences."""
+
+
+class Rung(Frozen):
+    name: str
+    extends: str | None
+    loo: Score
+    waic: Score
+    max_pareto_k: float
+    high_pareto_k: int
+    refitted: int
+    """Points whose LOO comes from refitting without them."""
+    diagnostics: Diagnostics
+
+    @property
+    def improves(self) -> bool:
+        """Whether LOO favours it over the model it extends by two standard errors."""
+        return self.loo.gain > 2 * self.loo.gain_se
+
+
+class RateBin(Frozen):
+    """Patients with about the same dose or predicted risk."""
+
+    mean: float
+    patients: int
+    rate: float
+
+
+class Performance(Frozen):
+    """Out of sample, by LOO."""
+
+    c_index: float | None
+    brier: float
+    calibration: tuple[RateBin, ...]
+
+
+class Histogram(Frozen):
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+
+
+class MeasureSpread(Frozen):
+    """One measure's posterior medians, over the trial's patients."""
+
+    histogram: Histogram
+    percentiles: tuple[float, float, float]
+    """The 5th, 50th and 95th."""
+    by_baseline: tuple[tuple[float, float, float], ...]
+    """The same, within each band of baseline risk."""
+
+
+class Quarter(Frozen):
+    patients: int
+    baseline_risk: float
+    modelled: Estimate
+    observed: Estimate | None
+
+
+class AverageEffect(Frozen):
+    measures: dict[str, Estimate]
+    probability_lower: float
+    """That the treated arm has the lower risk."""
+
+
+class Population(Frozen):
+    """The study's own comparison, under one model."""
+
+    average: AverageEffect
+    spreads: dict[str, MeasureSpread]
+    baseline_bands: tuple[float, ...]
+    quarters: tuple[Quarter, ...]
+
+
+class Sensitivity(Frozen):
+    name: str
+    prior_scale: float
+    average: AverageEffect
+    diagnostics: Diagnostics
+
+
+class PredictiveCheck(Frozen):
+    kind: str
+    label: str
+    observed: float
+    replicated: Estimate
+    probability_higher: float
+
+
+class Exposure(Frozen):
+    """Who took the drug or drugs behind one curve."""
+
+    bins: tuple[RateBin, ...]
+    largest_by_trial: dict[str, float]
+    mesh: tuple[float, ...]
+    """The doses at which its sample-averaged risk differences are stored."""
+
+
+class Subgroup(Frozen):
+    """The whole sample, or one level of a moderator."""
+
+    label: str
+    moderator: str | None = None
+    level: int = 0
+
+
+class DoseSummary(Frozen):
+    exposures: dict[str, Exposure]
+    untreated: RateBin | None
+    trial_shares: tuple[float, ...]
+    subgroups: tuple[Subgroup, ...]
+    checks: tuple[PredictiveCheck, ...]
+
+
+class Summaries(Frozen):
+    patients: int
+    by_arm: tuple[OutcomeCount, ...]
+    table_one: tuple[tuple[str, ...], ...]
+    """Rows of text, headings first."""
+    covariates: dict[str, CovariateSummary]
+    neighbourhoods: Neighbourhoods
+    ladder: tuple[Rung, ...] = ()
+    performance: Performance | None = None
+    populations: dict[str, Population] | None = None
+    sensitivity: tuple[Sensitivity, ...] = ()
+    dose: DoseSummary | None = None
