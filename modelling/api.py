@@ -1,7 +1,7 @@
 """The Python interface: the commands' verbs, returning DataFrames."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -19,6 +19,7 @@ from .files import check_writable, write_atomically
 from .model.fit_file import find_fit, load_fit, save_fit
 from .model.fitted import Fitted
 from .model.summaries import Rung
+from .progress import Progress
 from .study.spec import Study
 from .study.tables import read_table
 from .study.trial import Trial
@@ -29,9 +30,12 @@ if TYPE_CHECKING:
     from .fitting.runner import Runner
 
 type Data = Path | str | pd.DataFrame
-type Progress = Callable[[str, float], None]
 
 DEFAULT_SEED = 1
+
+
+class UntrustedFit(UserWarning):
+    """The fit failed its checks."""
 
 
 class Fit(Fitted):
@@ -68,11 +72,18 @@ class Fit(Fitted):
             weights=weights,
         )
         scores = pd.concat(scoring, ignore_index=True)
-        scores.attrs["notes"] = scoring.notes
+        scores.attrs |= {
+            "notes": [scoring.description, *scoring.notes],
+            "simulated": self.study.simulated,
+        }
         return scores
 
     def curve(
-        self, doses: float | Sequence[float], *, drug: str | None = None, interval: float = DOSE_INTERVAL
+        self,
+        doses: float | Sequence[float],
+        *,
+        drug: str | None = None,
+        interval: float = DOSE_INTERVAL,
     ) -> pd.DataFrame:
         """Risk differences and odds ratios against dose 0."""
         return pd.DataFrame(curve_rows(self, np.ravel(doses).tolist(), drug, interval))
@@ -96,9 +107,13 @@ class Fit(Fitted):
         from plotly.graph_objects import Figure
 
         from .views.pages import panels_of
+        from .views.words import source_of
 
-        panels = panels_of(self, page, settings)
-        return {name: Figure(panel.standalone_figure) for name, panel in panels.items() if panel.figure}
+        return {
+            name: Figure(panel.figure).update_layout(panel.heading(source_of(self.study)))
+            for name, panel in panels_of(self, page, settings).items()
+            if panel.figure
+        }
 
     def tables(self, page: str, **settings: object) -> dict[str, pd.DataFrame]:
         """A page's tables by name, as they are shown."""
@@ -143,9 +158,12 @@ def fit(
         from .fitting.arms_analysis import analyse_arms
         from .fitting.dose_analysis import analyse_doses
 
-        fitted = analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)
+        fitted = (
+            analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)
+        )
         if out is not None:
-            save_fit(fitted, Path(out))
+            keeps_old = fitted.problems and Path(out).exists()
+            save_fit(fitted, untrusted_path(Path(out)) if keeps_old else Path(out))
     return _checked(fitted)
 
 
@@ -230,9 +248,15 @@ def _job(
         runner.forget()
 
 
+def untrusted_path(out: Path) -> Path:
+    """Where a fit that failed its checks goes, so as not to replace the file at `out`."""
+    return out.with_name(f"{out.stem}.untrusted{out.suffix}")
+
+
 def _checked(fitted: Fitted) -> Fit:
     if fitted.problems:
-        warnings.warn(f"This fit is not to be trusted. {'; '.join(fitted.problems)}.", stacklevel=3)
+        message = f"This fit is not to be trusted. {'; '.join(fitted.problems)}."
+        warnings.warn(message, UntrustedFit, stacklevel=3)
     return Fit.of(fitted)
 
 

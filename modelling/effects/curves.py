@@ -11,7 +11,7 @@ from ..model.bases import Curve, Curves
 from ..model.factors import ByGroup
 from ..model.posterior import Posterior
 from ..model.summaries import CovariateSummary, Subgroup
-from ..study.trial import Floats, Rows
+from ..study.trial import Codes, Floats, Rows
 from .contrasts import risk_of
 
 AVERAGE_TRIAL = -1
@@ -35,22 +35,31 @@ class CurveDraws:
             raise EffectLensError(unknown("drug", drug, self.curves))
         return self.curves[drug]
 
-    def _rows(self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int) -> Rows:
-        """The patient at dose 0, and then at each dose."""
-        count, drugs = len(doses) + 1, sum(len(curve.drugs) for curve in self.curves.values())
+    def _rows(
+        self,
+        drug: str,
+        doses: Floats,
+        patient: Mapping[str, float],
+        trial: Codes | int = AVERAGE_TRIAL,
+    ) -> Rows:
+        count, drugs = len(doses), sum(len(curve.drugs) for curve in self.curves.values())
         values = {name: patient.get(name, seen.typical) for name, seen in self.covariates.items()}
         taken = np.zeros((count, drugs))
-        taken[1:, self.curve(drug).drugs[0]] = doses
+        taken[:, self.curve(drug).drugs[0]] = doses
         rows = Rows.of(count, {name: np.full(count, value) for name, value in values.items()})
         return replace(rows, doses=taken, group=np.full(count, trial))
 
-    def _mixed_design(
-        self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int
+    def _design(
+        self,
+        drug: str,
+        doses: Floats,
+        patient: Mapping[str, float],
+        trial: Codes | int = AVERAGE_TRIAL,
     ) -> Floats:
-        """The design for `_rows`, with each moderator that is not given at the sample's mix."""
+        """Doses by coefficients, with each moderator that is not given at the sample's mix."""
 
         def design(values: Mapping[str, float]) -> Floats:
-            matrix = np.zeros((len(doses) + 1, self.posterior.model.size))
+            matrix = np.zeros((len(doses), self.posterior.model.size))
             columns, used = self.posterior.model.design(self._rows(drug, doses, values, trial))
             matrix[:, used] = columns
             return matrix
@@ -68,15 +77,21 @@ class CurveDraws:
         return design[:, used] @ self.posterior.coefficients[used]
 
     def log_odds_ratio(
-        self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int = AVERAGE_TRIAL
+        self,
+        drug: str,
+        doses: Floats,
+        patient: Mapping[str, float],
+        trial: Codes | int = AVERAGE_TRIAL,
     ) -> Floats:
-        """Against dose 0, from the mean coefficients or from one trial's own."""
-        design = self._mixed_design(drug, doses, patient, trial)
-        return self._times_draws(design[1:] - design[0])
+        """Against dose 0, from the mean coefficients or from a trial's own: one, or one per dose."""
+        count = len(doses)
+        trials = np.tile(np.full(count, trial), 2)
+        design = self._design(drug, np.append(doses, np.zeros(count)), patient, trials)
+        return self._times_draws(design[:count] - design[count:])
 
     def baseline(self, patient: Mapping[str, float]) -> Floats:
         """The patient's log-odds at dose 0 in a typical trial, by draw."""
-        design = self._mixed_design(next(iter(self.curves)), np.zeros(0), patient, AVERAGE_TRIAL)
+        design = self._design(next(iter(self.curves)), np.zeros(1), patient)
         return np.asarray(self._times_draws(design)[0] + self._typical_intercept)
 
     @cached_property
@@ -85,25 +100,24 @@ class CurveDraws:
         model, coefficients = self.posterior.model, self.posterior.coefficients
         for term, span in zip(model.terms, model.spans, strict=True):
             if term.role == "intercept" and isinstance(term.by, ByGroup):
-                typical = self._rows(next(iter(self.curves)), np.zeros(0), {}, AVERAGE_TRIAL)
+                typical = self._rows(next(iter(self.curves)), np.zeros(1), {})
                 others = self.posterior.log_odds(typical)[0]
                 risk = np.array(self.trial_shares) @ risk_of(coefficients[span] + others)
                 return np.asarray(np.log(risk / (1 - risk)) - others)
         return np.zeros(coefficients.shape[1])
 
-    def new_trial_departure(self, drug: str, doses: Floats, seed: int = 0) -> tuple[Floats, Floats]:
-        """How a new trial might differ from the mean: in its baseline, and in its log odds ratio."""
+    def new_trial_departure(self, drug: str, doses: Floats, seed: int = 0) -> Floats:
+        """How a new trial's log odds ratio might differ from the mean's."""
         model, draws = self.posterior.model, self.posterior.coefficients.shape[1]
         for number, term in enumerate(model.terms):
             if term.role == "group" and term.prior.kind == "scaled":
-                columns = term.basis.columns(self._rows(drug, doses, {}, AVERAGE_TRIAL))
+                columns = term.basis.columns(self._rows(drug, np.append(0.0, doses), {}))
                 noise = np.random.default_rng(seed).standard_normal((columns.shape[1], draws))
                 if term.prior.lkj:
                     noise = np.einsum("dij,jd->id", self._correlation_root, noise)
                 scales = [model.scales[number, name] for name in term.prior.scale_of_column]
-                departures = columns @ (self._scales[scales] * noise)
-                return departures[0], departures[1:] - departures[0]
-        return np.zeros(draws), np.zeros((len(doses), draws))
+                return np.asarray((columns[1:] - columns[0]) @ (self._scales[scales] * noise))
+        return np.zeros((len(doses), draws))
 
     @cached_property
     def _scales(self) -> Floats:
@@ -112,7 +126,10 @@ class CurveDraws:
     @cached_property
     def _correlation_root(self) -> Floats:
         assert self.posterior.model.correlated
-        order, below = len(self.posterior.model.correlated.basis.names), self.posterior.pooled("rho")
+        order, below = (
+            len(self.posterior.model.correlated.basis.names),
+            self.posterior.pooled("rho"),
+        )
         # The ridge covers the rounding of stored draws; only the lower triangle is read.
         matrices = np.tile(np.eye(order) * (1 + order * 2e-5), (below.shape[1], 1, 1))
         matrices[:, *np.tril_indices(order, -1)] = below.T

@@ -76,11 +76,9 @@ class DoseResponse:
     def ranking(self, low: float, high: float, subgroup: int = 0) -> Ranking:
         """At the midpoints of equal steps, which leaves out dose 0, where all drugs tie."""
         self.check_doses(np.array([low, high]))
-        if not low < high:
-            raise EffectLensError("The dose range must run from a lower dose to a higher one.")
         doses = low + (high - low) * (np.arange(_RANKING_DOSES) + 0.5) / _RANKING_DOSES
         has_data = np.array([doses <= self.largest_dose(drug) for drug in self.drugs])
-        contested = has_data.sum(axis=0) > 1
+        contested = (has_data.sum(axis=0) > 1) & (doses > 0)
         doses, has_data = doses[contested], has_data[:, contested]
         effects = np.array([self.risk_difference(drug, doses, subgroup) for drug in self.drugs])
         effects[~has_data] = np.nan
@@ -142,9 +140,10 @@ def curve_rows(
         if not found:
             raise EffectLensError(unknown("drug", drug, curve_of))
         curve_of = {found[0]: curve_of[found[0]]}
+    source = " (simulated data)" if fit.study.simulated else ""
     measures = (
-        ("risk_difference", "sample average", response.risk_difference),
-        ("OR", "mean coefficients", response.odds_ratio),
+        ("risk_difference", f"sample average{source}", response.risk_difference),
+        ("OR", f"mean coefficients{source}", response.odds_ratio),
     )
     rows: list[dict[str, object]] = []
     for name, curve in curve_of.items():

@@ -13,7 +13,9 @@ STATISTICS = ("mean", "median", "sd", "lower", "upper")
 
 def check_interval(interval: float) -> None:
     if not 0 < interval < 1:
-        raise EffectLensError(f"The interval must lie between 0 and 1, such as 0.95, not {interval:g}.")
+        raise EffectLensError(
+            f"The interval must lie between 0 and 1, such as 0.95, not {interval:g}."
+        )
 
 
 def quantiles(draws: Floats, *levels: float) -> list[Floats]:

@@ -10,6 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..errors import EffectLensError, unknown
+from ..memory import reuse_freed_arrays
 from ..model.fitted import Fitted
 from ..study.patients import code_patients
 from ..study.tables import read_table
@@ -57,20 +58,30 @@ class Scoring:
             if not (found := table.find(name)):
                 raise EffectLensError(f"{table.source}: {unknown('column', name, table.frame)}")
             if found[0] in ("row", "measure", *STATISTICS):
-                raise EffectLensError(f"Cannot carry {name!r} through: the result has such a column.")
+                raise EffectLensError(
+                    f"Cannot carry {name!r} through: the result has such a column."
+                )
             self._kept[found[0]] = table.frame[found[0]].array
         self.notes = [*table.notes, *self._range_notes()]
-        self._score(0)
+        treated, control = (fit.study.arm_label(fit.record.arms[arm]) for arm in self._pair)
+        self.description = (
+            f"{treated} against {control}, under the {model or fit.record.default_model} model."
+        )
+        self.is_long = len(self) > _BATCH_PATIENTS
+        self._score(0)  # So that a bad option is refused before any output.
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         each = len(self._labels)
+        reuse_freed_arrays()
         with ThreadPoolExecutor(os.cpu_count()) as pool, threadpool_limits(1):
             for start in range(0, len(self), _BATCH_PATIENTS):
                 stop = min(start + _BATCH_PATIENTS, len(self))
-                scores = np.concatenate(list(pool.map(self._score, range(start, stop, _CHUNK_PATIENTS))))
+                scores = np.concatenate(
+                    list(pool.map(self._score, range(start, stop, _CHUNK_PATIENTS)))
+                )
                 patients = np.repeat(np.arange(start, stop), each)
                 yield pd.DataFrame(
                     {"row": patients + 1, "measure": self._labels * (stop - start)}

@@ -99,12 +99,16 @@ def _further_jobs(trial: Trial) -> dict[tuple[int, str], Job]:
     trial, jobs = _with_priors(trial, Priors()), {}
     model = arms_model(trial) if trial.further_events else None
     spared = trial.events != trial.study.outcome.harmful
-    for n, (outcome, events) in enumerate(zip(trial.study.further_outcomes, trial.further_events, strict=True)):
+    for n, (outcome, events) in enumerate(
+        zip(trial.study.further_outcomes, trial.further_events, strict=True)
+    ):
         assert model
         known, own = ~np.isnan(events), replace(trial, events=events)
         spared &= known
         if not spared.any():
-            raise EffectLensError(f"{outcome.name} is not recorded for anyone spared the outcomes before it.")
+            raise EffectLensError(
+                f"{outcome.name} is not recorded for anyone spared the outcomes before it."
+            )
         jobs[n, "overall"] = Job(model, own.take(known))
         jobs[n, "spared"] = Job(model, own.take(spared))
         spared = spared & (events != outcome.harmful)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from math import pi, sqrt
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
@@ -18,8 +19,9 @@ from .sampler import Effort
 
 _FOLDS = 10
 # A fold only estimates a few predictive densities, for which a short run is enough.
-_FOLD_EFFORT = Effort(chains=2, draws=400, tune=150, target_accept=0.9)
+_FOLD_EFFORT = Effort(chains=2, draws=300, tune=100)
 _FOLD_RHAT = 1.1
+_KERNEL = 0.7
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,15 @@ def points_of(trial: Trial) -> Points:
     if trial.study.dose and np.any(trial.totals > 1):
         return Points(trial, np.ones(len(trial.rows)))
     rows = trial.rows
-    codes, examples = distinct(len(rows), [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values()])
+    codes, examples = distinct(
+        len(rows), [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values()]
+    )
     events, totals = np.bincount(codes, trial.events), np.bincount(codes, trial.totals)
     copies = np.column_stack([totals - events, events])
     which, outcome = np.nonzero(copies)
-    patients = replace(trial.take(examples[which]), events=1.0 * outcome, totals=np.ones(len(which)))
+    patients = replace(
+        trial.take(examples[which]), events=1.0 * outcome, totals=np.ones(len(which))
+    )
     return Points(patients, copies[which, outcome])
 
 
@@ -64,7 +70,9 @@ def _score(posterior: Posterior, trial: Trial) -> Scored:
     return Scored(posterior, Pointwise(*np.concatenate(parts, axis=1)))
 
 
-def score_models(runner: Runner, posteriors: Mapping[str, Posterior], points: Points) -> dict[str, Scored]:
+def score_models(
+    runner: Runner, posteriors: Mapping[str, Posterior], points: Points
+) -> dict[str, Scored]:
     calls = {name: partial(_score, each, points.trial) for name, each in posteriors.items()}
     return runner.compute("Cross-validating", calls)
 
@@ -84,16 +92,34 @@ def refit_unreliable(runner: Runner, step: str, scored: Scored, points: Points) 
     loo = scored.values.loo.copy()
     for fold, fit in zip(folds, fits.values(), strict=True):
         held = trial.take(fold)
-        densities = _binomial(fit.log_odds(held.rows), held.events, held.totals)
-        loo[fold] = logsumexp(densities, axis=1) - np.log(densities.shape[1])
+        loo[fold] = list(map(held_out_density, fit.log_odds(held.rows), held.events, held.totals))
     return Scored(scored.posterior, scored.values._replace(loo=loo), len(unreliable))
+
+
+def held_out_density(log_odds: Floats, events: float, total: float) -> float:
+    """The log probability of a count, over a kernel density of the draws of its log-odds.
+
+    A surprising arm lies beyond nearly all the draws, where their plain average is mostly noise.
+    The kernels are drawn in toward the mean, so that the variance stays that of the draws.
+    """
+    mean, sd, counts = log_odds.mean(), log_odds.std(), (events + 0.5, total - events + 0.5)
+    centres, width = mean + sqrt(1 - _KERNEL**2) * (log_odds - mean), _KERNEL * sd
+    steps = np.linspace(-10, 10, 201)
+    observed = np.log(counts[0] / counts[1]) + steps * sqrt(1 / counts[0] + 1 / counts[1])
+    grid = np.union1d(mean + sd * steps, observed)
+    kernels = -0.5 * ((grid[:, None] - centres) / width) ** 2
+    predicted = logsumexp(kernels, axis=1) - np.log(len(centres) * width * sqrt(2 * pi))
+    likelihood = _binomial(grid[None], np.array([events]), np.array([total]))[0]
+    return float(logsumexp(predicted + likelihood, b=np.gradient(grid)))
 
 
 def _without(points: Points, fold: Codes) -> Trial:
     copies = points.copies.copy()
     copies[fold] -= 1
     trial = points.trial
-    return replace(trial, events=trial.events * copies, totals=trial.totals * copies).take(copies > 0)
+    return replace(trial, events=trial.events * copies, totals=trial.totals * copies).take(
+        copies > 0
+    )
 
 
 def _total(values: Floats, copies: Floats) -> tuple[float, float]:

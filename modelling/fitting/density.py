@@ -141,9 +141,7 @@ def evaluate(
     )
     if count:
         fixed_whitener = product(fixed_factors.root, transposed(fixed_factors.loading))
-        by_curvature = sandwich(
-            fixed_whitener, root_gradient(fixed, fixed_centres, white, by_unit)
-        )
+        by_curvature = sandwich(fixed_whitener, root_gradient(fixed, fixed_centres, white, by_unit))
         # The gradients by C and c, and through them by W S'.
         by_cross = product(cross, by_curvature)
         pull = by_fixed_slope.reshape(1, 1, width)

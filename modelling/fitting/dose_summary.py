@@ -12,7 +12,7 @@ from ..model.bases import Curve
 from ..model.posterior import Posterior, Stored, for_storage
 from ..model.summaries import CovariateSummary, DoseSummary, Exposure, Subgroup
 from ..study.trial import Floats, Trial
-from .binning import rate_bins, rounded
+from .binning import inner_quantiles, rate_bins, rounded
 from .compiled import kernel
 from .lookup import distinct
 from .predictive_checks import predictive_checks
@@ -51,8 +51,10 @@ def _exposure(curve: Curve, trial: Trial, end: float) -> Exposure:
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
     return Exposure(
         bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
+        percentiles=tuple(inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)),
         largest_by_trial={
-            trial.groups[group]: rounded(doses[groups == group].max()) for group in np.unique(groups)
+            trial.groups[group]: rounded(doses[groups == group].max())
+            for group in np.unique(groups)
         },
         mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
     )
@@ -68,7 +70,9 @@ def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
     ]
     uses = Counter(["all", *(label for *_, label in found)])
     return Subgroup(label="all"), *(
-        Subgroup(label=label if uses[label] == 1 else f"{name}={label}", moderator=name, level=level)
+        Subgroup(
+            label=label if uses[label] == 1 else f"{name}={label}", moderator=name, level=level
+        )
         for name, level, label in found
     )
 
@@ -109,7 +113,12 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
 
 
 def _odds_ratios(
-    draws: CurveDraws, summary: DoseSummary, trial: Trial, drug: str, group: int, patient: dict[str, float]
+    draws: CurveDraws,
+    summary: DoseSummary,
+    trial: Trial,
+    drug: str,
+    group: int,
+    patient: dict[str, float],
 ) -> Floats:
     assert trial.study.dose
     exposure = summary.exposures[drug]
@@ -117,5 +126,5 @@ def _odds_ratios(
     untested = trial.groups[group] not in exposure.largest_by_trial
     if untested and trial.study.dose.between_trials == "shared":
         # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
-        log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)[1]
+        log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)
     return odds_of(log_ratios)

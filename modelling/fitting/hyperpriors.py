@@ -22,7 +22,9 @@ class Hyperpriors(NamedTuple):
 
 
 @kernel
-def scales_from(priors: Hyperpriors, free: Floats, gradient: Floats) -> tuple[Floats, Floats, float]:
+def scales_from(
+    priors: Hyperpriors, free: Floats, gradient: Floats
+) -> tuple[Floats, Floats, float]:
     """The scales, d log(raw scale) / d free, and the log prior, whose gradient is written.
 
     An exponential scale is -log(1 - p) and a half-t scale p / (1 - p), where p is the standard

@@ -114,7 +114,10 @@ def performance(points: Points, loo: Floats) -> Performance:
     happened, copies = points.trial.events, points.copies
     risks = np.where(happened == 1, np.exp(loo), -np.expm1(loo))
     rank = np.unique(risks, return_inverse=True)[1]
-    events, others = np.bincount(rank, copies * happened), np.bincount(rank, copies * (1 - happened))
+    events, others = (
+        np.bincount(rank, copies * happened),
+        np.bincount(rank, copies * (1 - happened)),
+    )
     concordant = events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum())
     # Among patients who are all alike, leaving one out ranks them by their own outcome, reversed.
     varied = len(events) > 4 * len(points.trial.arms)

@@ -40,7 +40,9 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
             label=label,
             observed=rate[0],
             replicated=estimate(rate[1:], DOSE_INTERVAL),
-            probability_higher=float(np.mean(rate[1:] > rate[0]) + np.mean(rate[1:] == rate[0]) / 2),
+            probability_higher=float(
+                np.mean(rate[1:] > rate[0]) + np.mean(rate[1:] == rate[0]) / 2
+            ),
         )
         for (kind, label), rate in rates.items()
     )

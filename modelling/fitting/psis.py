@@ -48,7 +48,7 @@ def _generalised_pareto(excesses: Floats) -> tuple[Floats, Floats]:
     points = 30 + int(sqrt(count))
     grid = 1 - np.sqrt(points / (np.arange(points) + 0.5))
     rates = grid / (3 * excesses[:, int(count / 4 + 0.5) - 1, None]) + 1 / excesses[:, -1:]
-    shapes = np.log1p(-rates[:, :, None] * excesses[:, None, :]).mean(axis=2)
+    shapes = np.column_stack([np.log1p(-rate[:, None] * excesses).mean(axis=1) for rate in rates.T])
     weights = softmax(count * (np.log(-rates / shapes) - shapes - 1), axis=1)
     rate = (rates * weights).sum(axis=1)
     shape = np.log1p(-rate[:, None] * excesses).mean(axis=1)

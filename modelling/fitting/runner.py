@@ -15,15 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from ..errors import EffectLensError
 from ..files import cache_folder
+from ..memory import reuse_freed_arrays
 from ..model.fit_file import load_posterior, save_posterior
 from ..model.posterior import Posterior
 from ..model.terms import Model
+from ..progress import Progress
 from ..study.trial import Trial
 from .provenance import data_hash, library_versions
 from .sampler import ATTEMPTS, Effort, Watcher, sample
-
-type Progress = Callable[[str, float], None]
-"""Told the name of the step under way, and the fraction of it that is done."""
 
 
 @dataclass(frozen=True)
@@ -153,6 +152,7 @@ def running(
     if jobs is not None and jobs < 1:
         raise EffectLensError("The number of jobs must be 1 or more.")
     folder = cache_folder() / "unfinished" / _digest(name, seed, library_versions())
+    reuse_freed_arrays()
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         if scheduler:

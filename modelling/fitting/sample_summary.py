@@ -108,4 +108,6 @@ def _neighbourhoods(trial: Trial) -> Neighbourhoods:
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / patients
         sparse = (table < SMALLEST_COUNT) & (expected >= np.maximum(SMALLEST_COUNT, 4 * table))
         gaps += [(first, row, second, column) for row, column in np.argwhere(sparse).tolist()]
-    return Neighbourhoods(coarse_cuts=coarse_cuts, crowds=crowds, fine_cuts=fine_cuts, gaps=tuple(gaps))
+    return Neighbourhoods(
+        coarse_cuts=coarse_cuts, crowds=crowds, fine_cuts=fine_cuts, gaps=tuple(gaps)
+    )

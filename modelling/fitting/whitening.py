@@ -74,7 +74,9 @@ def conditional_slope(stage: Stage, node: int, shared: Floats, slope: Floats) ->
 
 
 @kernel
-def conditional_slope_gradient(stage: Stage, node: int, by_slope: Floats, by_shared: Floats) -> None:
+def conditional_slope_gradient(
+    stage: Stage, node: int, by_slope: Floats, by_shared: Floats
+) -> None:
     size = len(by_slope)
     settled = len(by_shared) if stage.first_slot < 0 else stage.first_slot + node * size
     for row in range(size):
@@ -185,7 +187,9 @@ def root_gradient(stage: Stage, centres: Floats, white: Floats, by_white: Floats
             by_row = by_white[stage.units[node, row]]
             moved = white[stage.units[node, row]] + centres[node, row]
             for column in range(row + 1):
-                value = -moved * by_white[stage.units[node, column]] - by_row * centres[node, column]
+                value = (
+                    -moved * by_white[stage.units[node, column]] - by_row * centres[node, column]
+                )
                 inner[node, row, column] = inner[node, column, row] = value
             inner[node, row, row] -= 1.0
     return inner

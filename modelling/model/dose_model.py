@@ -44,7 +44,15 @@ def _curves(trial: Trial, dose: Dose, knots: int) -> tuple[Curve, ...]:
         if dose.boundary == "trial_mean":
             boundary = np.mean([doses[groups == group].max() for group in np.unique(groups)])
         scale = dose.scale or float(weighted_quantiles(doses, counts, np.array([0.5]))[0])
-        line = Curve(name=name, drugs=drugs, scale=scale, degree=1, knots=(), boundary=boundary, largest=doses.max())
+        line = Curve(
+            name=name,
+            drugs=drugs,
+            scale=scale,
+            degree=1,
+            knots=(),
+            boundary=boundary,
+            largest=doses.max(),
+        )
         curves.append(with_knots(line, doses, counts, knots))
     return tuple(curves)
 

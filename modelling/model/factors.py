@@ -94,7 +94,9 @@ class ByCluster(Frozen):
 
 def cluster_points(rows: Rows, numeric: dict[str, tuple[float, float]]) -> Floats:
     """The standardised numbers that clusters are formed on."""
-    columns = [(rows.covariates[name] - centre) / scale for name, (centre, scale) in numeric.items()]
+    columns = [
+        (rows.covariates[name] - centre) / scale for name, (centre, scale) in numeric.items()
+    ]
     return np.nan_to_num(np.column_stack(columns))
 
 

@@ -126,7 +126,13 @@ def _write_array(group: Any, name: str, axes: tuple[str, ...], values: NDArray[A
     is_flag = values.dtype == bool
     stored = values.astype(np.int8) if is_flag else values
     variable = group.create_variable(
-        name, axes, data=stored, compression="gzip", shuffle=True, fletcher32=True, chunks=values.shape
+        name,
+        axes,
+        data=stored,
+        compression="gzip",
+        shuffle=True,
+        fletcher32=True,
+        chunks=values.shape,
     )
     if is_flag:
         variable.attrs["dtype"] = "bool"  # As xarray writes booleans.

@@ -52,7 +52,9 @@ class Fitted:
         found = {rung.name: rung.diagnostics for rung in self.summaries.ladder}
         found |= {name: posterior.diagnostics for name, posterior in self.models.items()}
         found |= {f"{item.name} priors": item.diagnostics for item in self.summaries.sensitivity}
-        for outcome, (overall, spared) in zip(self.study.further_outcomes, self.further, strict=True):
+        for outcome, (overall, spared) in zip(
+            self.study.further_outcomes, self.further, strict=True
+        ):
             found[outcome.name] = overall.diagnostics
             found[f"{outcome.name}, alone"] = spared.diagnostics
         return found

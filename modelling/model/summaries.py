@@ -144,6 +144,8 @@ class Exposure(Frozen):
     """Who took the drug or drugs behind one curve."""
 
     bins: tuple[RateBin, ...]
+    percentiles: tuple[float, ...]
+    """Of its takers' doses: the 5th, 10th and on to the 95th."""
     largest_by_trial: dict[str, float]
     mesh: tuple[float, ...]
     """The doses at which its sample-averaged risk differences are stored."""

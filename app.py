@@ -1,0 +1,3 @@
+from effectlens.explorer.app import create_app
+
+app = create_app()

@@ -1,0 +1,113 @@
+"""The Shiny app."""
+
+import asyncio
+from collections.abc import Sequence
+from importlib.resources import files
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from htmltools import Tag, tags
+from shiny import App, Inputs, Outputs, Session, reactive, render
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+from threadpoolctl import threadpool_limits
+
+from ..memory import reuse_freed_arrays
+from ..model.fitted import Fitted
+from ..views.page import OpenPage
+from ..views.pages import pages_of
+from .access import may_upload, owner_choice, upload_refusal
+from .fit import fit_server, fit_ui
+from .live import live_server, safe_message
+from .score import score_server, score_ui
+from .shelf import OWN_FIT, Shelved, shelve
+from .shell import shell_ui, study_ui
+from .workspace import Workspace
+
+
+class _GuardedApp(App):
+    uploads: bool | None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (upload_refusal(scope, self.uploads) or super().__call__)(scope, receive, send)
+
+
+def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> App:
+    """An app for these fits, by default the bundled ones.
+
+    `uploads` turns the Fit and Score pages on or off; by default they are on only for a browser
+    on this machine. The environment variable EFFECTLENS_UPLOADS overrides it.
+    """
+    shelf, chosen = shelve(fits), owner_choice()
+    uploads = uploads if chosen is None else chosen
+    # Visitors' requests already run side by side; BLAS threads would only spin between them.
+    threadpool_limits(1)
+    reuse_freed_arrays()
+
+    def page(request: Request) -> Tag:
+        own_pages = (
+            [score_ui("score"), fit_ui("fit")] if may_upload(request.scope, uploads) else None
+        )
+        return shell_ui(shelf, own_pages)
+
+    def server(input: Inputs, _: Outputs, session: Session) -> None:
+        _visitor_server(input, session, dict(shelf), may_upload(session.http_conn.scope, uploads))
+
+    assets = {
+        "/www": Path(str(files("effectlens.www") / "app.js")).parent,
+        "/plotly.min.js": Path(str(files("plotly") / "package_data" / "plotly.min.js")),
+    }
+    app = _GuardedApp(page, server, static_assets=assets)
+    app.uploads, app.sanitize_errors = uploads, True
+    return app
+
+
+def _visitor_server(
+    input: Inputs, session: Session, shelf: dict[str, Shelved], uploads: bool
+) -> None:
+    forms: dict[str, OpenPage[Any]] = {}
+    serial = count()
+    live_server(input, session, forms)
+
+    @reactive.calc
+    def name() -> str:
+        asked = str(input.study_name())
+        return asked if asked in shelf else next(iter(shelf))
+
+    @reactive.extended_task
+    async def opened(name: str) -> tuple[str, Fitted] | str:
+        try:
+            return name, await asyncio.to_thread(lambda: shelf[name].fit)
+        except Exception as error:
+            return safe_message(error)
+
+    @reactive.effect
+    def _() -> None:
+        opened.invoke(name())
+
+    @render.ui
+    def study() -> Tag:
+        result = opened.result()
+        if isinstance(result, str):
+            return tags.p(result, class_="banner danger")
+        name, fit = result
+        for key in [key for key, form in forms.items() if isinstance(form.subject, Fitted)]:
+            del forms[key]
+        pages = {
+            f"{page.name}{next(serial)}": OpenPage(page, fit, fit.study)
+            for page in pages_of(fit).values()
+        }
+        forms.update(pages)
+        return study_ui(name, fit, pages)
+
+    async def explore(own: Shelved) -> None:
+        shelf[OWN_FIT] = own
+        await session.send_custom_message("own-fit", {"name": OWN_FIT, "title": own.title})
+
+    if uploads:
+        workspace = Workspace(session)
+        fit_server("fit", workspace, forms, explore)
+        score_server("score", workspace, lambda: shelf[name()])
+    session.on_ended(forms.clear)
+    session.on_ended(shelf.clear)

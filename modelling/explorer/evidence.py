@@ -1,0 +1,48 @@
+"""The Evidence page's layout."""
+
+from htmltools import TagList, tags
+
+from ..model.fitted import Fitted
+from ..views.controls import Controls
+from .widgets import chapter, fields, grid, slot
+
+
+def priors_ui(controls: Controls) -> TagList:
+    sliders = fields(controls, "intercept_centre", "intercept_scale", "effect_scale")
+    return TagList(
+        tags.div(
+            tags.p(
+                "These sliders show what other priors would expect. They do not change the fit."
+            ),
+            tags.div(sliders, class_="inline"),
+            class_="panel",
+        ),
+        grid(slot("prior_risks"), slot("prior_difference")),
+    )
+
+
+def evidence_ui(_: Fitted, controls: Controls) -> TagList:
+    return TagList(
+        tags.div(
+            slot("verdict"),
+            slot("methods"),
+            slot("assumptions"),
+            chapter("The data"),
+            grid(slot("table_one"), slot("by_arm")),
+            grid(slot("by_covariate", fields(controls, "covariate")), slot("effect_by_arm")),
+            chapter("The models"),
+            slot("ladder"),
+            grid(slot("ridgeline"), slot("calibration")),
+            grid(
+                tags.div(slot("check_overall"), slot("check_drug"), class_="stack"),
+                slot("check_trial"),
+            ),
+            chapter("The priors"),
+            priors_ui(controls),
+            slot("sensitivity"),
+            chapter("The sampler"),
+            grid(slot("trace", fields(controls, "parameter")), slot("ranks")),
+            slot("convergence"),
+            class_="whole",
+        )
+    )

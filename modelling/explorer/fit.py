@@ -1,0 +1,246 @@
+"""The Fit page: upload a trial, assign its columns, fit it and explore the result."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from htmltools import Tag, TagChild, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
+
+from ..errors import EffectLensError
+from ..extras import HOW_TO_GET_FIT, can_fit
+from ..model.fit_file import load_fit
+from ..study.files import parse_study
+from ..study.spec import Study
+from ..views.page import OpenPage
+from ..views.priors import PRIORS
+from .assignment import arms_ui, assignment_ui, event_ui, study_text
+from .evidence import priors_ui
+from .jobs import Job
+from .preview import Preview
+from .shelf import Shelved
+from .shell import form, tab
+from .uploads import PRIVATE, upload_ui
+from .workspace import Workspace
+
+_STUDY = "study.toml"
+_MAX_STUDY_CHARACTERS = 100_000
+
+
+@module.ui
+def fit_ui() -> Tag:
+    trial = upload_ui("data", "CSV, Excel, Stata, SAS, SPSS, R or Parquet")
+    return tab(
+        "fit",
+        "Fit",
+        tags.div(
+            tags.div(
+                tags.div(
+                    tags.h2("1. Upload a trial"),
+                    trial if can_fit() else tags.p(HOW_TO_GET_FIT, class_="warning"),
+                    ui.output_ui("reading"),
+                    tags.p(PRIVATE, class_="note"),
+                    class_="panel",
+                ),
+                tags.div(
+                    tags.h2("Or open a saved fit"),
+                    upload_ui("saved", "A fit file", [".nc"]),
+                    ui.output_ui("opening"),
+                    class_="panel",
+                ),
+                class_="grid",
+            ),
+            ui.output_ui("assignment", class_="stack"),
+            ui.output_ui("priors"),
+            ui.output_ui("launch"),
+            class_="whole",
+        ),
+    )
+
+
+def _launch_ui() -> Tag:
+    return tags.div(
+        tags.h2("4. Fit"),
+        tags.details(
+            tags.summary("The study file"),
+            ui.input_checkbox("by_hand", "Edit it by hand, in place of the form"),
+            ui.input_text_area("study", "Its text", rows=14, width="100%", spellcheck="false"),
+        ),
+        ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors"),
+        ui.output_ui("buttons"),
+        ui.output_ui("status"),
+        class_="panel",
+    )
+
+
+@module.server
+def fit_server(
+    input: Inputs,
+    _: Outputs,
+    __: Session,
+    workspace: Workspace,
+    forms: dict[str, OpenPage[Any]],
+    explore: Callable[[Shelved], Awaitable[None]],
+) -> None:
+    read: Job[tuple[Path, Preview]] = Job(workspace)
+    fitting: Job[tuple[Shelved, str]] = Job(workspace)
+    opener: Job[None] = Job(workspace)
+
+    def preview() -> Preview:
+        return req(read.result())[1]
+
+    def value(name: str) -> Any:
+        return input[name]()
+
+    async def shelved(path: Path, name: str) -> Shelved:
+        fit = await asyncio.to_thread(load_fit, workspace.folder / path, name)
+        own = Shelved(workspace.folder / path, fit.study.title)
+        own.fit = fit
+        return own
+
+    @reactive.effect
+    @reactive.event(input.data)
+    def _read() -> None:
+        fitting.cancel()
+        path = workspace.receive(input.data()[0], "data")
+
+        async def work() -> tuple[Path, Preview]:
+            output, _ = await workspace.run("-m", f"{__package__}.preview", str(path))
+            return path, Preview.model_validate_json(output)
+
+        read.start("Reading the file", work)
+
+    @reactive.effect
+    @reactive.event(input.saved)
+    def _open() -> None:
+        path = workspace.receive(input.saved()[0], f"saved-{secrets.token_hex(4)}")
+
+        async def work() -> None:
+            await explore(await shelved(path, path.name))
+
+        opener.start("Opening the fit", work)
+
+    @reactive.calc
+    def described() -> tuple[str, Study] | str:
+        """The study file and its study, or what stands in the way."""
+        try:
+            by_hand = input.by_hand.is_set() and input.by_hand()
+            text = str(input.study()) if by_hand else study_text(value, preview())
+            if len(text) > _MAX_STUDY_CHARACTERS:
+                return f"A study file may have at most {_MAX_STUDY_CHARACTERS:,} characters."
+            return text, parse_study(text, "The study file")
+        except EffectLensError as error:
+            return str(error)
+
+    @reactive.effect
+    def _show_study() -> None:
+        if not input.by_hand() and not isinstance(found := described(), str):
+            ui.update_text_area("study", value=found[0])
+
+    @reactive.effect
+    @reactive.event(input.start)
+    def _fit() -> None:
+        if isinstance(found := described(), str):
+            return
+        (workspace.folder / _STUDY).write_text(found[0], encoding="utf-8")
+        out = Path(f"fit-{secrets.token_hex(4)}.nc")
+        command = ["fit", _STUDY, f"--data={req(read.result())[0]}", f"--out={out}"]
+        command += ["--quick"] * bool(input.quick())
+
+        async def work() -> tuple[Shelved, str]:
+            await workspace.run("-m", "effectlens", *command, report=fitting.report)
+            return await shelved(out, "The fit"), found[0]
+
+        fitting.start("Checking the data", work)
+
+    @reactive.effect
+    @reactive.event(input.cancel)
+    def _cancel() -> None:
+        fitting.cancel("The fit was cancelled.")
+
+    @reactive.effect
+    @reactive.event(input.explore)
+    async def _explore() -> None:
+        await explore(req(fitting.result())[0])
+
+    @render.ui
+    def reading() -> TagChild:
+        return read.ui()
+
+    @render.ui
+    def opening() -> TagChild:
+        return opener.ui()
+
+    @render.ui
+    def assignment() -> TagChild:
+        return assignment_ui(preview(), req(read.result())[0].stem)
+
+    @render.ui
+    def event_choice() -> TagChild:
+        return event_ui(value, preview())
+
+    @render.ui
+    def arm_choice() -> TagChild:
+        return arms_ui(value, preview())
+
+    @render.ui
+    def priors() -> TagChild:
+        preview()
+        for key in [key for key, each in forms.items() if each.page is PRIORS]:
+            del forms[key]
+        if isinstance(found := described(), str):
+            return tags.p(found, class_="banner", role="status")
+        key, page = f"priors{secrets.token_hex(4)}", OpenPage(PRIORS, found[1], found[1])
+        forms[key] = page
+        return form(
+            key,
+            tags.div(
+                tags.h2("3. See what the priors imply", class_="chapter"),
+                priors_ui(page.controls),
+                class_="whole",
+            ),
+        )
+
+    @render.ui
+    def launch() -> TagChild:
+        preview()
+        return _launch_ui()
+
+    @render.ui
+    def buttons() -> TagChild:
+        if fitting.is_running():
+            return ui.input_action_button("cancel", "Cancel")
+        return ui.input_action_button(
+            "start", "Fit", class_="primary", disabled=isinstance(described(), str)
+        )
+
+    @render.ui
+    def status() -> TagChild:
+        if (result := fitting.result()) is None:
+            return fitting.ui()
+        fit = result[0].fit
+        verdict = (
+            "The fit failed its checks and is not to be trusted."
+            if fit.problems
+            else "The fit passed its checks."
+        )
+        return [
+            tags.p(verdict, class_="banner danger" if fit.problems else "lead", role="status"),
+            [tags.p(note, class_="warning") for note in fit.record.notes],
+            tags.div(
+                ui.input_action_button("explore", "Explore the result", class_="primary"),
+                ui.download_button("study_file", "Download the study file"),
+                ui.download_button("fit_file", "Download the fit"),
+                class_="actions",
+            ),
+        ]
+
+    @render.download_button(filename=_STUDY)
+    def study_file() -> Iterator[str]:
+        yield req(fitting.result())[1]
+
+    @render.download_button(filename="fit.nc")
+    def fit_file() -> str:
+        return str(req(fitting.result())[0].path)

@@ -1,0 +1,69 @@
+"""A job on the Fit or Score page: its progress, its cancel button and how it ended."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from htmltools import TagChild, tags
+from shiny import reactive
+
+from .live import safe_message
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Status[T]:
+    state: Literal["idle", "running", "failed", "done"] = "idle"
+    message: str = ""
+    fraction: float | None = None
+    result: T | None = None
+
+
+class Job[T]:
+    """Starting it again abandons the run before."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._background = workspace.background()
+        self.status = reactive.value(Status[T]())
+        # Apart from the status, so that the cancel button is not redrawn with every step.
+        self.is_running = reactive.value(False)
+
+    def start(self, label: str, work: Callable[[], Awaitable[T]]) -> None:
+        async def run() -> None:
+            try:
+                status = Status("done", result=await work())
+            except Exception as error:
+                status = Status("failed", safe_message(error))
+            await self._show(status)
+
+        self._background.abandon()
+        self._set(Status("running", label))
+        self._background.start(run)
+
+    def cancel(self, message: str = "") -> None:
+        self._background.abandon()
+        self._set(Status("idle", message))
+
+    async def report(self, step: str, fraction: float) -> None:
+        await self._show(Status("running", step, fraction))
+
+    async def _show(self, status: Status[T]) -> None:
+        async with reactive.lock():
+            self._set(status)
+            await reactive.flush()
+
+    def _set(self, status: Status[T]) -> None:
+        self.status.set(status)
+        self.is_running.set(status.state == "running")
+
+    def result(self) -> T | None:
+        return self.status().result
+
+    def ui(self) -> TagChild:
+        status = self.status()
+        if status.state == "running":
+            bar = tags.progress(value=status.fraction, max=1, aria_label=status.message)
+            return tags.div(tags.span(f"{status.message}…"), bar, class_="running")
+        if status.state == "failed":
+            return tags.p(status.message, class_="banner danger", role="alert")
+        return tags.p(status.message) if status.message else None

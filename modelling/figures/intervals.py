@@ -1,0 +1,97 @@
+"""Estimates with their intervals: along a continuous axis, or row by row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..effects.estimates import band
+from ..model.summaries import Estimate
+from ..study.trial import Floats
+from .distributions import Series, row_axis
+from .theme import (
+    CONTRAST,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    line,
+    markers,
+    points,
+    ribbon,
+    rule,
+    tint,
+)
+
+_SINGLE_DRAWS = 15
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One point and interval per row of a forest plot."""
+
+    centre: ArrayLike
+    lower: ArrayLike
+    upper: ArrayLike
+    colour: str = CONTRAST
+    name: str = ""
+
+    @classmethod
+    def of(cls, series: Series, interval: float) -> "Estimates":
+        median, lower, upper = band(series.draws, interval)
+        return cls(median, lower, upper, series.colour, series.name)
+
+    @classmethod
+    def listed(
+        cls, found: Sequence[Estimate | None], factor: float, colour: str = CONTRAST, name: str = ""
+    ) -> "Estimates":
+        values = [(e.median, e.lower, e.upper) if e else (np.nan,) * 3 for e in found]
+        median, lower, upper = factor * np.array(values).T
+        return cls(median, lower, upper, colour, name)
+
+
+def banded(x: Floats, series: Series, interval: float) -> list[Trace]:
+    """A band, and the median over it."""
+    median, lower, upper = band(series.draws, interval)
+    curve = line(x, median, series.colour, series.name, dash=series.dash)
+    return [ribbon(x, lower, upper, tint(series.colour, 0.15)), curve]
+
+
+def many_lines(lines: Sequence[tuple[Floats, Floats]], colour: str, name: str = "") -> Trace:
+    """Thin lines in one trace, which Plotly draws far faster than a trace each."""
+    x, y = (np.concatenate([np.append(each[axis], np.nan) for each in lines]) for axis in (0, 1))
+    return line(x, y, colour, name, width=1) | {"hoverinfo": "skip"}
+
+
+def single_draws(x: Floats, series: Series) -> Trace:
+    chosen = series.draws[:, :: max(series.draws.shape[1] // _SINGLE_DRAWS, 1)]
+    return many_lines([(x, draw) for draw in chosen.T], tint(series.colour, 0.22))
+
+
+def forest(
+    names: Sequence[str],
+    sets: Sequence[Estimates],
+    title: str,
+    sides: str = "",
+    no_effect: float | None = None,
+    log: bool = False,
+) -> Figure:
+    traces = []
+    for number, each in enumerate(sets):
+        rows = -np.arange(len(names)) + 0.26 * ((len(sets) - 1) / 2 - number) * min(
+            1, 3 / len(sets)
+        )
+        reach = {
+            "array": points(np.subtract(each.upper, each.centre)),
+            "arrayminus": points(np.subtract(each.centre, each.lower)),
+        }
+        bars = {
+            "error_x": reach | {"width": 0, "thickness": 2, "color": each.colour},
+            "hoverinfo": "x",
+        }
+        traces.append(markers(each.centre, rows, each.colour, each.name) | bars)
+    x = axis(title, sides, type="log" if log else "linear", automargin=True)
+    height = 110 + len(names) * (14 + 10 * min(len(sets), 3))
+    rules = [] if no_effect is None else [rule(x=no_effect)]
+    return figure(traces, x, row_axis(names) | {"showgrid": False}, height, shapes=rules)

@@ -1,0 +1,129 @@
+"""The look that every figure shares. Figures are plain Plotly dictionaries, which build fast."""
+
+from html import escape
+from math import ceil, floor, log10
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+type Figure = dict[str, Any]
+type Trace = dict[str, Any]
+
+INK = "#1f2d3a"
+MUTED = "#5a6875"
+GRID = "#e6eaee"
+CONTRAST = "#2b7a78"
+# After Okabe and Ito, darkened where needed to stand out on white.
+_SERIES = ("#0b69b0", "#c9640a", "#0a8a64", "#a84c86", "#3f9fd3", "#8a7400", "#5b4ba8", "#4d4d4d")
+
+
+def series_colour(position: int) -> str:
+    return _SERIES[position % len(_SERIES)]
+
+
+def series_dash(position: int) -> str:
+    return ("solid", "dash", "dot")[position // len(_SERIES) % 3]
+
+
+def tint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def as_text(label: str) -> str:
+    """Plotly reads some HTML in labels; users' text must show as typed."""
+    return escape(label, quote=False)
+
+
+def points(values: ArrayLike) -> list[Any]:
+    """To five significant digits, which keeps messages short, with None for a gap."""
+    array = np.asarray(values, float)
+    known = np.isfinite(array)
+    sizes = np.abs(np.where(known & (array != 0), array, 1.0))
+    shift = 10 ** np.clip(4 - np.floor(np.log10(sizes)), 0, 12)
+    rounded: list[Any] = (np.rint(array * shift) / shift).tolist()
+    return (
+        rounded
+        if known.all()
+        else [x if ok else None for x, ok in zip(rounded, known, strict=True)]
+    )
+
+
+def round_range(low: float, high: float) -> list[float]:
+    """Widened to round numbers, so that an axis holds still while a slider moves a little."""
+    span = (high - low) or 1.0
+    unit = 10 ** floor(log10(span / 4))
+    step = unit * next(n for n in (1, 2, 5, 10) if n * unit >= span / 8)
+    return [floor(low / step) * step, ceil(high / step) * step]
+
+
+def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
+    text = as_text(title) + (f"<br><i>{as_text(note)}</i>" if note else "")
+    return {
+        "title": {"text": text, "font": {"size": 13, "color": MUTED}, "standoff": 8},
+        "gridcolor": GRID,
+        "zeroline": False,
+        "fixedrange": True,
+        **options,
+    }
+
+
+def line(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **style: object) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": points(x),
+        "y": points(y),
+        "name": as_text(name),
+        "showlegend": bool(name),
+        "hoverinfo": "x+y+name" if name else "skip",
+        "line": {"color": colour, "width": 2.5, **style},
+    }
+
+
+def markers(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **style: object) -> Trace:
+    marker = {"color": colour, "size": 9, **style}
+    return line(x, y, colour, name) | {"mode": "markers", "marker": marker, "hoverinfo": "x+y"}
+
+
+def ribbon(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, fill: str, name: str = "") -> Trace:
+    outline = np.concatenate([x, np.flip(x)]), np.concatenate([lower, np.flip(upper)])
+    filled = {"fill": "toself", "fillcolor": fill, "hoverinfo": "skip"}
+    return line(*outline, fill, name, width=0) | filled
+
+
+def rule(*, x: float | None = None, y: float | None = None, dash: str = "solid") -> dict[str, Any]:
+    """A reference line right across the plot."""
+    at, across, value = ("x", "y", x) if y is None else ("y", "x", y)
+    ends = {f"{at}0": value, f"{at}1": value, f"{across}0": 0, f"{across}1": 1}
+    style = {"color": MUTED, "width": 1, "dash": dash}
+    return {"type": "line", f"{across}ref": "paper", "line": style, **ends}
+
+
+def figure(
+    traces: list[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 300, **layout: object
+) -> Figure:
+    has_legend = any(trace.get("showlegend") for trace in traces)
+    has_note = "<br>" in x["title"]["text"]
+    margin = {
+        "l": 12 if y.get("visible") is False else 58,
+        "r": 14,
+        "t": 34 if has_legend else 10,
+        "b": 68 if has_note else 50,
+    }
+    return {
+        "data": traces,
+        "layout": {
+            "template": {},
+            "height": height,
+            "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
+            "margin": margin,
+            "xaxis": {"showline": True, "linecolor": MUTED, "ticks": "outside", **x},
+            "yaxis": y,
+            "showlegend": has_legend,
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "dragmode": False,
+            **layout,
+        },
+    }

@@ -1,0 +1,137 @@
+"""The answer in plain words: natural frequencies, an icon array and the number needed to treat."""
+
+from collections.abc import Iterator
+
+from ..effects.contrasts import Measures
+from ..effects.estimates import estimate
+from ..effects.resemblance import outside_trial, rare_combination
+from ..model.disclosure import SMALLEST_COUNT
+from ..model.fitted import Fitted
+from ..model.ladder import CONSTANT, INTERACTION
+from ..model.summaries import Estimate
+from ..study.trial import Rows
+from . import words
+from .comparison import MODEL_PHRASES, Comparison
+from .panels import Icons, Panel
+
+_CROWD = 1000
+
+
+def frequencies(draws: Measures) -> tuple[int, int]:
+    """Expected events per thousand, on control and treated; their difference is the mean ARR."""
+    control = round(_CROWD * float(draws["risk_control"].mean()))
+    return control, min(max(control - round(_CROWD * float(draws["ARR"].mean())), 0), _CROWD)
+
+
+def change(fewer: float) -> str:
+    """An ARR as so many fewer or more per thousand."""
+    count = round(_CROWD * fewer)
+    return f"{abs(count)} {'fewer' if count > 0 else 'more'}" if count else "no change"
+
+
+def change_with_interval(arr: Estimate, interval: float) -> str:
+    nearer, further = sorted((arr.lower, arr.upper), reverse=arr.mean < 0)
+    centre = change(arr.mean).replace("no change", "about the same")
+    return f"{centre} ({words.interval_name(interval)}: {change(nearer)} to {change(further)})"
+
+
+def sentence(comparison: Comparison, draws: Measures, interval: float) -> str:
+    control, treated = frequencies(draws)
+    study = comparison.fit.study
+    who = f"{_CROWD:,} {'simulated ' * study.simulated}patients like this one"
+    return (
+        f"Of {who}, expect {words.outcome_phrase(study.outcome)} in {control} with "
+        f"{comparison.control} and {treated} with {comparison.treated}: "
+        f"{change_with_interval(estimate(draws['ARR'], interval), interval)}."
+    )
+
+
+def number_needed(gain: Estimate, interval: float) -> str:
+    """From the gain in good outcomes. An interval that spans no effect passes through infinity."""
+
+    def count(value: float) -> str:
+        return f"{max(round(1 / abs(value)), 1):,}" if abs(value) > 1e-6 else "over a million"
+
+    kind, named = "treat" if gain.median >= 0 else "harm", words.interval_name(interval)
+    if gain.lower < 0 < gain.upper:
+        span = (
+            f"from {count(gain.upper)} to help one, through infinity (no effect), "
+            f"to {count(gain.lower)} to harm one"
+        )
+    else:
+        span = " to ".join(map(count, sorted((gain.lower, gain.upper), key=abs, reverse=True)))
+    return f"Number needed to {kind}: {count(gain.median)} ({named}: {span})."
+
+
+def certainty(comparison: Comparison, draws: Measures) -> float:
+    return float((comparison.gain_sign * draws["ARR"] > 0).mean())
+
+
+def icons(comparison: Comparison, draws: Measures) -> Panel:
+    control, treated = frequencies(draws)
+    outcome = comparison.fit.study.outcome
+    better = (control > treated) == outcome.harmful
+    only = comparison.control if control > treated else comparison.treated
+    either, neither = ("bad", "good") if outcome.harmful else ("good", "bad")
+    runs = [
+        (min(control, treated), either, "have it with either treatment"),
+        (abs(control - treated), "helped" if better else "harmed", f"more have it with {only}"),
+        (_CROWD - max(control, treated), neither, "do not have it"),
+    ]
+    return Panel(f"{outcome.name}, in {_CROWD:,} patients like this one", icons=Icons(runs))
+
+
+def evidence_on_variation(fit: Fitted) -> str:
+    rung = next(each for each in fit.summaries.ladder if each.name == INTERACTION)
+    if rung.improves:
+        return "The data supports the varying odds ratio: it predicts the trial's outcomes better."
+    return (
+        "The data supports the simpler model, with one odds ratio: letting it vary does not "
+        "clearly predict better, though that does not prove the effect is the same for all."
+    )
+
+
+def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: str) -> str:
+    """What to add to the headline where the two models differ on which arm does better."""
+    other = CONSTANT if shown == INTERACTION else INTERACTION
+    if other not in by_model:
+        return ""
+    gains = {name: certainty(comparison, draws) > 0.5 for name, draws in by_model.items()}
+    if gains[shown] == gains[other]:
+        return ""
+    arm = comparison.treated if gains[other] else comparison.control
+    supported = next(x for x in comparison.fit.summaries.ladder if x.name == INTERACTION).improves
+    verdict = "that one" if supported == (other == INTERACTION) else "the one shown here"
+    return (
+        f" The two models disagree: {MODEL_PHRASES[other]} favours {arm}, "
+        f"and the data supports {verdict}."
+    )
+
+
+def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
+    for name, outside in outside_trial(fit, patient).items():
+        if outside[0]:
+            seen, unit = fit.summaries.covariates[name], fit.study.covariates[name].unit or ""
+            usual = f"{words.plain(seen.low)} to {words.plain(seen.high)} {unit}".strip()
+            yield f"{fit.study.covariate_label(name)} is outside the trial's usual range, {usual}."
+    if rare := rare_combination(fit, patient):
+        names, count = rare
+        labels = words.listed(words.in_sentence(fit.study.covariate_label(name)) for name in names)
+        yield (
+            f"Few trial patients ({count or f'under {SMALLEST_COUNT}'}) resembled this one in "
+            f"{labels}, so the answer leans on the model's assumptions."
+        )
+
+
+def context(fit: Fitted) -> Panel:
+    study, known = fit.study, fit.study.context
+    facts = {"Enrolled": known.enrolled, "When": known.period, "Follow-up": known.follow_up}
+    text = [f"{name}: {fact.rstrip('.')}." for name, fact in facts.items() if fact]
+    text.append(f"Patients analysed: {fit.summaries.patients:,}.")
+    unsaid = "The study file names no harms outside the model; there may be some."
+    warnings = (
+        [f"Not in these numbers: {' '.join(known.not_modelled)}"] if known.not_modelled else []
+    )
+    notes = [] if known.not_modelled else [unsaid]
+    title = f"About the {'simulated ' * study.simulated}trial{'s' * (len(fit.record.groups) > 1)}"
+    return Panel(title, warnings=warnings, text=text, notes=notes)

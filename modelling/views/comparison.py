@@ -1,0 +1,88 @@
+"""The two arms being compared, and how each measure between them is shown."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..effects.contrasts import Pair, find_pair
+from ..figures.theme import series_colour
+from ..model.fitted import Fitted
+from ..model.ladder import CONSTANT, DESCRIPTIONS, INTERACTION
+from . import words
+from .controls import Choice
+
+
+class Scale(NamedTuple):
+    name: str
+    axis: str
+    factor: float
+    """From the probability scale to the axis."""
+    show: words.Format
+    no_effect: float
+
+
+SCALES = {
+    "ARR": Scale("Absolute risk reduction", "ARR (percentage points)", 100, words.points, 0),
+    "RR": Scale("Risk ratio", "Risk ratio", 1, words.ratio, 1),
+    "OR": Scale("Odds ratio", "Odds ratio", 1, words.ratio, 1),
+}
+MODEL_PHRASES = {
+    CONSTANT: "the model with one odds ratio for everyone",
+    INTERACTION: "the model in which the odds ratio varies by patient",
+}
+
+
+def arm_colour(fit: Fitted, arm: int) -> str:
+    """The study's own comparison takes the first two colours, whichever arms are on show."""
+    first = find_pair(fit)
+    order = [*first, *(n for n in range(len(fit.record.arms)) if n not in first)]
+    return series_colour(order.index(arm))
+
+
+def model_control(fit: Fitted) -> Choice:
+    options = {name: DESCRIPTIONS[name] for name in MODEL_PHRASES if name in fit.models}
+    return Choice("Model", fit.record.default_model, options)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fit: Fitted
+    pair: Pair
+
+    def _label(self, side: int) -> str:
+        return self.fit.study.arm_label(self.fit.record.arms[self.pair[side]])
+
+    @property
+    def treated(self) -> str:
+        return self._label(0)
+
+    @property
+    def control(self) -> str:
+        return self._label(1)
+
+    @property
+    def arms(self) -> list[tuple[str, str, str]]:
+        """Each arm's risk measure, name and colour, the control first."""
+        treated, control = (arm_colour(self.fit, arm) for arm in self.pair)
+        return [("risk_control", self.control, control), ("risk_treated", self.treated, treated)]
+
+    @property
+    def gain_sign(self) -> int:
+        """The sign of an ARR that favours the treated arm."""
+        return 1 if self.fit.study.outcome.harmful else -1
+
+    @property
+    def risk_word(self) -> str:
+        return "Risk" if self.fit.study.outcome.harmful else "Chance"
+
+    def favoured(self, measure: str) -> tuple[str, str]:
+        """The arm that low values favour, and the arm that high values do."""
+        high_is_treated = (measure == "ARR") == (self.gain_sign > 0)
+        return (self.control, self.treated) if high_is_treated else (self.treated, self.control)
+
+    def sides(self, measure: str) -> str:
+        return "← favours {}  ·  favours {} →".format(*self.favoured(measure))
+
+    def measure_rows(self) -> list[tuple[str, str, words.Format]]:
+        """Each measure, its name in a table and its format."""
+        risks = [(m, f"{self.risk_word} with {name} (%)", words.points) for m, name, _ in self.arms]
+        return [*risks, *((m, scale.axis, scale.show) for m, scale in SCALES.items())]

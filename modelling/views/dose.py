@@ -1,0 +1,24 @@
+"""The Dose-response page: how risk changes with dose, across trials, drugs and subgroups."""
+
+from . import bedside, dose_averages, dose_curves
+from .dose_choice import controls
+from .page import Page
+
+DOSE = Page(
+    "dose",
+    "Dose-response",
+    controls,
+    (
+        dose_averages.at_dose,
+        lambda fit, _: {"context": bedside.context(fit)},
+        dose_averages.averaged_curves,
+        dose_curves.typical_curves,
+        dose_averages.targets,
+        dose_averages.table_two,
+        dose_averages.ranking,
+        dose_curves.between_drugs,
+        dose_curves.between_subgroups,
+        dose_curves.trial_curves,
+        dose_curves.trial_forest,
+    ),
+)

@@ -1,0 +1,166 @@
+"""The Dose-response page's controls, and what they have chosen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..effects.curves import patient_in
+from ..effects.dose_response import DoseResponse, dose_response
+from ..effects.estimates import DOSE_INTERVAL
+from ..figures.distributions import Series
+from ..figures.theme import axis, round_range, series_colour, series_dash
+from ..model.dose_model import POOLED_CURVE
+from ..model.fitted import Fitted
+from ..study.trial import Floats
+from . import words
+from .controls import (
+    Choice,
+    Controls,
+    Number,
+    Settings,
+    Text,
+    choice_of,
+    interval_control,
+    round_step,
+    tail_controls,
+)
+from .covariates import coded, covariate_controls, covariate_key
+
+RISK_DIFFERENCE = "Risk difference (points)"
+
+_PLOTTED_DOSES = 41
+
+
+def free_covariates(fit: Fitted) -> list[str]:
+    """Those with controls of their own; the subgroup sets the moderators."""
+    assert fit.study.dose
+    return [name for name in fit.study.covariates if name not in fit.study.dose.moderators]
+
+
+def drug_label(fit: Fitted, drug: str) -> str:
+    if drug == POOLED_CURVE and len(fit.record.drugs) > 1:
+        return "the pooled drugs"
+    return (
+        "the drug" if fit.study.treatment is None and drug == "drug" else fit.study.arm_label(drug)
+    )
+
+
+def controls(fit: Fitted) -> Controls:
+    response = dose_response(fit)
+    exposures = response.summary.exposures
+    largest = [response.largest_dose(drug) for drug in response.drugs]
+    step = round_step(max(largest), 150)
+    top = float(f"{np.ceil(max(largest) / step) * step:.10g}")
+    common = max(exposure.percentiles[-1] for exposure in exposures.values())
+    most_taken = max(exposures, key=lambda drug: sum(b.patients for b in exposures[drug].bins))
+    middle = min(float(f"{exposures[most_taken].percentiles[9]:.1g}"), top)
+
+    def dose(label: str, default: float, low: float = 0) -> Number:
+        return Number(label, min(default, top), low, top, step)
+
+    drugs = {drug: drug_label(fit, drug) for drug in response.drugs}
+    subgroups = [subgroup.label for subgroup in response.summary.subgroups]
+    patient = covariate_controls(fit, {})
+    threshold = Number("Risk difference", 5, -100, 100, 0.5, "points", slider=(-40, 40))
+    return {
+        "drug": Choice("Drug", most_taken, drugs),
+        "dose": dose("Dose", middle),
+        "subgroup": choice_of("Subgroup", subgroups),
+        "up_to": dose(
+            "Plot doses up to", top if common > 0.6 * top else round_range(0, common)[1], step
+        ),
+        **{covariate_key(name): patient[covariate_key(name)] for name in free_covariates(fit)},
+        "interval": interval_control(DOSE_INTERVAL),
+        **tail_controls("effect", threshold, True),
+        "certainty": Number("Certainty", 90, 50, 99, 1, "%"),
+        "doses": Text("Doses", f"{middle / 2:g} {middle:g}"),
+        "rank_from": dose("From dose", 0),
+        "rank_to": dose("To dose", middle),
+        "scale": Choice("Scale", "risk", {"risk": "Risk", "log_odds": "Log-odds"}),
+        "other_drug": Choice(
+            "Against drug", next((d for d in drugs if d != most_taken), most_taken), drugs
+        ),
+        "first_subgroup": choice_of("This subgroup", subgroups, min(2, len(subgroups) - 1)),
+        "second_subgroup": choice_of("Against subgroup", subgroups, min(1, len(subgroups) - 1)),
+    }
+
+
+@dataclass(frozen=True)
+class DoseChoice:
+    fit: Fitted
+    settings: Settings
+
+    @cached_property
+    def response(self) -> DoseResponse:
+        return dose_response(self.fit)
+
+    @property
+    def drug(self) -> str:
+        return str(self.settings["drug"])
+
+    @property
+    def interval(self) -> float:
+        return float(self.settings["interval"] / 100)
+
+    @property
+    def subgroup(self) -> int:
+        return self.response.subgroup(self.settings["subgroup"])
+
+    @property
+    def unit(self) -> str:
+        assert self.fit.study.dose
+        return self.fit.study.dose.unit
+
+    @property
+    def sample(self) -> str:
+        """Whom an average is over."""
+        patients = f"{'simulated ' * self.fit.study.simulated}patients"
+        return (
+            f"the {patients} in subgroup “{self.settings['subgroup']}”"
+            if self.subgroup
+            else f"all the {patients}"
+        )
+
+    @property
+    def sides(self) -> str:
+        low, high = (
+            ("the drug", "no drug") if self.fit.study.outcome.harmful else ("no drug", "the drug")
+        )
+        return f"← favours {low}  ·  favours {high} →"
+
+    def label(self, drug: str) -> str:
+        return drug_label(self.fit, drug)
+
+    def moderators(self, subgroup: int | None = None) -> dict[str, float]:
+        return patient_in(
+            self.response.summary.subgroups[self.subgroup if subgroup is None else subgroup]
+        )
+
+    def patient(self, subgroup: int | None = None) -> dict[str, float]:
+        return coded(self.fit, self.settings, free_covariates(self.fit)) | self.moderators(subgroup)
+
+    def grid(self, *drugs: str, count: int = _PLOTTED_DOSES) -> Floats:
+        """Doses to plot: they stop where any of these drugs' data ends."""
+        return np.linspace(
+            0, min(self.settings["up_to"], *map(self.response.largest_dose, drugs)), count
+        )
+
+    def dose_axis(self) -> dict[str, object]:
+        return axis(
+            f"Dose ({self.unit})", range=[-0.02 * self.settings["up_to"], self.settings["up_to"]]
+        )
+
+    def series(self, drug: str, draws: Floats, named: bool = True) -> Series:
+        position = self.response.drugs.index(drug)
+        return Series(
+            draws, series_colour(position), self.label(drug) * named, series_dash(position)
+        )
+
+    def beyond(self, drug: str, dose: float) -> list[str]:
+        """A warning, if this dose lies beyond the drug's data."""
+        largest = self.response.largest_dose(drug)
+        warning = (
+            f"Extrapolated: the data for {self.label(drug)} ends at dose {words.plain(largest)}."
+        )
+        return [warning] if dose > largest else []

@@ -1,0 +1,268 @@
+"""Panels of a typical patient's curves: by drug, by subgroup and by trial."""
+
+import numpy as np
+
+from ..effects.contrasts import odds_of, risk_of
+from ..effects.estimates import band, estimate, quantiles
+from ..figures.distributions import Series
+from ..figures.intervals import Estimates, banded, forest, many_lines, single_draws
+from ..figures.theme import (
+    CONTRAST,
+    INK,
+    MUTED,
+    Trace,
+    axis,
+    figure,
+    markers,
+    ribbon,
+    round_range,
+    rule,
+    tint,
+)
+from ..model.fitted import Fitted
+from ..study.trial import Floats
+from . import words
+from .controls import Settings
+from .dose_choice import DoseChoice
+from .panels import Panel, Panels
+
+_MOST_DRUG_PANELS = 4
+_TYPICAL_KEY = (
+    "From the mean coefficients; thin lines are single draws. Circles are crude rates, sized by "
+    "patients. Ticks mark each twentieth of the doses taken."
+)
+
+
+def drug_panels(drugs: list[str]) -> int:
+    """A panel for each of a few drugs; with more, one for the chosen drug."""
+    return len(drugs) if len(drugs) <= _MOST_DRUG_PANELS else 1
+
+
+def _risk(choice: DoseChoice, drug: str, doses: Floats, subgroup: int | None = None) -> Floats:
+    patient, draws = choice.patient(subgroup), choice.response.draws
+    return 100 * risk_of(draws.baseline(patient) + draws.log_odds_ratio(drug, doses, patient))
+
+
+def _observed(choice: DoseChoice, drug: str) -> list[Trace]:
+    """Crude rates sized by patients, and a tick for each twentieth of the drug's takers."""
+    summary = choice.response.summary
+    bins = [*filter(None, [summary.untreated]), *summary.exposures[drug].bins]
+    most = max(each.patients for each in bins) if bins else 1
+    sizes = [round(5 + 15 * (each.patients / most) ** 0.5) for each in bins]
+    rates = markers(
+        [b.mean for b in bins], [100 * b.rate for b in bins], tint(INK, 0.35), size=sizes
+    )
+    ticks = summary.exposures[drug].percentiles
+    rug = markers(ticks, np.zeros(len(ticks)), MUTED, symbol="line-ns-open", size=14)
+    return [rates, rug | {"hoverinfo": "skip"}]
+
+
+def typical_curves(fit: Fitted, settings: Settings) -> Panels:
+    choice = DoseChoice(fit, settings)
+    drugs = choice.response.drugs
+    drugs = drugs if drug_panels(drugs) == len(drugs) else [choice.drug]
+    plots, top = [], 0.0
+    for drug in drugs:
+        doses = choice.grid(drug, count=31)
+        series = choice.series(drug, _risk(choice, drug, doses), named=False)
+        shaded, median = banded(doses, series, choice.interval)
+        rates, rug = _observed(choice, drug)
+        plots.append(
+            (drug, doses, series, [shaded, single_draws(doses, series), median, rates, rug])
+        )
+        top = max([top, *shaded["y"], *rates["y"]])
+    y = axis(
+        f"{'Risk' if fit.study.outcome.harmful else 'Chance'} (%)",
+        range=[0, min(round_range(0, top)[1], 100)],
+    )
+
+    def panel(drug: str, doses: Floats, series: Series, traces: list[Trace]) -> Panel:
+        none, last = (estimate(series.draws[end] / 100, choice.interval) for end in (0, -1))
+        return Panel(
+            f"A typical patient on {choice.label(drug)}",
+            text=[
+                f"{fit.study.outcome.name}: {words.with_interval(none, words.percent)} with none, and "
+                f"{words.with_interval(last, words.percent)} at dose {words.significant(doses[-1])}."
+            ],
+            figure=figure(traces, choice.dose_axis(), y, 270),
+            notes=[_TYPICAL_KEY],
+            draws=lambda: {
+                f"risk at {x:g}": row / 100 for x, row in zip(doses, series.draws, strict=True)
+            },
+        )
+
+    return {f"curve_{n}": panel(*plot) for n, plot in enumerate(plots)}
+
+
+def _effect(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
+    """A typical patient's effect against dose 0, on the chosen scale."""
+    if choice.settings["scale"] == "log_odds":
+        return choice.response.draws.log_odds_ratio(drug, doses, choice.patient(subgroup))
+    risks = _risk(choice, drug, doses, subgroup)
+    return risks - risks[0]
+
+
+def _difference(choice: DoseChoice, title: str, doses: Floats, draws: Floats, note: str) -> Panel:
+    is_risk = choice.settings["scale"] == "risk"
+    unit, series = "points" if is_risk else "log-odds", Series(draws)
+    last = words.with_interval(
+        estimate(draws[-1], choice.interval), lambda x: words.fixed(x, 2 - is_risk)
+    )
+    traces = [single_draws(doses, series), *banded(doses, series, choice.interval)]
+    return Panel(
+        title,
+        text=[f"For a typical patient at dose {words.significant(doses[-1])}: {last} {unit}."],
+        figure=figure(
+            traces, choice.dose_axis(), axis(f"Difference ({unit})"), 270, shapes=[rule(y=0)]
+        ),
+        notes=[note],
+        draws=lambda: {
+            f"difference at {x:g}": row / (100 if is_risk else 1)
+            for x, row in zip(doses, draws, strict=True)
+        },
+    )
+
+
+def between_drugs(fit: Fitted, settings: Settings) -> Panels:
+    choice = DoseChoice(fit, settings)
+    if len(choice.response.drugs) < 2:
+        return {}
+    pair = choice.drug, settings["other_drug"]
+    if pair[0] == pair[1]:
+        return {
+            "between_drugs": Panel("Between drugs", text=["Choose another drug to compare with."])
+        }
+    doses = choice.grid(*pair, count=31)
+    first, second = (_effect(choice, drug, doses, choice.subgroup) for drug in pair)
+    names = [choice.label(drug) for drug in pair]
+    note = f"Above 0 favours {names[fit.study.outcome.harmful]}."
+    title = f"Effect of {names[0]} minus that of {names[1]}"
+    return {"between_drugs": _difference(choice, title, doses, first - second, note)}
+
+
+def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
+    choice = DoseChoice(fit, settings)
+    if len(choice.response.summary.subgroups) < 2:
+        return {}
+    drug, names = choice.drug, [settings["first_subgroup"], settings["second_subgroup"]]
+    doses, pair = choice.grid(drug, count=31), [choice.response.subgroup(name) for name in names]
+    traces, ends = [], []
+    for n, (subgroup, colour) in enumerate(zip(pair, (CONTRAST, INK), strict=True)):
+        risks = _risk(choice, drug, doses, subgroup)
+        traces += banded(
+            doses, Series(risks, colour, names[n], ("solid", "dash")[n]), choice.interval
+        )
+        ends.append(
+            f"{names[n]} {words.with_interval(estimate(risks[-1] / 100, choice.interval), words.percent)}"
+        )
+    first, second = (_effect(choice, drug, doses, subgroup) for subgroup in pair)
+    note = (
+        f"Above 0, the drug adds more in “{names[0]}”. On the risk scale the curve also leaves 0 "
+        "when subgroups merely differ in baseline risk; on the log-odds scale it does not."
+    )
+    return {
+        "subgroups": Panel(
+            f"Subgroups on {choice.label(drug)}",
+            text=[
+                f"For a typical patient at dose {words.significant(doses[-1])}: {'; '.join(ends)}."
+            ],
+            figure=figure(traces, choice.dose_axis(), axis("Risk (%)", rangemode="tozero"), 270),
+        ),
+        "between_subgroups": _difference(
+            choice,
+            f"Effect in “{names[0]}” minus that in “{names[1]}”",
+            doses,
+            first - second,
+            note,
+        ),
+    }
+
+
+def _trials(choice: DoseChoice) -> dict[str, tuple[int, float]]:
+    """The trials that gave the chosen drug: each one's position and largest dose."""
+    largest = choice.response.summary.exposures[choice.drug].largest_by_trial
+    return {
+        name: (n, largest[name])
+        for n, name in enumerate(choice.fit.record.groups)
+        if name in largest
+    }
+
+
+def _mean_and_new(
+    choice: DoseChoice, doses: Floats, patient: dict[str, float]
+) -> tuple[Floats, Floats]:
+    mean = choice.response.draws.log_odds_ratio(choice.drug, doses, patient)
+    return odds_of(mean), odds_of(
+        mean + choice.response.draws.new_trial_departure(choice.drug, doses)
+    )
+
+
+def trial_curves(fit: Fitted, settings: Settings) -> Panels:
+    choice = DoseChoice(fit, settings)
+    if len(fit.record.groups) < 2:
+        return {}
+    drug, patient, doses = choice.drug, choice.moderators(), choice.grid(choice.drug)
+    mean, new = _mean_and_new(choice, doses, patient)
+    series, (_, lower, upper) = choice.series(drug, mean), band(new, choice.interval)
+    own = []
+    for trial, largest in _trials(choice).values():
+        within = np.linspace(0, min(largest, doses[-1]), 13)
+        log_ratios = choice.response.draws.log_odds_ratio(drug, within, patient, trial)
+        own.append((within, np.exp(quantiles(log_ratios[:, ::4], 0.5)[0])))
+    traces = [
+        ribbon(doses, lower, upper, tint(MUTED, 0.14), "A new trial"),
+        *banded(doses, Series(mean, series.colour, "Mean curve"), choice.interval),
+        many_lines(own, tint(INK, 0.45), "Each trial"),
+    ]
+    ends = [
+        words.with_interval(estimate(each[-1], choice.interval), words.ratio)
+        for each in (mean, new)
+    ]
+    return {
+        "trials": Panel(
+            f"Each trial's own curve for {choice.label(drug)}",
+            text=[
+                f"At dose {words.significant(doses[-1])} the mean odds ratio is {ends[0]}; in a new trial, {ends[1]}."
+            ],
+            figure=figure(
+                traces, choice.dose_axis(), axis("Odds ratio", type="log"), 340, shapes=[rule(y=1)]
+            ),
+            notes=[
+                "The band for a new trial adds the spread between trials. Each trial's curve stops at its largest dose."
+            ],
+        )
+    }
+
+
+def trial_forest(fit: Fitted, settings: Settings) -> Panels:
+    choice, dose = DoseChoice(fit, settings), settings["dose"]
+    if len(fit.record.groups) < 2:
+        return {}
+    drug, patient, asked, trials = (
+        choice.drug,
+        choice.moderators(),
+        np.array([dose]),
+        _trials(choice),
+    )
+    positions = np.array([trial for trial, _ in trials.values()])
+    own = choice.response.draws.log_odds_ratio(drug, np.full(len(trials), dose), patient, positions)
+    draws = np.vstack([*_mean_and_new(choice, asked, patient), odds_of(own)])
+    names = [
+        "Mean",
+        "A new trial",
+        *(name + " *" * (dose > top) for name, (_, top) in trials.items()),
+    ]
+    rows = Estimates.of(choice.series(drug, draws, named=False), choice.interval)
+    medians = np.asarray(rows.centre)[2:]
+    return {
+        "forest": Panel(
+            f"Each trial at dose {words.plain(dose)} of {choice.label(drug)}",
+            warnings=choice.beyond(drug, dose),
+            text=[
+                f"The trials' median odds ratios run from {words.ratio(medians.min())} to "
+                f"{words.ratio(medians.max())}. * marks a dose beyond that trial's own."
+            ],
+            figure=forest(names, [rows], "Odds ratio against no drug", choice.sides, 1, log=True),
+            draws=lambda: dict(zip(names, draws, strict=True)),
+        )
+    }

@@ -1,0 +1,144 @@
+"""Panels on which model predicts best, and how well."""
+
+import numpy as np
+
+from ..effects.estimates import DOSE_INTERVAL
+from ..figures.intervals import Estimates, forest
+from ..figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
+from ..model.fitted import Fitted
+from ..model.ladder import DESCRIPTIONS
+from ..model.summaries import PredictiveCheck, Rung, Score
+from . import words
+from .controls import Settings
+from .panels import Panel, Panels
+
+_CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
+
+
+def _name(fit: Fitted, model: str) -> str:
+    return model if fit.study.dose else DESCRIPTIONS[model]
+
+
+def _gain(score: Score) -> str:
+    return f"{words.fixed(score.gain)} ± {words.fixed(score.gain_se)}"
+
+
+def ladder(fit: Fitted, _: Settings) -> Panels:
+    rungs = fit.summaries.ladder
+    if not rungs:
+        return {}
+    rows = [
+        (
+            _name(fit, rung.name),
+            _name(fit, rung.extends) if rung.extends else "",
+            words.fixed(rung.loo.elpd),
+            _gain(rung.loo) if rung.extends else "",
+            words.fixed(rung.waic.elpd),
+            _gain(rung.waic) if rung.extends else "",
+            words.fixed(rung.max_pareto_k, 2),
+            f"{rung.high_pareto_k}{', refitted' * bool(rung.refitted)}",
+        )
+        for rung in rungs
+    ]
+    steps = [rung for rung in rungs if rung.extends]
+    sets = (
+        [_gains(steps, "loo", CONTRAST, "LOO"), _gains(steps, "waic", INK, "WAIC")] if steps else []
+    )
+    better = [words.in_sentence(_name(fit, rung.name)) for rung in steps if rung.improves]
+    found = (
+        f"Clearly better than the model it extends: {'; '.join(better)}."
+        if better
+        else "No step clearly predicts better."
+    )
+    title = "Gain, in standard errors of the paired difference"
+    headings = (
+        "Model",
+        "Extends",
+        "LOO",
+        "LOO gain ± SE",
+        "WAIC",
+        "WAIC gain ± SE",
+        "Largest Pareto k",
+        "k over 0.7",
+    )
+    return {
+        "ladder": Panel(
+            "How many knots?" if fit.study.dose else "The model ladder",
+            text=[
+                f"{found} The pages use: {words.in_sentence(_name(fit, fit.record.default_model))}."
+            ],
+            figure=forest(
+                [_name(fit, x.name) for x in steps], sets, title, "← worse  ·  better →", 0
+            )
+            if sets
+            else None,
+            table=[headings, *rows],
+            notes=[
+                "Scores are expected log predictive densities: higher is better. Bars reach two standard "
+                "errors, so one clear of 0 is a clear gain. No gain does not prove that the simpler model is true."
+            ],
+        )
+    }
+
+
+def _gains(steps: list[Rung], method: str, colour: str, name: str) -> Estimates:
+    scores: list[Score] = [getattr(rung, method) for rung in steps]
+    sizes = np.array([score.gain / (score.gain_se or np.inf) for score in scores])
+    return Estimates(sizes, sizes - 2, sizes + 2, colour, name)
+
+
+def calibration(fit: Fitted, _: Settings) -> Panels:
+    found = fit.summaries.performance
+    if found is None:
+        return {}
+    c_index = "" if found.c_index is None else f"C index {found.c_index:.3f}; "
+    predicted, observed = (
+        100 * np.array([getattr(b, x) for b in found.calibration]) for x in ("mean", "rate")
+    )
+    plot = None
+    if found.calibration:
+        ends = round_range(0, max(predicted.max(), observed.max()) * 1.03)
+        traces = [
+            line(ends, ends, MUTED, width=1, dash="dot"),
+            markers(predicted, observed, CONTRAST),
+        ]
+        plot = figure(traces, axis("Predicted (%)", range=ends), axis("Observed (%)", range=ends))
+    gap = (
+        f" Predicted and observed rates differ by at most {words.fixed(np.abs(predicted - observed).max())} points."
+        if plot
+        else ""
+    )
+    return {
+        "calibration": Panel(
+            "Calibration, out of sample",
+            text=[f"{c_index}Brier score {found.brier:.3f}.{gap}"],
+            figure=plot,
+            notes=[
+                "Each patient is predicted as if left out (PSIS-LOO); a dot is a band of predicted risk."
+            ],
+        )
+    }
+
+
+def predictive_checks(fit: Fitted, _: Settings) -> Panels:
+    checks = fit.summaries.dose.checks if fit.summaries.dose else ()
+    by_kind = {kind: [each for each in checks if each.kind == kind] for kind in _CHECK_TITLES}
+    return {f"check_{kind}": _check(kind, found) for kind, found in by_kind.items() if found}
+
+
+def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
+    observed = [100 * each.observed for each in checks]
+    sets = [
+        Estimates.listed([each.replicated for each in checks], 100, CONTRAST, "Replicated"),
+        Estimates(observed, observed, observed, INK, "Observed"),
+    ]
+    missed = [x.label for x in checks if not x.replicated.lower <= x.observed <= x.replicated.upper]
+    return Panel(
+        f"Does the model reproduce the rates {_CHECK_TITLES[kind]}?",
+        text=[
+            f"{len(checks) - len(missed)} of {len(checks)} observed rates lie inside the "
+            f"{words.interval_name(DOSE_INTERVAL)} of data replicated from the model."
+            + (f" Outside: {words.listed(missed)}." if missed else "")
+        ],
+        figure=forest([each.label for each in checks], sets, "Event rate (%)"),
+    )

@@ -1,0 +1,138 @@
+"""What the priors imply, and how much the result depends on them."""
+
+from ..effects.estimates import PATIENT_INTERVAL, estimate
+from ..effects.prior import prior_measures
+from ..figures.distributions import Series, densities
+from ..figures.intervals import Estimates, forest
+from ..figures.theme import series_colour
+from ..model.fitted import Fitted
+from ..effects.contrasts import find_pair
+from ..study.spec import Prior, Study
+from ..study.trial import Floats
+from . import words
+from .comparison import SCALES, Comparison
+from .controls import Controls, Number, Settings
+from .page import Page
+from .panels import Panel, Panels
+
+
+def _effect_prior(study: Study) -> Prior:
+    return study.priors.dose if study.dose else study.priors.treatment
+
+
+def prior_controls(study: Study) -> Controls:
+    intercept, effect = study.priors.intercept, _effect_prior(study)
+
+    def scale(label: str, value: float, top: float) -> Number:
+        return Number(
+            label, value, min(0.01, value), max(100, value), 0.05, slider=(0.05, max(top, value))
+        )
+
+    reach = max(20, abs(intercept.centre))
+    return {
+        "intercept_centre": Number(
+            "Intercept's centre", intercept.centre, -reach, reach, 0.1, "log-odds", slider=(-6, 6)
+        ),
+        "intercept_scale": scale("Intercept's scale", intercept.scale, 5),
+        "effect_scale": scale("Effect's scale", effect.scale, 3),
+    }
+
+
+def prior_panels(study: Study, settings: Settings) -> Panels:
+    """Prior predictive risks and their difference, at the centre and scales in `settings`."""
+    changes = {"centre": settings["intercept_centre"], "scale": settings["intercept_scale"]}
+    intercept = study.priors.intercept.model_copy(update=changes)
+    effect = _effect_prior(study).model_copy(update={"scale": settings["effect_scale"]})
+    names, pair, treatment = ("a typical dose", "no drug"), (1, 0), study.treatment
+    if not study.dose:
+        names = "treated", "control"
+    if not study.dose and treatment and treatment.compare:
+        names = study.arm_label(treatment.compare[0]), study.arm_label(treatment.compare[1])
+        treated, control = (int(arm != treatment.reference) for arm in treatment.compare)
+        pair = treated, control
+    draws = prior_measures(
+        intercept, effect, not study.dose and study.priors.coding == "symmetric", pair
+    )
+    risks = [
+        (name, draws[key])
+        for name, key in zip(names, ("risk_treated", "risk_control"), strict=True)
+    ]
+    series = [
+        Series(100 * values, series_colour(n), name) for n, (name, values) in enumerate(risks)
+    ]
+
+    def told(values: Floats, show: words.Format) -> str:
+        return words.with_interval(estimate(values, PATIENT_INTERVAL), show)
+
+    flat = ["The fit's intercept has a flat prior; a wide normal stands in for it here."]
+    return {
+        "prior_risks": Panel(
+            "Risks that the priors expect",
+            text=[
+                "; ".join(f"{name}: {told(values, words.percent)}" for name, values in risks) + "."
+            ],
+            figure=densities(series, "Risk (%)", interval=PATIENT_INTERVAL),
+            notes=flat * (intercept.family == "flat"),
+        ),
+        "prior_difference": Panel(
+            "Differences that the priors expect",
+            text=[
+                f"Median and {words.interval_name(PATIENT_INTERVAL)}: {told(draws['ARR'], words.points)} points."
+            ],
+            figure=densities(
+                [Series(100 * draws["ARR"])],
+                f"{names[1]} minus {names[0]} (points)",
+                interval=PATIENT_INTERVAL,
+                no_effect=0,
+            ),
+        ),
+    }
+
+
+PRIORS = Page("priors", "Priors", prior_controls, (prior_panels,))
+
+
+def sensitivity(fit: Fitted, _: Settings) -> Panels:
+    if not fit.summaries.sensitivity or not fit.summaries.populations:
+        return {}
+    comparison, scale = Comparison(fit, find_pair(fit)), SCALES["ARR"]
+    own = fit.summaries.populations[fit.record.default_model].average
+    found = [
+        (each.prior_scale, each.name.capitalize(), each.average)
+        for each in fit.summaries.sensitivity
+    ]
+    found = sorted([*found, (fit.study.priors.treatment.scale, "Default", own)], key=lambda x: x[0])
+    rows = [
+        (
+            name,
+            words.plain(spread),
+            words.with_interval(average.measures["ARR"], words.points),
+            words.with_interval(average.measures["OR"], words.ratio),
+            words.chance(
+                average.probability_lower
+                if comparison.gain_sign > 0
+                else 1 - average.probability_lower
+            ),
+        )
+        for spread, name, average in found
+    ]
+    sets = [Estimates.listed([average.measures["ARR"] for *_, average in found], 100)]
+    return {
+        "sensitivity": Panel(
+            "The trial's average under other priors",
+            text=[
+                f"The model refitted with a narrower and a wider prior on the treatment effect; {words.interval_name(PATIENT_INTERVAL)}s."
+            ],
+            figure=forest([row[0] for row in rows], sets, scale.axis, comparison.sides("ARR"), 0),
+            table=[
+                (
+                    "Prior",
+                    "Scale",
+                    "ARR (points)",
+                    "Odds ratio",
+                    f"Pr({comparison.treated} does better)",
+                ),
+                *rows,
+            ],
+        )
+    }

@@ -1,0 +1,97 @@
+"""How numbers and outcomes are worded, everywhere."""
+
+from collections.abc import Callable, Iterable
+from math import floor, log10
+
+from ..figures.distributions import Tail
+from ..model.summaries import Estimate
+from ..study.spec import Outcome, Study
+
+type Format = Callable[[float], str]
+
+NO_DEVICE = (
+    "EffectLens is not a medical device. It describes what happened in the trial, "
+    "and does not replace clinical judgement."
+)
+
+
+def fixed(value: float, decimals: int = 1) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def significant(value: float, digits: int = 3) -> str:
+    if abs(value) >= 1e6:
+        return f"{value:.1e}".replace("-", "−")
+    return fixed(value, min(max(digits - 1 - floor(log10(abs(value) or 1)), 0), 6))
+
+
+def plain(value: float) -> str:
+    """As it would be typed."""
+    return f"{value:z.6g}".replace("-", "−")
+
+
+def points(share: float) -> str:
+    """A probability or a difference of two, in percentage points."""
+    return fixed(100 * share, 2 if abs(share) < 0.00995 else 1)
+
+
+def percent(share: float) -> str:
+    return f"{points(share)}%"
+
+
+def ratio(value: float) -> str:
+    return fixed(value, 2) if 0.1 <= value < 100 else significant(value, 2)
+
+
+def chance(probability: float) -> str:
+    """Thousands of draws cannot show certainty."""
+    if probability > 0.999 or probability < 0.001:
+        return "over 99.9%" if probability > 0.5 else "under 0.1%"
+    return f"{probability:.1%}"
+
+
+def with_interval(estimate: Estimate, show: Format) -> str:
+    return f"{show(estimate.median)} ({show(estimate.lower)} to {show(estimate.upper)})"
+
+
+def interval_name(interval: float) -> str:
+    return f"{100 * interval:g}% interval"
+
+
+def interval_headings(interval: float) -> tuple[str, str, str]:
+    return "Median", f"{100 * interval:g}% lower", f"{100 * interval:g}% upper"
+
+
+def interval_cells(estimate: Estimate, show: Format) -> tuple[str, str, str]:
+    return show(estimate.median), show(estimate.lower), show(estimate.upper)
+
+
+def tail_question(name: str, tail: Tail, unit: str = "") -> str:
+    return f"Pr({name} {'>' if tail.above else '<'} {plain(tail.threshold)}{unit})"
+
+
+def in_sentence(label: str) -> str:
+    """A label without its opening capital, unless it starts with an abbreviation."""
+    first = label.split(" ", 1)[0]
+    return label[0].lower() + label[1:] if first.istitle() and len(first) > 1 else label
+
+
+def opening(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def outcome_phrase(outcome: Outcome) -> str:
+    name = in_sentence(outcome.label) if outcome.label else f"the event in “{outcome.column}”"
+    unstated = outcome.horizon and outcome.horizon.casefold() not in name.casefold()
+    return f"{name} ({outcome.horizon})" if unstated else name
+
+
+def listed(items: Iterable[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def source_of(study: Study) -> str:
+    """The study's title, saying so where its data is simulated."""
+    unsaid = study.simulated and "simulated" not in study.title.casefold()
+    return f"{study.title} (simulated)" if unsaid else study.title

@@ -1,0 +1,98 @@
+// A page's controls go to the server as one message, and its panels come back as one.
+// The next is sent only when the last is drawn, so a drag never builds a queue.
+
+import { drawWaiting, imageOf, showFigure } from "./plots.js";
+import { saveFile } from "./files.js";
+
+const send = (request) => Shiny.setInputValue("request", request, { priority: "event" });
+
+export function settingsOf(form, prefix = "") {
+  const settings = form.kept && !prefix ? { kept: form.kept } : {};
+  for (const field of form.querySelectorAll("[name]")) {
+    if (!field.name.startsWith(prefix)) continue;
+    if (field.type !== "number") settings[field.name] = field.value;
+    else if (field.validity.badInput) settings[field.name] = "";
+    else settings[field.name] = field.value === "" ? null : field.valueAsNumber;
+  }
+  return settings;
+}
+
+export function applySettings(form, settings) {
+  for (const field of form.querySelectorAll("[name]")) {
+    if (!Object.hasOwn(settings, field.name)) continue;
+    field.value = settings[field.name] ?? "";
+    followTyped(field);
+  }
+  refresh(form);
+}
+
+export function refresh(form) {
+  form.changed = form.asking;
+  if (form.asking) return;
+  form.asking = true;
+  form.setAttribute("aria-busy", "true");
+  send({ form: form.dataset.form, settings: settingsOf(form) });
+}
+
+export function followTyped(field) {
+  if (field.type !== "number") return;
+  const box = field.closest(".field");
+  const value = field.valueAsNumber;
+  if (field.value !== "") box.querySelector("[type=range]").value = value;
+  box.classList.toggle("is-unusual", value < field.dataset.usualLow || value > field.dataset.usualHigh);
+}
+
+function showPanel(slot, panel) {
+  slot.hidden = false;
+  for (const part of ["above", "below"]) {
+    const element = slot.querySelector(`.${part}`);
+    if (element.shown !== panel[part]) element.innerHTML = element.shown = panel[part];
+  }
+  for (const button of slot.querySelectorAll("[data-kind]")) {
+    button.hidden = !panel.downloads.includes(button.dataset.kind);
+    button.setAttribute("aria-label", `${button.textContent}: download ${panel.title}`);
+  }
+  const plot = slot.querySelector(".plot");
+  plot.setAttribute("aria-label", slot.querySelector(".above").textContent);
+  showFigure(plot, panel.figure, panel.heading);
+}
+
+export async function receive(reply) {
+  if (reply.csv !== undefined) return saveFile(reply.name, new Blob(["\ufeff", reply.csv]));
+  const form = document.querySelector(`[data-form="${reply.form}"]`);
+  if (!form) return;
+  const problem = form.querySelector(".problem");
+  Object.assign(problem, { textContent: reply.error ?? "", hidden: !reply.error });
+  form.classList.toggle("stale", Boolean(reply.error));
+  for (const slot of form.querySelectorAll("[data-slot]")) {
+    const panel = reply.panels?.[slot.dataset.slot];
+    if (panel) showPanel(slot, panel);
+  }
+  form.asking = false;
+  // The server works on the next settings while these are drawn.
+  if (form.changed) refresh(form);
+  if (!window.Plotly) await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+  await drawWaiting();
+  if (!form.asking) form.removeAttribute("aria-busy");
+}
+
+export async function download(button) {
+  const slot = button.closest("[data-slot]");
+  const { kind } = button.dataset;
+  const name = `${slot.closest("[data-page]").dataset.page}-${slot.dataset.slot}`;
+  if (kind === "svg" || kind === "png") {
+    return saveFile(`${name}.${kind}`, await imageOf(slot.querySelector(".plot"), kind));
+  }
+  send({ form: button.form.dataset.form, download: slot.dataset.slot, kind, name: `${name}-${kind}.csv` });
+}
+
+export function onInput({ target }) {
+  if (!target.form?.dataset.form) return;
+  const field = target.type === "range" ? target.closest(".field").querySelector("[type=number]") : target;
+  if (!field.name) return;
+  if (field !== target) field.value = target.value;
+  followTyped(field);
+  const examples = target.form.querySelector("#example");
+  if (examples && field.name.startsWith("patient.")) examples.selectedIndex = examples.length - 1;
+  refresh(target.form);
+}
