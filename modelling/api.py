@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -146,11 +146,13 @@ def fit(
     jobs: int | None = None,
     scheduler: str | None = None,
     quick: bool = False,
+    careful: bool = False,
     progress: Progress | None = None,
 ) -> Fit:
     """Fit a study file or a bundled study, and save it to `out` if given.
 
     `quick` leaves out the ladder's other rungs and the refits under other priors.
+    `careful` samples for longer and in smaller steps from the start.
     """
     if out is not None:
         check_writable(Path(out))
@@ -158,6 +160,7 @@ def fit(
         from .fitting.arms_analysis import analyse_arms
         from .fitting.dose_analysis import analyse_doses
 
+        runner = replace(runner, careful=careful)
         fitted = (
             analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)
         )

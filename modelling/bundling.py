@@ -71,7 +71,8 @@ def _package_files() -> Iterator[tuple[Path, Path]]:
 
 def pinned_requirements() -> set[str]:
     """The base install's dependencies and theirs, at the versions installed here."""
-    pins, seen, waiting = set(), set(), [("effectlens", "")]
+    pins, waiting = set(), [("effectlens", "")]
+    seen: set[tuple[str, str]] = set()
     while waiting:
         name, extra = waiting.pop()
         for requirement in map(Requirement, distribution(name).requires or ()):

@@ -126,6 +126,7 @@ def fit(
     jobs: int | None = None,
     scheduler: str | None = None,
     quick: bool = False,
+    careful: bool = False,
 ) -> int:
     """Fit a study. Exits with 1 if the fit is not to be trusted.
 
@@ -138,6 +139,7 @@ def fit(
     jobs: Cores to use; all by default.
     scheduler: The address of a Dask cluster to run the fits on.
     quick: Leave out the ladder's other rungs and the refits under other priors.
+    careful: Sample for longer and in smaller steps, for more effective draws.
     """
     from . import api
     from .studies.catalogue import load_study
@@ -156,6 +158,7 @@ def fit(
             jobs=jobs,
             scheduler=scheduler,
             quick=quick,
+            careful=careful,
             progress=progress,
         )
     _say(*fitted.record.notes)

@@ -1,8 +1,15 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect
+
+import effectlens
+from benchmarks.browsing import chromium, chromium_path
+from benchmarks.simulated import arms_data, arms_study
+from effectlens import cli
 
 SHARED = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
@@ -27,3 +34,34 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EFFECTLENS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return cache(effectlens.load)
+
+
+@pytest.fixture(scope="session")
+def small_fit():
+    """A simulated trial of 500 patients, fitted once."""
+    return effectlens.fit(arms_study(), arms_data(500), quick=True)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line in this process; give its status, output and messages."""
+
+    def run(*arguments):
+        status = cli.run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not chromium_path():
+        pytest.skip("browser tests need chromium on PATH, or its path in EFFECTLENS_CHROMIUM")
+    expect.set_options(timeout=30_000)
+    with chromium() as launched:
+        yield launched

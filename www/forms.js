@@ -53,7 +53,7 @@ function showPanel(slot, panel) {
     button.setAttribute("aria-label", `${button.textContent}: download ${panel.title}`);
   }
   const plot = slot.querySelector(".plot");
-  plot.setAttribute("aria-label", slot.querySelector(".above").textContent);
+  plot.setAttribute("aria-label", [...slot.querySelector(".above").children].map((line) => line.textContent).join(". "));
   showFigure(plot, panel.figure, panel.heading);
 }
 

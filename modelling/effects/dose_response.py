@@ -67,7 +67,7 @@ class DoseResponse:
         """Averaged over the sample, each patient in their own trial: doses by draws."""
         mesh = np.array(self.summary.exposures[drug].mesh)
         weights = _interpolation_weights(mesh, doses, self.largest_dose(drug))
-        return weights @ self.stored[self.drugs.index(drug), subgroup]
+        return np.asarray(weights @ self.stored[self.drugs.index(drug), subgroup])
 
     def odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         patient = patient_in(self.summary.subgroups[subgroup])

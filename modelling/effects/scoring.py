@@ -56,7 +56,9 @@ class Scoring:
         self._kept = {}
         for name in keep:
             if not (found := table.find(name)):
-                raise EffectLensError(f"{table.source}: {unknown('column', name, table.frame)}")
+                raise EffectLensError(
+                    f"{table.source}: {unknown('column', name, table.frame.columns)}"
+                )
             if found[0] in ("row", "measure", *STATISTICS):
                 raise EffectLensError(
                     f"Cannot carry {name!r} through: the result has such a column."

@@ -9,6 +9,7 @@ from typing import Any
 
 from htmltools import Tag, tags
 from shiny import App, Inputs, Outputs, Session, reactive, render
+from shiny.session._session import AppSession
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
@@ -52,6 +53,7 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
         return shell_ui(shelf, own_pages)
 
     def server(input: Inputs, _: Outputs, session: Session) -> None:
+        assert isinstance(session, AppSession)
         _visitor_server(input, session, dict(shelf), may_upload(session.http_conn.scope, uploads))
 
     assets = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from htmltools import Tag, TagChild, tags
-from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from ..errors import EffectLensError
 from ..extras import HOW_TO_GET_FIT, can_fit
@@ -89,7 +89,7 @@ def fit_server(
     opener: Job[None] = Job(workspace)
 
     def preview() -> Preview:
-        return req(read.result())[1]
+        return read.finished()[1]
 
     def value(name: str) -> Any:
         return input[name]()
@@ -146,7 +146,7 @@ def fit_server(
             return
         (workspace.folder / _STUDY).write_text(found[0], encoding="utf-8")
         out = Path(f"fit-{secrets.token_hex(4)}.nc")
-        command = ["fit", _STUDY, f"--data={req(read.result())[0]}", f"--out={out}"]
+        command = ["fit", _STUDY, f"--data={read.finished()[0]}", f"--out={out}"]
         command += ["--quick"] * bool(input.quick())
 
         async def work() -> tuple[Shelved, str]:
@@ -163,7 +163,7 @@ def fit_server(
     @reactive.effect
     @reactive.event(input.explore)
     async def _explore() -> None:
-        await explore(req(fitting.result())[0])
+        await explore(fitting.finished()[0])
 
     @render.ui
     def reading() -> TagChild:
@@ -175,7 +175,7 @@ def fit_server(
 
     @render.ui
     def assignment() -> TagChild:
-        return assignment_ui(preview(), req(read.result())[0].stem)
+        return assignment_ui(preview(), read.finished()[0].stem)
 
     @render.ui
     def event_choice() -> TagChild:
@@ -239,8 +239,8 @@ def fit_server(
 
     @render.download_button(filename=_STUDY)
     def study_file() -> Iterator[str]:
-        yield req(fitting.result())[1]
+        yield fitting.finished()[1]
 
     @render.download_button(filename="fit.nc")
     def fit_file() -> str:
-        return str(req(fitting.result())[0].path)
+        return str(fitting.finished()[0].path)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from htmltools import TagChild, tags
 from shiny import reactive
+from shiny.types import SilentException
 
 from .live import safe_message
 from .workspace import Workspace
@@ -58,6 +59,12 @@ class Job[T]:
 
     def result(self) -> T | None:
         return self.status().result
+
+    def finished(self) -> T:
+        """The result; until there is one, whatever asks for it waits."""
+        if (result := self.result()) is None:
+            raise SilentException
+        return result
 
     def ui(self) -> TagChild:
         status = self.status()

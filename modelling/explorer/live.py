@@ -23,7 +23,10 @@ _log = logging.getLogger("effectlens")
 
 
 def safe_message(error: Exception) -> str:
-    """What a visitor may see. Any other error could quote a patient, so the log gets only its kind and place."""
+    """What a visitor may see.
+
+    Any other error could quote a patient, so the log gets only its kind and place.
+    """
     if isinstance(error, EffectLensError):
         return str(error)
     frame = error.__traceback__

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import count
 
-from htmltools import Tag, TagChild, tags
+from htmltools import Tag, TagAttrs, TagChild, tags
 
 from ..views.controls import MAX_TEXT, Choice, Control, Number, Text
 
@@ -17,7 +17,7 @@ def _number(value: float | None) -> str | None:
 def _slider(key: str, control: Number, name: str) -> Tag:
     """The typed box holds the value; the slider is another way to set it."""
     low, high = control.slider or (control.low, control.high)
-    usual = {}
+    usual: TagAttrs = {}
     if control.usual:
         usual = dict(
             zip(("data-usual-low", "data-usual-high"), map(_number, control.usual), strict=True)

@@ -117,7 +117,7 @@ def figure(
         "layout": {
             "template": {},
             "height": height,
-            "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
+            "font": {"family": "Inter, system-ui, sans-serif", "size": 13, "color": INK},
             "margin": margin,
             "xaxis": {"showline": True, "linecolor": MUTED, "ticks": "outside", **x},
             "yaxis": y,

@@ -24,7 +24,7 @@ def quantile_bins(values: Floats, counts: Floats, bins: int, least_rows: int = 1
     """About equal numbers of patients; equal values stay together."""
     cuts = np.unique(weighted_quantiles(values, counts, np.arange(1, bins) / bins))
     codes = np.searchsorted(cuts, values)
-    sizes = np.column_stack([np.bincount(codes, counts), np.bincount(codes)])
+    sizes = np.column_stack([np.bincount(codes, counts), np.bincount(codes)]).astype(float)
     return merged_bins(sizes, np.array([SMALLEST_COUNT, least_rows]))[codes]
 
 

@@ -17,7 +17,8 @@ from .psis import RELIABLE_K, Pointwise, pointwise
 from .runner import Job, Runner
 from .sampler import Effort
 
-_FOLDS = 10
+_MOST_EXACT = 8
+_FOLDS = 5
 # A fold only estimates a few predictive densities, for which a short run is enough.
 _FOLD_EFFORT = Effort(chains=2, draws=300, tune=100)
 _FOLD_RHAT = 1.1
@@ -51,7 +52,7 @@ def points_of(trial: Trial) -> Points:
     copies = np.column_stack([totals - events, events])
     which, outcome = np.nonzero(copies)
     patients = replace(
-        trial.take(examples[which]), events=1.0 * outcome, totals=np.ones(len(which))
+        trial.take(examples[which]), events=outcome.astype(float), totals=np.ones(len(which))
     )
     return Points(patients, copies[which, outcome])
 
@@ -83,7 +84,8 @@ def refit_unreliable(runner: Runner, step: str, scored: Scored, points: Points) 
     One trial's points go to different folds, so that a left-out arm keeps its comparators.
     """
     trial, unreliable = points.trial, np.flatnonzero(scored.values.pareto_k > RELIABLE_K)
-    folds = [unreliable[fold::_FOLDS] for fold in range(min(_FOLDS, len(unreliable)))]
+    count = len(unreliable) if len(unreliable) <= _MOST_EXACT else _FOLDS
+    folds = [unreliable[fold::count] for fold in range(count)]
     model = scored.posterior.model
     jobs = {n: Job(model, _without(points, fold), (_FOLD_EFFORT,)) for n, fold in enumerate(folds)}
     fits = runner.fit(step, jobs)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..model.bases import Curves
 from ..model.dose_model import dose_model, knots_name
 from ..model.fitted import Fitted
+from ..model.posterior import Posterior
 from ..model.summaries import Rung
 from ..model.terms import Model
 from ..study.spec import MAX_KNOTS
@@ -35,18 +36,22 @@ def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple
     return scored, tuple(rungs)
 
 
-def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
+def choose_knots(runner: Runner, trial: Trial) -> tuple[int, Posterior, tuple[Rung, ...]]:
+    """The study's own number of knots or the search's, its posterior, and what was compared."""
     assert trial.study.dose
     knots = trial.study.dose.knots
-    rungs: tuple[Rung, ...] = ()
-    if knots == "auto":
-        scored, rungs = search_knots(runner, trial)
-        knots = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
-        posterior, tried = scored[knots_name(knots)].posterior, max(len(rungs) - 1, 1)
-    else:
-        job = Job(dose_model(trial, knots), trial)
-        posterior, tried = runner.fit("Sampling", {knots: job})[knots], knots
-    notes = _support_notes(dose_model(trial, tried), tried)
+    if knots != "auto":
+        return knots, runner.fit("Sampling", {0: Job(dose_model(trial, knots), trial)})[0], ()
+    scored, rungs = search_knots(runner, trial)
+    best = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
+    return best, scored[knots_name(best)].posterior, rungs
+
+
+def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
+    knots, posterior, rungs = choose_knots(runner, trial)
+    # Where the search kept the straight line, say if the doses allowed little else.
+    wanted = max(knots, bool(rungs))
+    notes = _support_notes(dose_model(trial, wanted), wanted)
     runner.progress("Summarising", 0.0)
     sample = describe_sample(trial)
     dose, averaged = summarise_doses(posterior, trial, sample.covariates, runner.seed)

@@ -27,8 +27,9 @@ def scales_from(
 ) -> tuple[Floats, Floats, float]:
     """The scales, d log(raw scale) / d free, and the log prior, whose gradient is written.
 
-    An exponential scale is -log(1 - p) and a half-t scale p / (1 - p), where p is the standard
-    normal's distribution function. Unlike a logarithm, this leaves no long tail to explore.
+    A free value's standard normal probability becomes the same quantile of an exponential or,
+    for a half-t, of a generalised Pareto with as heavy a tail. So the free value is close to
+    normal a priori, where a logarithm would leave a long tail to explore.
     """
     scales, slopes, total = np.empty(len(free)), np.empty(len(free)), 0.0
     for n in range(len(free)):
@@ -40,11 +41,12 @@ def scales_from(
         gradient[n], slopes[n] = -value, hazard / raw
         df = priors.df[n]
         if df > 0:
-            total += 2 * raw
-            raw = expm1(raw)
-            slopes[n] = hazard * (1 + raw) / raw
+            total += raw * (1 + 1 / df)
+            raw = df * expm1(raw / df)
+            slopes[n] = hazard * (1 + raw / df) / raw
             total -= 0.5 * (df + 1) * log1p(raw * raw / df)
-            gradient[n] += 2 * hazard - (df + 1) * raw * raw / (df + raw * raw) * slopes[n]
+            gradient[n] += hazard * (1 + 1 / df)
+            gradient[n] -= (df + 1) * raw * raw / (df + raw * raw) * slopes[n]
         scales[n] = priors.width[n] * raw
     sums = _simplex_sums(priors, scales)
     for n in range(len(free)):

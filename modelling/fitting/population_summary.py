@@ -6,7 +6,7 @@ import numpy as np
 
 from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of, risk_of
 from ..effects.estimates import PATIENT_INTERVAL, estimate, quantiles
-from ..model.disclosure import SMALLEST_COUNT, shown
+from ..model.disclosure import SMALLEST_COUNT, merged_bins, shown
 from ..model.posterior import Posterior
 from ..model.splines import weighted_quantiles
 from ..model.summaries import (
@@ -25,7 +25,8 @@ from .comparison import Points
 # A patient's median from a quarter of the draws is within 0.04 of their posterior sd.
 _EVERY = 4
 _PERCENTILES = np.array([0.05, 0.5, 0.95])
-_BASELINE_BANDS = 25
+_BASELINE_BANDS = 12
+_BAND_PATIENTS = 50
 _HISTOGRAM_BINS = 40
 
 
@@ -60,13 +61,14 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
         draws = measures_from_odds(odds_of(treated), odds_of(control))
         medians[:, chunk] = [quantiles(draws[measure], 0.5)[0] for measure in MEASURES]
     baseline, totals = medians[0].round(10), trial.totals
-    band = quantile_bins(baseline, totals, int(np.clip(totals.sum() // 50, 1, _BASELINE_BANDS)))
+    band = _baseline_bands(baseline, totals)
+    edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
     quarter = quantile_bins(baseline, totals, 4)
     sizes = np.bincount(quarter, totals)
     treated, control = _mean_risks(posterior, trial, pair, quarter)
     return Population(
         average=_average(sizes @ treated / sizes.sum(), sizes @ control / sizes.sum()),
-        spreads={m: _spread(v, totals, band) for m, v in zip(MEASURES, medians, strict=True)},
+        spreads={m: _spread(medians[n], edges[n], totals, band) for n, m in enumerate(MEASURES)},
         baseline_bands=(np.bincount(band, totals * baseline) / np.bincount(band, totals)).tolist(),
         quarters=tuple(
             Quarter(
@@ -80,11 +82,27 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
     )
 
 
-def _spread(values: Floats, totals: Floats, band: Codes) -> MeasureSpread:
-    low, high = weighted_quantiles(values, totals, np.array([0.002, 0.998]))
-    margin = max(high - low, abs(high) / 10, 1e-6) / 100
-    bins = int(np.clip(totals.sum() // 40, 5, _HISTOGRAM_BINS))
-    counts, edges = np.histogram(values, bins, (low - margin, high + margin), weights=totals)
+def _baseline_bands(baseline: Floats, totals: Floats) -> Codes:
+    """Narrow where patients are many, and reaching into the sparse high risks."""
+    steps = np.linspace(0, 1, _BASELINE_BANDS + 1)[1:-1]
+    codes = np.searchsorted(
+        np.union1d(weighted_quantiles(baseline, totals, steps), steps), baseline
+    )
+    return merged_bins(np.bincount(codes, totals)[:, None], _BAND_PATIENTS)[codes]
+
+
+def _edges(measures: Floats, totals: Floats) -> Floats:
+    """Histogram edges for all but the most extreme patients, shared by these measures."""
+    ends = [weighted_quantiles(values, totals, np.array([0.002, 0.99])) for values in measures]
+    low, high = np.min(ends), np.max(ends)
+    margin = abs(high) / 100 if np.isclose(low, high) else 0
+    return np.linspace(
+        low - margin, high + margin, int(np.clip(totals.sum() // 40, 5, _HISTOGRAM_BINS)) + 1
+    )
+
+
+def _spread(values: Floats, edges: Floats, totals: Floats, band: Codes) -> MeasureSpread:
+    counts, _ = np.histogram(values, edges, weights=totals)
     return MeasureSpread(
         histogram=Histogram(edges=edges.tolist(), counts=tuple(shown(n) or 0 for n in counts)),
         percentiles=weighted_quantiles(values, totals, _PERCENTILES).tolist(),

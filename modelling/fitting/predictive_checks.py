@@ -7,7 +7,7 @@ from ..effects.estimates import DOSE_INTERVAL, estimate
 from ..model.disclosure import SMALLEST_COUNT
 from ..model.posterior import Posterior
 from ..model.summaries import PredictiveCheck
-from ..study.trial import Trial
+from ..study.trial import Floats, Trial
 
 _EVERY = 4
 
@@ -16,7 +16,7 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
     rng, arms = np.random.default_rng(seed), len(trial.arms)
     cell, cells = trial.rows.group * arms + trial.rows.arm, len(trial.groups) * arms
     # The observed events come first, then each replicate's.
-    events = np.zeros((cells, 1 + len(range(0, posterior.diagnostics.draws, _EVERY))))
+    events: Floats = np.zeros((cells, 1 + len(range(0, posterior.diagnostics.draws, _EVERY))))
     events[:, 0] = np.bincount(cell, trial.events, cells)
     for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows, _EVERY):
         replicated = rng.binomial(trial.totals[chunk, None].astype(int), risk_of(log_odds))

@@ -1,6 +1,6 @@
 """PSIS-LOO and WAIC for many points at once (Vehtari, Gelman and Gabry, 2017)."""
 
-from math import ceil, sqrt
+from math import floor, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ def pointwise(log_likelihood: Floats) -> Pointwise:
     lowest, highest = log_likelihood.min(axis=1), log_likelihood.max(axis=1)
     fitted = highest + np.log(np.exp(log_likelihood - highest[:, None]).mean(axis=1))
 
-    length = ceil(min(draws / 5, 3 * sqrt(draws)))
+    length = floor(min(draws / 5, 3 * sqrt(draws)))
     ratios = np.exp(np.maximum(lowest[:, None] - log_likelihood, -600))
     ratios.partition(draws - length - 1, axis=1)
     cutoff, tail = ratios[:, -length - 1, None], np.sort(ratios[:, -length:], axis=1)

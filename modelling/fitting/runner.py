@@ -5,7 +5,7 @@ import shutil
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event, Lock
@@ -30,10 +30,14 @@ class Job:
     model: Model
     trial: Trial
     attempts: tuple[Effort, ...] = ATTEMPTS
+    replicate: int = 0
+    """Added to the seed, where fits must not share their random numbers."""
 
     @property
     def digest(self) -> str:
-        return _digest(self.model.model_dump_json(), data_hash(self.trial), self.attempts)
+        return _digest(
+            self.model.model_dump_json(), data_hash(self.trial), self.attempts, self.replicate
+        )
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,12 @@ class Runner:
     on_cluster: bool
     folder: Path
     progress: Progress
+    careful: bool = False
+    """Skip each fit's first, quickest attempt."""
 
     def fit[K](self, step: str, jobs: Mapping[K, Job]) -> dict[K, Posterior]:
+        if self.careful:
+            jobs = {k: replace(x, attempts=x.attempts[1:] or x.attempts) for k, x in jobs.items()}
         finished: dict[K, Posterior] = {}
         paths = {key: self.folder / f"{job.digest}.nc" for key, job in jobs.items()}
         for key, path in paths.items():
@@ -96,7 +104,9 @@ class Runner:
 def _sample(
     job: Job, seed: int, cores: int, report: Callable[[float], None] | None, stop: Event
 ) -> Posterior:
-    return sample(job.model, job.trial, seed, Watcher(cores, report, stop), job.attempts)
+    return sample(
+        job.model, job.trial, seed + job.replicate, Watcher(cores, report, stop), job.attempts
+    )
 
 
 def _in_threads[K, T](

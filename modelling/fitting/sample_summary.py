@@ -1,6 +1,6 @@
 """Describing a trial's patients without keeping any of them."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
     counts = _by_outcome(trial, bands(covariate, values, cuts), len(cuts) + 2)
     runs = merged_bins(counts[:-1])
     edges = [f"{cut:g}" for cut, ends in zip(cuts, np.diff(runs), strict=True) if ends]
-    labels = [f"over {a} to {b}" for a, b in zip(edges, edges[1:], strict=False)]
+    labels = [f"over {a} to {b}" for a, b in pairwise(edges)]
     labels = [f"up to {edges[0]}", *labels, f"over {edges[-1]}"] if edges else ["any"]
     merged = np.vstack([np.eye(len(labels))[runs].T @ counts[:-1], counts[-1]])
     return CovariateSummary(

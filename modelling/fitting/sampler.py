@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import Any
 
+import numba
 import numpy as np
 import nutpie
 
@@ -59,7 +61,7 @@ def sample(
     model: Model, trial: Trial, seed: int, watcher: Watcher, attempts: tuple[Effort, ...] = ATTEMPTS
 ) -> Posterior:
     target = build_target(model, trial)
-    for number, effort in enumerate(attempts, 1):
+    for effort in attempts:
         draws, stats = run_nuts(target, effort, seed, watcher)
         convergence, diagnostics = diagnose(draws, stats)
         if not diagnostics.problems:
@@ -69,8 +71,17 @@ def sample(
         {name: for_storage(values) for name, values in draws.items()},
         stats,
         convergence,
-        diagnostics.model_copy(update={"attempts": number}),
+        diagnostics.model_copy(update={"attempts": attempts.index(effort) + 1}),
     )
+
+
+def compiled_density(
+    target: Target,
+) -> Callable[[Floats, bool], tuple[float, Floats, Floats, Floats, Floats]]:
+    """`evaluate` without Numba's dispatch, which would work out every array's type at each step."""
+    dispatcher: Any = evaluate
+    types = tuple(map(numba.typeof, (target, np.zeros(1), True)))
+    return partial(dispatcher.compile(types), target)
 
 
 def run_nuts(
@@ -78,12 +89,10 @@ def run_nuts(
 ) -> tuple[dict[str, Floats], dict[str, Any]]:
     """The draws of each of `AXES`, and the sampler's statistics."""
     size = dimensions(target)
-    evaluate(target, np.zeros(size), True)
-    # Calling the compiled code directly skips working out the arguments' types at every step.
-    (compiled,) = (evaluate.get_overload(s) for s in evaluate.signatures)  # type: ignore[attr-defined]
+    compiled = compiled_density(target)
 
     def density(point: Floats) -> tuple[float, Floats]:
-        return compiled(target, point, True)[:2]  # type: ignore[no-any-return]
+        return compiled(point, True)[:2]
 
     def report(chains: list[Any]) -> None:
         if watcher.report:
@@ -120,7 +129,7 @@ def run_nuts(
     stats = {name: values[:, kept] for name, values in stats.items()} | {"diverging": diverging}
 
     points = trace["posterior"]["point"].to_numpy()[:, kept].reshape(-1, size)
-    expanded = [compiled(target, point, False)[2:] for point in points]
+    expanded = [compiled(point, False)[2:] for point in points]
     coefficients, scales, roots = (np.array(values) for values in zip(*expanded, strict=True))
     correlations = (roots @ roots.mT)[:, *np.tril_indices(roots.shape[1], -1)]
     variables = zip(AXES, (coefficients, scales, correlations), strict=True)

@@ -37,7 +37,7 @@ def quadratic_stand_in(
     def climb(units: Floats) -> tuple[float, Floats]:
         gradient = np.zeros(model.size)
         height = log_likelihood(lookup, centre + loading @ units, gradient)
-        return height - units @ units / 2, gradient
+        return height - float(units @ units) / 2, gradient
 
     units = np.zeros(loading.shape[1])
     height, gradient = climb(units)

@@ -42,12 +42,8 @@ def _describe(arm: Trial) -> Iterator[tuple[str, str]]:
         if covariate.is_numeric:
             unit = f" in {covariate.unit}" if covariate.unit else ""
             yield f"{label}{unit}, mean (SD)", _mean_and_sd(values, arm.totals)
-        counts = (
-            np.bincount(values.astype(int), arm.totals, len(covariate.levels))
-            if covariate.levels
-            else []
-        )
-        for level, count in zip(covariate.levels, counts, strict=True):
+        for position, level in enumerate(covariate.levels):
+            count = arm.totals[values == position].sum()
             yield f"{label}: {covariate.labels.get(level, level)}", share(count)
 
 

@@ -104,7 +104,7 @@ class ThinPlate(_OfNumber):
     def columns(self, rows: Rows) -> Floats:
         knots, weights, offsets = self._arrays
         distances = np.abs(self.standardised(rows)[:, None] - knots)
-        return (distances * distances * distances) @ weights - offsets
+        return np.asarray((distances * distances * distances) @ weights - offsets)
 
 
 class Curve(Frozen):

@@ -103,7 +103,7 @@ class Model(Frozen):
 
     @property
     def size(self) -> int:
-        return self.spans[-1].stop
+        return int(self.spans[-1].stop)
 
     @property
     def coefficient_names(self) -> list[str]:

@@ -151,7 +151,7 @@ class Priors(Frozen):
     dose: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
     smooth_scale: ScalePrior = Field(default_factory=ScalePrior)
     interaction_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(scale=0.5))
-    group_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(family="half_t", scale=0.2))
+    group_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(family="half_t", scale=0.1))
     lkj: PositiveFloat = 2.0
 
     @model_validator(mode="after")

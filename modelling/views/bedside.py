@@ -32,7 +32,9 @@ def change(fewer: float) -> str:
 def change_with_interval(arr: Estimate, interval: float) -> str:
     nearer, further = sorted((arr.lower, arr.upper), reverse=arr.mean < 0)
     centre = change(arr.mean).replace("no change", "about the same")
-    return f"{centre} ({words.interval_name(interval)}: {change(nearer)} to {change(further)})"
+    start, end = change(nearer), change(further)
+    start = start.removesuffix(end[end.index(" ") :]) if start != "no change" else start
+    return f"{centre} ({words.interval_name(interval)}: {start} to {end})"
 
 
 def sentence(comparison: Comparison, draws: Measures, interval: float) -> str:
@@ -116,10 +118,11 @@ def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
             yield f"{fit.study.covariate_label(name)} is outside the trial's usual range, {usual}."
     if rare := rare_combination(fit, patient):
         names, count = rare
-        labels = words.listed(words.in_sentence(fit.study.covariate_label(name)) for name in names)
+        labels = words.listed(map(fit.study.covariate_label, names))
+        how = "overall" if len(names) == len(fit.study.covariates) > 2 else f"in {labels}"
         yield (
-            f"Few trial patients ({count or f'under {SMALLEST_COUNT}'}) resembled this one in "
-            f"{labels}, so the answer leans on the model's assumptions."
+            f"Few trial patients ({count or f'under {SMALLEST_COUNT}'}) resembled this one {how}, "
+            "so the answer leans on the model's assumptions."
         )
 
 
@@ -128,10 +131,7 @@ def context(fit: Fitted) -> Panel:
     facts = {"Enrolled": known.enrolled, "When": known.period, "Follow-up": known.follow_up}
     text = [f"{name}: {fact.rstrip('.')}." for name, fact in facts.items() if fact]
     text.append(f"Patients analysed: {fit.summaries.patients:,}.")
-    unsaid = "The study file names no harms outside the model; there may be some."
-    warnings = (
-        [f"Not in these numbers: {' '.join(known.not_modelled)}"] if known.not_modelled else []
-    )
-    notes = [] if known.not_modelled else [unsaid]
+    unsaid = "The study file names no other harms or benefits, but there may be some."
+    left_out = f"Not in these numbers: {' '.join(known.not_modelled)}"
     title = f"About the {'simulated ' * study.simulated}trial{'s' * (len(fit.record.groups) > 1)}"
-    return Panel(title, warnings=warnings, text=text, notes=notes)
+    return Panel(title, text=[left_out if known.not_modelled else unsaid, *text])

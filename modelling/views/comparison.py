@@ -18,10 +18,13 @@ class Scale(NamedTuple):
     """From the probability scale to the axis."""
     show: words.Format
     no_effect: float
+    unit: str = ""
 
 
 SCALES = {
-    "ARR": Scale("Absolute risk reduction", "ARR (percentage points)", 100, words.points, 0),
+    "ARR": Scale(
+        "Absolute risk reduction", "ARR (percentage points)", 100, words.points, 0, " points"
+    ),
     "RR": Scale("Risk ratio", "Risk ratio", 1, words.ratio, 1),
     "OR": Scale("Odds ratio", "Odds ratio", 1, words.ratio, 1),
 }

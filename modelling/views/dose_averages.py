@@ -45,15 +45,15 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
     return {
         "answer": Panel(
             lead=(
-                f"With {choice.label(drug)} at {words.plain(dose)} ({choice.unit}) in place of none, "
-                f"cases of {words.outcome_phrase(fit.study.outcome)} per 1,000: {change}."
+                f"{words.opening(words.outcome_phrase(fit.study.outcome))}, per 1,000 patients on "
+                f"{choice.label(drug)} at dose {words.plain(dose)} rather than none: {change}."
             ),
             warnings=choice.beyond(drug, dose),
             text=[
                 f"Averaged over {choice.sample}, the risk difference is {summary}. The odds ratio "
                 f"in the average trial is {words.with_interval(estimate(odds_ratio, interval), words.ratio)}."
             ],
-            notes=[NOT_RANDOMISED] * fit.study.dose.cumulative,
+            notes=[f"Doses are in {choice.unit}. {NOT_RANDOMISED * fit.study.dose.cumulative}"],
         ),
         "brief": Panel(
             text=[

@@ -52,7 +52,7 @@ def controls(fit: Fitted) -> Controls:
     largest = [response.largest_dose(drug) for drug in response.drugs]
     step = round_step(max(largest), 150)
     top = float(f"{np.ceil(max(largest) / step) * step:.10g}")
-    common = max(exposure.percentiles[-1] for exposure in exposures.values())
+    common = max(exposure.percentiles[14] for exposure in exposures.values())
     most_taken = max(exposures, key=lambda drug: sum(b.patients for b in exposures[drug].bins))
     middle = min(float(f"{exposures[most_taken].percentiles[9]:.1g}"), top)
 
@@ -68,7 +68,9 @@ def controls(fit: Fitted) -> Controls:
         "dose": dose("Dose", middle),
         "subgroup": choice_of("Subgroup", subgroups),
         "up_to": dose(
-            "Plot doses up to", top if common > 0.6 * top else round_range(0, common)[1], step
+            "Plot doses up to",
+            top if common > 0.4 * top else round_range(0, common or top)[1],
+            step,
         ),
         **{covariate_key(name): patient[covariate_key(name)] for name in free_covariates(fit)},
         "interval": interval_control(DOSE_INTERVAL),

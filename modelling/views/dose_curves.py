@@ -70,7 +70,8 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
         plots.append(
             (drug, doses, series, [shaded, single_draws(doses, series), median, rates, rug])
         )
-        top = max([top, *shaded["y"], *rates["y"]])
+        # A band that flares where the data thins out must not flatten every curve.
+        top = max([top, min(max(shaded["y"]), 2.5 * max(median["y"])), *rates["y"]])
     y = axis(
         f"{'Risk' if fit.study.outcome.harmful else 'Chance'} (%)",
         range=[0, min(round_range(0, top)[1], 100)],
@@ -99,7 +100,7 @@ def _effect(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floa
     if choice.settings["scale"] == "log_odds":
         return choice.response.draws.log_odds_ratio(drug, doses, choice.patient(subgroup))
     risks = _risk(choice, drug, doses, subgroup)
-    return risks - risks[0]
+    return np.asarray(risks - risks[0])
 
 
 def _difference(choice: DoseChoice, title: str, doses: Floats, draws: Floats, note: str) -> Panel:

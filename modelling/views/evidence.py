@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..effects.contrasts import risk_of
-from ..effects.estimates import PATIENT_INTERVAL, band, estimate
+from ..effects.estimates import PATIENT_INTERVAL, band
 from ..figures.distributions import Series, ridgeline
 from ..figures.intervals import Estimates, banded, forest
 from ..figures.theme import axis, figure
@@ -21,6 +21,7 @@ from .panels import Panel, Panels
 from .priors import prior_controls, prior_panels, sensitivity
 
 _MOST_RIDGES = 60
+_INTERVAL = words.interval_name(PATIENT_INTERVAL)
 
 
 def controls(fit: Fitted) -> Controls:
@@ -39,7 +40,7 @@ def _data(fit: Fitted, _: Settings) -> Panels:
             table=fit.summaries.table_one,
             notes=notes,
         ),
-        "by_arm": _by_outcome(fit, "arm", fit.summaries.by_arm),
+        "by_arm": _by_outcome(fit, "Arm", fit.summaries.by_arm),
     }
 
 
@@ -66,10 +67,10 @@ def _by_outcome(fit: Fitted, name: str, counts: tuple[OutcomeCount, ...]) -> Pan
     )
     plot["layout"]["xaxis"]["rangemode"] = "tozero"
     return Panel(
-        f"Outcome by {words.in_sentence(name)}",
+        f"Observed outcome: {name}",
         text=["Crude rates, adjusted for nothing."],
         figure=plot,
-        table=[(words.opening(name), "With the outcome", "Without", "Rate (%)"), *rows],
+        table=[(name, "With the outcome", "Without", "Rate (%)"), *rows],
     )
 
 
@@ -108,16 +109,14 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
         )
     first, last = (labels[end] if labels else words.plain(values[end]) for end in (0, -1))
     ranges = (
-        f"{each.name} {' to '.join(words.percent(estimate(each.draws[end] / 100, PATIENT_INTERVAL).median) for end in (0, -1))}"
+        f"{each.name} {' to '.join(map(words.percent, np.median(each.draws[[0, -1]], axis=1) / 100))}"
         for each in series
     )
     return Panel(
-        f"Modelled risk by {words.in_sentence(fit.study.covariate_label(name))} and arm",
+        f"Modelled risk by arm: {fit.study.covariate_label(name)}",
         text=[f"From {first} to {last}: {'; '.join(ranges)}."],
         figure=plot,
-        notes=[
-            f"An otherwise typical patient, under the interaction model, with {words.interval_name(PATIENT_INTERVAL)}s."
-        ],
+        notes=[f"An otherwise typical patient, under the interaction model, with {_INTERVAL}s."],
     )
 
 
@@ -133,8 +132,8 @@ def _interactions(fit: Fitted, _: Settings) -> Panels:
             for position in range(span.start, span.stop)
         ]
     )
-    _, lower, upper = band(posterior.coefficients[positions], PATIENT_INTERVAL)
-    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {words.interval_name(PATIENT_INTERVAL)} that leaves out 0."
+    lower, upper = band(posterior.coefficients[positions], PATIENT_INTERVAL)[1:]
+    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {_INTERVAL} that leaves out 0."
     clearest = np.sort(np.argsort(-np.abs(lower + upper) / (upper - lower))[:_MOST_RIDGES])
     names = [posterior.names["beta"][position] for position in positions[clearest]]
     draws = posterior.coefficients[positions[clearest]]

@@ -45,7 +45,7 @@ def _dose_sentences(fit: Fitted, dose: Dose) -> Iterator[str]:
     chosen = ", as chosen by leave-one-out cross-validation" * (dose.knots == "auto")
     yield f"{curves} in dose ({dose.unit}) that was 0 at dose 0 and {shape}{chosen}."
     if dose.moderators:
-        yield f"Curves differed by {words.listed(words.in_sentence(fit.study.covariate_label(x)) for x in dose.moderators)}."
+        yield f"Curves differed by {words.listed(map(fit.study.covariate_label, dose.moderators))}."
     if groups and len(fit.record.groups) > 1:
         spread = {
             "shared": "varied between trials, with one scale for slopes and one for shapes",
@@ -69,11 +69,7 @@ def _sentences(fit: Fitted) -> Iterator[str]:
         f"{'simulated ' * study.simulated}patients by Bayesian logistic regression."
     )
     by_kind = {
-        phrase: [
-            words.in_sentence(study.covariate_label(x))
-            for x, c in study.covariates.items()
-            if c.kind == kind
-        ]
+        phrase: [study.covariate_label(x) for x, c in study.covariates.items() if c.kind == kind]
         for kind, phrase in _KINDS.items()
     }
     if adjusted := [

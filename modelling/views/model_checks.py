@@ -6,7 +6,7 @@ from ..effects.estimates import DOSE_INTERVAL
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
 from ..model.fitted import Fitted
-from ..model.ladder import DESCRIPTIONS
+from ..model.ladder import CONSTANT, DESCRIPTIONS
 from ..model.summaries import PredictiveCheck, Rung, Score
 from . import words
 from .controls import Settings
@@ -15,8 +15,11 @@ from .panels import Panel, Panels
 _CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
 
 
-def _name(fit: Fitted, model: str) -> str:
-    return model if fit.study.dose else DESCRIPTIONS[model]
+def model_name(fit: Fitted, model: str) -> str:
+    """As a rung of the ladder."""
+    if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
+        return "Plus smooths (one odds ratio)"
+    return DESCRIPTIONS.get(model, model)
 
 
 def _gain(score: Score) -> str:
@@ -29,8 +32,8 @@ def ladder(fit: Fitted, _: Settings) -> Panels:
         return {}
     rows = [
         (
-            _name(fit, rung.name),
-            _name(fit, rung.extends) if rung.extends else "",
+            model_name(fit, rung.name),
+            model_name(fit, rung.extends) if rung.extends else "",
             words.fixed(rung.loo.elpd),
             _gain(rung.loo) if rung.extends else "",
             words.fixed(rung.waic.elpd),
@@ -44,7 +47,7 @@ def ladder(fit: Fitted, _: Settings) -> Panels:
     sets = (
         [_gains(steps, "loo", CONTRAST, "LOO"), _gains(steps, "waic", INK, "WAIC")] if steps else []
     )
-    better = [words.in_sentence(_name(fit, rung.name)) for rung in steps if rung.improves]
+    better = [words.in_sentence(model_name(fit, rung.name)) for rung in steps if rung.improves]
     found = (
         f"Clearly better than the model it extends: {'; '.join(better)}."
         if better
@@ -65,10 +68,10 @@ def ladder(fit: Fitted, _: Settings) -> Panels:
         "ladder": Panel(
             "How many knots?" if fit.study.dose else "The model ladder",
             text=[
-                f"{found} The pages use: {words.in_sentence(_name(fit, fit.record.default_model))}."
+                f"{found} The pages use: {words.in_sentence(model_name(fit, fit.record.default_model))}."
             ],
             figure=forest(
-                [_name(fit, x.name) for x in steps], sets, title, "← worse  ·  better →", 0
+                [model_name(fit, x.name) for x in steps], sets, title, "← worse  ·  better →", 0
             )
             if sets
             else None,

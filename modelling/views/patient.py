@@ -26,6 +26,7 @@ from .controls import (
     Settings,
     Text,
     interval_control,
+    read_settings,
     tail_controls,
     tail_of,
 )
@@ -41,7 +42,8 @@ def controls(fit: Fitted) -> Controls:
     treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
     assert fit.summaries.populations
     overall = fit.summaries.populations[fit.record.default_model]
-    risk = round(100 * overall.average.measures["risk_control"].median)
+    first = rows_of(coded(fit, read_settings(patient, {})))
+    risk = round(100 * contrast(fit.posterior(), first, find_pair(fit))["risk_control"].mean())
     reach = round_range(0, max(10, 300 * max(map(abs, overall.spreads["ARR"].percentiles))))[1]
     arr = Number("ARR", 0, -100, 100, 0.1, "points", slider=(-min(reach, 100), min(reach, 100)))
     found: Controls = {
@@ -121,8 +123,8 @@ def _answer(fit: Fitted, settings: Settings) -> Panels:
     comparison, draws, interval = case.comparison, by_model[shown], case.interval
     text = [
         f"Probability that {comparison.treated} does better on average for such patients: "
-        f"{words.chance(bedside.certainty(comparison, draws))}. "
-        + bedside.number_needed(estimate(comparison.gain_sign * draws["ARR"], interval), interval)
+        f"{words.chance(bedside.certainty(comparison, draws))}.",
+        bedside.number_needed(estimate(comparison.gain_sign * draws["ARR"], interval), interval),
     ]
     if case.own_risk:
         text.append(
@@ -160,7 +162,7 @@ def _risks(case: _Case, draws: Measures) -> Panel:
     comparison, tail = case.comparison, tail_of(case.settings, "risk")
     series = [Series(100 * draws[m], colour, name) for m, name, colour in comparison.arms]
     text = [
-        f"{name}: {words.with_interval(estimate(draws[measure], case.interval), words.percent)}. "
+        f"With {name}: {words.with_interval(estimate(draws[measure], case.interval), words.percent)}. "
         f"{words.tail_question('risk', tail, '%')} = {words.chance(float(tail.probability(each.draws)))}"
         for (measure, name, _), each in zip(comparison.arms, series, strict=True)
     ]
@@ -175,11 +177,10 @@ def _contrast(case: _Case, draws: Floats, measure: str) -> Panel:
         tail_of(case.settings, measure),
         SCALES[measure].factor * draws,
     )
-    unit = " points" if measure == "ARR" else ""
     text = [
         f"Median and {words.interval_name(case.interval)}: "
-        f"{words.with_interval(estimate(draws, case.interval), scale.show)}{unit}.",
-        f"{words.tail_question(measure, tail, unit)} = {words.chance(float(tail.probability(shown)))}",
+        f"{words.with_interval(estimate(draws, case.interval), scale.show)}{scale.unit}.",
+        f"{words.tail_question(measure, tail, scale.unit)} = {words.chance(float(tail.probability(shown)))}",
     ]
     plot = densities(
         [Series(shown)],
@@ -301,12 +302,11 @@ def _what_if(fit: Fitted, settings: Settings) -> Panels:
         f"{labels[end] if labels else words.plain(values[end])}"
         for end in (0, -1)
     ]
-    label = words.in_sentence(fit.study.covariate_label(name))
     return {
         "what_if": Panel(
-            f"What if {label} were different?",
+            f"What if: {fit.study.covariate_label(name)}",
             text=[
-                f"With all else as it is, the ARR is {ends[0]} and {ends[1]}. Above 0 favours {favoured}."
+                f"With all else as it is, the ARR in points is {ends[0]} and {ends[1]}. Above 0 favours {favoured}."
             ],
             figure=plot,
             notes=[

@@ -45,8 +45,8 @@ def _average(comparison: Comparison, population: Population, model: str) -> Pane
     return Panel(
         "The trial's average",
         lead=(
-            f"Per 1,000 of the trial's patients, {comparison.treated} in place of "
-            f"{comparison.control} changes {words.outcome_phrase(fit.study.outcome)} by "
+            f"{words.opening(words.outcome_phrase(fit.study.outcome))}, per 1,000 of the trial's "
+            f"patients given {comparison.treated} rather than {comparison.control}: "
             f"{bedside.change_with_interval(average.measures['ARR'], PATIENT_INTERVAL)}."
         ),
         text=[
@@ -86,7 +86,7 @@ def _spread(comparison: Comparison, spread: MeasureSpread, measure: str) -> Pane
     series = [(scale.factor * np.array(histogram.edges), histogram.counts, CONTRAST, "")]
     return Panel(
         f"{scale.name} across patients",
-        text=[f"Taking each patient's posterior median, {_range(spread, scale.show)}."],
+        text=[f"Taking each patient's posterior median, {_range(spread, scale.show)}{scale.unit}."],
         figure=histograms(series, scale.axis, comparison.sides(measure), scale.no_effect),
     )
 
@@ -102,7 +102,7 @@ def _by_risk(comparison: Comparison, population: Population, measure: str) -> Pa
     return Panel(
         f"{scale.name} by baseline risk",
         text=[
-            f"From {scale.show(middle[0])} at the lowest baseline risk to {scale.show(middle[-1])} "
+            f"From {scale.show(middle[0])}{scale.unit} at the lowest baseline risk to {scale.show(middle[-1])} "
             f"at the highest. Above {scale.no_effect:g} favours {comparison.favoured(measure)[1]}."
         ],
         figure=figure(traces, x, axis(scale.axis), 260, shapes=[rule(y=scale.no_effect)]),

@@ -1,12 +1,12 @@
 """What the priors imply, and how much the result depends on them."""
 
+from ..effects.contrasts import find_pair
 from ..effects.estimates import PATIENT_INTERVAL, estimate
 from ..effects.prior import prior_measures
 from ..figures.distributions import Series, densities
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import series_colour
 from ..model.fitted import Fitted
-from ..effects.contrasts import find_pair
 from ..study.spec import Prior, Study
 from ..study.trial import Floats
 from . import words
@@ -14,6 +14,8 @@ from .comparison import SCALES, Comparison
 from .controls import Controls, Number, Settings
 from .page import Page
 from .panels import Panel, Panels
+
+_INTERVAL = words.interval_name(PATIENT_INTERVAL)
 
 
 def _effect_prior(study: Study) -> Prior:
@@ -76,9 +78,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
         ),
         "prior_difference": Panel(
             "Differences that the priors expect",
-            text=[
-                f"Median and {words.interval_name(PATIENT_INTERVAL)}: {told(draws['ARR'], words.points)} points."
-            ],
+            text=[f"Median and {_INTERVAL}: {told(draws['ARR'], words.points)} points."],
             figure=densities(
                 [Series(100 * draws["ARR"])],
                 f"{names[1]} minus {names[0]} (points)",
@@ -121,7 +121,7 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
         "sensitivity": Panel(
             "The trial's average under other priors",
             text=[
-                f"The model refitted with a narrower and a wider prior on the treatment effect; {words.interval_name(PATIENT_INTERVAL)}s."
+                f"Refitted with a narrower and a wider prior on the treatment effect; {_INTERVAL}s."
             ],
             figure=forest([row[0] for row in rows], sets, scale.axis, comparison.sides("ARR"), 0),
             table=[

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..figures.chains import convergence_plot, rank_plot, trace_plot
 from ..model.fitted import Fitted
-from ..model.ladder import DESCRIPTIONS
 from ..model.posterior import MAX_RHAT, MIN_ESS
 from . import words
 from .controls import Choice, Settings
+from .model_checks import model_name
 from .panels import Panel, Panels
 
 _LOG_DENSITY = "lp"
@@ -29,7 +29,7 @@ def verdict(fit: Fitted, _: Settings) -> Panels:
 
     rows = [
         (
-            DESCRIPTIONS.get(name, name),
+            words.opening(model_name(fit, name)),
             shown(each.rhat, 3),
             shown(each.ess_bulk, 0),
             shown(each.ess_tail, 0),
@@ -68,7 +68,8 @@ def verdict(fit: Fitted, _: Settings) -> Panels:
         "convergence": Panel(
             "R-hat and effective draws, for every parameter",
             text=[
-                f"Each of the {len(rhat):,} dots should lie under the line. The lowest ratio is {words.fixed(float(np.min(ratio)), 2)}."
+                f"Each of the {len(rhat):,} dots should lie under the line. "
+                f"The lowest ratio is {words.fixed(float(np.min(ratio)), 2)}."
             ],
             figure=convergence_plot(rhat, ratio),
         ),

@@ -1,0 +1,127 @@
+"""Simulation-based calibration of the sampler, for each kind of term.
+
+Parameters are drawn from the priors by plain PyMC, outcomes from those, and the fast path is
+fitted to the outcomes. If it is exact, each true value's rank among its draws is uniform.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pymc as pm
+from scipy import stats
+from scipy.special import expit
+
+from effectlens.fitting.pymc_model import plain_model
+from effectlens.fitting.runner import Job, Runner, running
+from effectlens.fitting.sampler import Effort
+from effectlens.model.dose_model import dose_model
+from effectlens.model.ladder import arms_model, ladder
+from effectlens.model.terms import Model
+from effectlens.progress import shown_progress
+from effectlens.studies.catalogue import open_study
+from effectlens.study.trial import Codes, Trial
+
+from .simulated import arms_trial, dose_data, dose_study
+
+KINDS = ("smooth", "interaction", "ordinal", "grouped", "dose curve")
+RANKS, BINS = 100, 10
+
+_EFFORT = Effort(chains=2, draws=RANKS // 2, tune=100, thin=3, target_accept=0.9)
+_PRIORS = {"intercept": {"scale": 1}, "covariate": {"scale": 0.7}, "treatment": {"scale": 0.7}}
+
+
+def example(kind: str) -> tuple[Model, Trial]:
+    if kind == "dose curve":
+        priors = _PRIORS | {"dose": {"family": "student_t", "scale": 0.5}}
+        trial = open_study(dose_study(priors=priors), dose_data(6))
+        return dose_model(trial, 1), trial
+    priors = _PRIORS | {"group_scale": {"scale": 0.7}}
+    trial = arms_trial(400, priors=priors, models={"subgroups": {"age": [60], "stage": []}})
+    if kind == "grouped":
+        return ladder(trial, None)["subgroups"], trial
+    if kind == "ordinal":
+        return arms_model(trial, ["stage"], ordinal=("stage",)), trial
+    return arms_model(trial, ["age", "stage"], interact=kind == "interaction"), trial
+
+
+def ranks(runner: Runner, kind: str, replicates: int) -> dict[str, Codes]:
+    """For each coefficient and scale, the truth's rank in every replicate."""
+    model, trial = example(kind)
+    plain, rng = plain_model(model, trial), np.random.default_rng(runner.seed)
+    scales = [v for v in plain.free_RVs if v.name.endswith(("_scale", "_shares"))]
+    drawn = pm.draw([plain["beta"], *scales], replicates, rng, mode="FAST_COMPILE")
+    truths = np.hstack(drawn)
+    design, used = model.design(trial.rows)
+    outcomes = rng.binomial(trial.totals.astype(int), expit(truths[:, used] @ design.T))
+    jobs = {
+        n: Job(model, replace(trial, events=1.0 * y), (_EFFORT,), n) for n, y in enumerate(outcomes)
+    }
+    fits = runner.fit(kind, jobs)
+    draws = np.array([np.vstack([fit.coefficients, fit.pooled("sigma")]) for fit in fits.values()])
+    names = [*fits[0].names["beta"], *(f"scale: {name}" for name in fits[0].names["sigma"])]
+    found = (draws[:, :, : RANKS - 1] < truths[:, :, None]).sum(axis=2)
+    return dict(zip(names, found.T, strict=True))
+
+
+def least_p_value(found: dict[str, Codes]) -> float:
+    """Of tests for a shift and for a wrong spread in every parameter, by Bonferroni's rule."""
+    centred = np.array(list(found.values())) - (RANKS - 1) / 2
+    uniform = np.arange(RANKS) - (RANKS - 1) / 2
+    sizes = [
+        ((centred**power).mean(axis=1) - (uniform**power).mean()) / (uniform**power).std()
+        for power in (1, 2)
+    ]
+    largest = np.abs(sizes).max() * np.sqrt(centred.shape[1])
+    return float(min(2 * stats.norm.sf(largest) * np.size(sizes), 1))
+
+
+def rank_plots(results: dict[str, dict[str, Codes]]) -> str:
+    """An SVG: for each kind, its last scale's and last coefficient's ranks, in their 99% band."""
+    parts = []
+    for column, (kind, found) in enumerate(results.items()):
+        coefficient = [name for name in found if not name.startswith("scale: ")][-1]
+        for row, name in enumerate((list(found)[-1], coefficient)):
+            counts = np.bincount(found[name] * BINS // RANKS, minlength=BINS)
+            unit = 40 * BINS / counts.sum()
+            low, high = unit * stats.binom.ppf([0.005, 0.995], counts.sum(), 1 / BINS)
+            bars = "".join(
+                f'<rect x="{16 * n}" y="{110 - unit * count:.1f}" width="14" height="{unit * count:.1f}"/>'
+                for n, count in enumerate(counts)
+            )
+            parts.append(
+                f'<g transform="translate({10 + 180 * column} {10 + 130 * row})">'
+                f'<text y="10" font-weight="bold">{kind}</text><text y="24">{name[:32]}</text>'
+                f'<rect y="{110 - high:.1f}" width="158" height="{high - low:.1f}" fill="#dde3e8"/>'
+                f'<g fill="#2b7a78" opacity=".8">{bars}</g></g>'
+            )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {180 * len(results)} 270" '
+        f'font-family="sans-serif" font-size="9"><rect width="100%" height="100%" fill="#fff"/>'
+        f"{''.join(parts)}</svg>\n"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replicates", type=int, default=400)
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--scheduler", help="the address of a Dask cluster")
+    parser.add_argument("--plots", type=Path, default=Path("docs/calibration.svg"))
+    options = parser.parse_args()
+    with (
+        shown_progress() as progress,
+        running("calibration", 1, options.jobs, options.scheduler, progress) as runner,
+    ):
+        results = {kind: ranks(runner, kind, options.replicates) for kind in KINDS}
+        runner.forget()
+    for kind, found in results.items():
+        print(
+            f"{kind:<12} {len(found):3} parameters, least adjusted p = {least_p_value(found):.2f}"
+        )
+    options.plots.write_text(rank_plots(results))
+
+
+if __name__ == "__main__":
+    main()

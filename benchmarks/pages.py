@@ -1,0 +1,95 @@
+"""Slider to paint, and process start to first answer, beside stock Shiny with Plotly widgets.
+
+Both apps draw the same figures in headless Chromium, in a window tall enough to show them all.
+A move is timed from the key press until every plot has been redrawn and the frame painted.
+"""
+
+import os
+import sys
+from statistics import median
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from .browsing import SERVE, chromium, serving
+
+
+class Case(NamedTuple):
+    study: str
+    page: str
+    key: str
+    label: str
+    slider: tuple[int, int, int]
+    plots: tuple[str, ...]
+    window: int
+
+
+CASES = {
+    "patient": Case(
+        "gusto", "patient", "patient.sysbp", "Systolic blood pressure", (50, 220, 93),
+        ("risks", "ARR", "RR", "OR", "what_if"), 2900,
+    ),
+    "dose": Case(
+        "antipsychotics", "dose", "patient.age", "Age", (18, 75, 40),
+        ("curve_0", "curve_1", "curve_2", "subgroups", "between_subgroups", "between_drugs"), 4400,
+    ),
+}  # fmt: skip
+
+MOVES, STARTS = 20, 3
+STOCK = (sys.executable, "-m", "shiny", "run", "--log-level", "warning", "benchmarks.stock_app:app")
+
+_WATCH = """plots => { window.timed = new Promise(done => {
+    let start, left = plots.length;
+    addEventListener("keydown", event => (start = event.timeStamp), {once: true, capture: true});
+    for (const plot of plots) plot.once("plotly_afterplot", () => --left ||
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))));
+})}"""
+
+
+def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]:
+    """Seconds to the first answer and to the first plot, and milliseconds per move."""
+    plots = ", ".join(
+        f"#{name} .js-plotly-plot" if stock else f"[data-page={case.page}] [data-slot={name}] .plot"
+        for name in case.plots
+    )
+    answers, pictures, moves = [], [], []
+    for run in range(STARTS):
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        start, environment = perf_counter(), os.environ | {"BENCHMARK_PAGE": case.page}
+        with serving(command=STOCK if stock else SERVE, env=environment) as server:
+            page.goto(f"{server.address}/#study={case.study}", wait_until="commit")
+            drawn = "document.querySelector('.js-plotly-plot .trace')"
+            page.wait_for_function(drawn if stock else "document.querySelector('.answer .lead')")
+            answers.append(perf_counter() - start)
+            page.wait_for_function(drawn)
+            pictures.append(perf_counter() - start)
+            if run == 0:
+                page.set_viewport_size({"width": 1400, "height": case.window})
+                page.wait_for_timeout(5000)
+                (
+                    page.locator(".irs-line")
+                    if stock
+                    else page.get_by_label(f"{case.label} slider")
+                ).focus()
+                for _ in range(MOVES):
+                    page.locator(plots).evaluate_all(_WATCH)
+                    page.keyboard.press("ArrowRight")
+                    moves.append(page.evaluate("timed"))
+                    page.wait_for_timeout(500)
+            page.close()
+    return median(answers), median(pictures), median(moves)
+
+
+def main() -> None:
+    with chromium() as browser:
+        for name, case in CASES.items():
+            ours, stock = (measure(browser, case, is_stock) for is_stock in (False, True))
+            labels = ("start to answer, s", "start to first plot, s", "slider to paint, ms")
+            for label, fast, slow in zip(labels, ours, stock, strict=True):
+                print(
+                    f"{name:<8} {label:<24} {fast:7.2f} against {slow:7.2f}: {slow / fast:.1f}x",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

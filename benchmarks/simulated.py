@@ -1,0 +1,81 @@
+"""Simulated trials with known truths, for the benchmarks and the tests."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from effectlens.studies.catalogue import open_study
+from effectlens.study.spec import Study
+from effectlens.study.trial import Floats, Trial
+
+STAGES = ["early", "middle", "late"]
+
+
+def arms_study(**changes: Any) -> Study:
+    covariates = {
+        "age": {"kind": "smooth", "label": "Age", "unit": "years"},
+        "marker": {"kind": "linear"},
+        "stage": {"kind": "category", "levels": STAGES},
+    }
+    content = {
+        "title": "A simulated trial",
+        "simulated": True,
+        "outcome": {"column": "died", "harmful": True, "label": "Death"},
+        "treatment": {"column": "arm", "reference": "placebo"},
+        "covariates": covariates,
+    }
+    return Study.model_validate(content | changes)
+
+
+def arms_data(patients: int, seed: int = 0, interaction: float = 0.0) -> pd.DataFrame:
+    """The drug's log odds ratio is -0.5, plus `interaction` times the marker."""
+    rng = np.random.default_rng(seed)
+    age, marker = rng.normal(60, 10, patients).round(), rng.normal(size=patients).round(2)
+    stage, treated = rng.choice(3, patients, p=[0.5, 0.3, 0.2]), rng.random(patients) < 0.5
+    baseline = -1.8 + 0.05 * (age - 60) + 0.003 * (age - 60) ** 2 + 0.4 * marker + 0.6 * stage
+    died = rng.random(patients) < expit(baseline + treated * (-0.5 + interaction * marker))
+    return pd.DataFrame(
+        {
+            "arm": np.where(treated, "drug", "placebo"),
+            "age": age,
+            "marker": marker,
+            "stage": np.array(STAGES)[stage],
+            "died": died.astype(int),
+        }
+    )
+
+
+def dose_study(dose: dict[str, Any] | None = None, **changes: Any) -> Study:
+    content = {
+        "title": "A simulated meta-analysis",
+        "simulated": True,
+        "outcome": {"column": "events", "total": "n", "harmful": True},
+        "treatment": {"column": "drug", "reference": "placebo"},
+        "groups": {"column": "trial"},
+        "dose": {"column": "dose", "unit": "mg", "knots": 1} | (dose or {}),
+    }
+    return Study.model_validate(content | changes)
+
+
+def true_curve(doses: Floats | float) -> Floats:
+    """The mean log odds ratio of every simulated drug."""
+    return np.asarray(1.2 * doses / (doses + 15.0))
+
+
+def dose_data(trials: int, seed: int = 0, drugs: tuple[str, ...] = ("alpha",)) -> pd.DataFrame:
+    """Arm-level counts: placebo and two doses of one drug in each trial, whose effect varies."""
+    rng, arms = np.random.default_rng(seed), []
+    for trial in range(trials):
+        baseline, potency = rng.normal(-1.5, 0.5), rng.normal(1, 0.15)
+        for dose in (0, *rng.choice([5, 10, 20, 30, 40, 60], 2, replace=False)):
+            size = int(rng.integers(80, 250))
+            events = rng.binomial(size, expit(baseline + potency * true_curve(dose)))
+            drug = drugs[trial % len(drugs)] if dose else "placebo"
+            arms.append((f"T{trial + 1}", drug, dose, size, events))
+    return pd.DataFrame(arms, columns=["trial", "drug", "dose", "n", "events"])
+
+
+def arms_trial(patients: int, **changes: Any) -> Trial:
+    return open_study(arms_study(**changes), arms_data(patients))

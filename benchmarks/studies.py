@@ -1,0 +1,24 @@
+"""The studies that the benchmarks use, and where their data is."""
+
+import os
+from pathlib import Path
+
+from effectlens.model.dose_model import dose_model
+from effectlens.model.ladder import INTERACTION, main_models
+from effectlens.model.terms import Model
+from effectlens.studies.catalogue import open_study
+from effectlens.study.trial import Trial
+
+DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared")) / "data"
+FILES = {
+    "gusto": "gusto.csv",
+    "antipsychotics": "simulated_antipsychotics.csv",
+    "ist": "ist.csv",
+    "ssri": "ssri.csv",
+}
+
+
+def benchmark_model(name: str) -> tuple[Model, Trial]:
+    """The interaction model, or the dose-response model with one knot."""
+    trial = open_study(name, DATA / FILES[name])
+    return dose_model(trial, 1) if trial.study.dose else main_models(trial)[INTERACTION], trial

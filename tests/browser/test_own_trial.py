@@ -1,0 +1,162 @@
+"""The Fit and Score pages, as an analyst with a trial export would use them."""
+
+import os
+import time
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import effectlens
+from benchmarks.browsing import serving
+from benchmarks.simulated import arms_data
+from effectlens.study.files import read_study
+from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
+
+FIT_MS = 240_000
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).locator("visible=true").last.click()
+
+
+def upload(page, path, **choices):
+    page.locator("#fit-data").set_input_files(path)
+    expect(page.get_by_text("2. Assign the columns")).to_be_visible()
+    for name, label in choices.items():
+        page.locator(f"#fit-{name}").select_option(label=label)
+
+
+def fit_and_explore(page):
+    page.get_by_label("Quick").check()
+    expect(panel(page, "prior_risks")).to_be_visible()
+    page.locator("#fit-start").click()
+    expect(page.get_by_text("The fit passed its checks.")).to_be_visible(timeout=FIT_MS)
+    files = [downloaded(page, page.get_by_text(f"Download the {x}")) for x in ("study file", "fit")]
+    press(page, "Explore the result")
+    expect(panel(page, "answer")).to_be_visible()
+    return read_study(files[0]), effectlens.load(files[1])
+
+
+def test_a_trial_with_awkward_labels_reaches_a_private_explorer_and_is_then_deleted(
+    visit, tmp_path
+):
+    data = arms_data(400).rename(columns={"age": "<i>age</i>"})
+    data["arm"] = data["arm"].replace("drug", "<img src=x>")
+    data.to_csv(tmp_path / "simulated.csv", index=False)
+    (private := tmp_path / "server").mkdir()
+    with serving(env=os.environ | {"TMPDIR": str(private)}) as server:
+        page = visit(page="fit", address=server.address)
+        upload(page, tmp_path / "simulated.csv")
+        expect(page.get_by_text("It is never guessed")).to_be_visible()
+        expect(page.locator("#fit-start")).to_be_disabled()
+        page.locator("#fit-harmful").select_option("true")
+        assert plotted(page, "prior_difference") and serious_faults(page) == []
+        page.locator("#fit-start").click()
+        press(page, "Cancel")
+        expect(page.get_by_text("The fit was cancelled.")).to_be_visible()
+
+        study, fit = fit_and_explore(page)
+        assert study.outcome.harmful and fit.summaries.patients == 400
+        expect(panel(page, "answer")).to_contain_text("with <img src=x>")
+        expect(panel(page, "risks").locator(".legendtext")).to_have_text(["placebo", "<img src=x>"])
+        assert page.locator("main img, main i").count() == 0
+        other = visit("yours", address=server.address)
+        expect(other.get_by_label("Study", exact=True)).to_have_value("gusto")
+
+        assert list(private.rglob("*.csv")) and list(private.rglob("*.nc"))
+        page.close()
+        deadline = time.monotonic() + 30
+        while any(private.iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert not list(private.iterdir())
+
+
+def test_problems_in_the_data_are_listed_with_their_lines(visit, tmp_path):
+    arms_data(100).astype(str).replace({"age": {"60.0": "sixty"}}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    page = visit(page="fit")
+    upload(page, tmp_path / "t.csv", harmful="A harm, to be avoided", kind1="Number, straight line")
+    expect(panel(page, "prior_risks")).to_be_visible()
+    page.locator("#fit-start").click()
+    expect(page.get_by_role("alert")).to_contain_text("'sixty'")
+    assert "/" not in page.get_by_role("alert").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "counts"),
+    [
+        ("indo_rct.csv", {}, [(52, 307), (27, 295)]),
+        ("as-saved/indo_rct_pep.dta", {}, [(52, 307), (27, 295)]),
+        (
+            "ist.csv",
+            {"outcome": "dead_or_dependent", "treatment": "RXASP"},
+            [(6125, 9646), (6000, 9639)],
+        ),
+    ],
+)
+def test_real_trials_reach_the_explorer(visit, shared, name, choices, counts):
+    page = visit(page="fit")
+    upload(page, shared(f"data/{name}"), **choices, harmful="A harm, to be avoided")
+    _, fit = fit_and_explore(page)
+    assert [(arm.events, arm.events + arm.others) for arm in fit.summaries.by_arm] == counts
+
+
+def test_a_real_meta_analysis_reaches_the_explorer(visit, shared):
+    page = visit(page="fit")
+    upload(page, shared("data/as-saved/ssri.rda"), harmful="Wanted, such as recovery")
+    page.get_by_label("Dose equivalents").fill(
+        "escitalopram = 2.22; paroxetine = 1.18; sertraline = 0.41"
+    )
+    page.get_by_label("One curve for all the drugs").check()
+    _, fit = fit_and_explore(page)
+    found = fit.curve(range(0, 81, 5)).query("measure == 'OR'").set_index("dose")
+    assert 30 <= found["median"].idxmax() <= 40
+
+
+def test_a_saved_fit_opens_and_a_damaged_one_is_refused(visit, small_fit, tmp_path):
+    small_fit.save(tmp_path / "fit.nc")
+    (tmp_path / "cut.nc").write_bytes((tmp_path / "fit.nc").read_bytes()[:50_000])
+    page = visit(page="fit")
+    page.locator("#fit-saved").set_input_files(tmp_path / "cut.nc")
+    expect(page.get_by_role("alert")).to_contain_text("cut.nc is not a whole EffectLens fit")
+    page.locator("#fit-saved").set_input_files(tmp_path / "fit.nc")
+    expect(panel(page, "answer")).to_contain_text("1,000 simulated patients")
+    expect(field(page, "stage")).to_have_value("early")
+
+
+def test_a_list_is_scored_with_its_ids(visit, bundled, tmp_path):
+    patients = pd.DataFrame(bundled("gusto").study.patients.values()).assign(
+        id=["007", "b", "c", "d"]
+    )
+    patients.to_csv(tmp_path / "list.csv", index=False)
+    page = visit(page="score")
+    page.locator("#score-patients").set_input_files(tmp_path / "list.csv")
+    page.get_by_label("Columns to carry through").fill("id")
+    page.get_by_label("A question").fill("ARR > 0")
+    press(page, "Score")
+    scores = pd.read_csv(
+        downloaded(page, page.get_by_text("Download the scores")), dtype={"id": str}
+    )
+    pd.testing.assert_frame_equal(
+        scores, bundled("gusto").predict(patients, prob="ARR > 0", keep="id")
+    )
+    assert serious_faults(page) == []
+
+
+def test_an_untrusted_fit_is_flagged_on_every_page(visit, small_fit, tmp_path):
+    rung = small_fit.summaries.ladder[0]
+    failed = rung.model_copy(
+        update={"name": "linear", "diagnostics": rung.diagnostics.model_copy(update={"rhat": 1.4})}
+    )
+    summaries = small_fit.summaries.model_copy(
+        update={"ladder": (failed, *small_fit.summaries.ladder)}
+    )
+    effectlens.Fit(small_fit.record, summaries, small_fit.models).save(tmp_path / "bad.nc")
+    with serving(tmp_path / "bad.nc", "--no-uploads") as server:
+        page = visit(address=server.address)
+        expect(page.locator("nav button")).to_have_text(["Patient", "Population", "Evidence"])
+        for name in ("Patient", "Population", "Evidence"):
+            press(page, name)
+            expect(page.get_by_text("not to be trusted: linear: R-hat is 1.400")).to_be_visible()

@@ -1,0 +1,64 @@
+import pytest
+from playwright.sync_api import expect
+
+from effectlens.views.pages import panels_of
+from tests.browser.reading import field, panel, plotted, serious_faults
+
+PAGES = [
+    ("ist", "patient"),
+    ("gusto", "population"),
+    ("gusto", "evidence"),
+    ("antipsychotics", "dose"),
+    ("ssri", "evidence"),
+]
+
+
+@pytest.mark.parametrize(("study", "name"), PAGES)
+def test_each_page_shows_every_panel_fits_a_phone_and_passes_axe(visit, bundled, study, name):
+    page, expected = visit(study, name, width=375), panels_of(bundled(study), name, {})
+    for key, each in expected.items():
+        expect(panel(page, key)).to_contain_text(each.lead or each.title or each.text[0])
+    figures = sum(bool(each.figure) for each in expected.values())
+    expect(page.locator(".plot.js-plotly-plot")).to_have_count(figures)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert serious_faults(page) == []
+
+
+def test_the_population_page_switches_model(visit, bundled):
+    page = visit("gusto", "population")
+    expect(panel(page, "average")).to_contain_text("tPA rather than SK: 11 fewer")
+    field(page, "Model").select_option("constant")
+    expect(panel(page, "OR")).to_contain_text("9 in 10 have 0.81 to 0.81")
+    quarters = bundled("gusto").summaries.populations["constant"].quarters
+    assert plotted(page, "quarters")[1]["x"] == pytest.approx(
+        [100 * q.observed.mean for q in quarters], abs=1e-3
+    )
+
+
+def test_the_evidence_page_follows_its_controls(visit, bundled):
+    page = visit("gusto", "evidence")
+    expect(panel(page, "verdict")).to_contain_text("passed every check")
+    expect(panel(page, "ladder").locator("tbody tr")).to_have_count(8)
+    field(page, "Intercept's centre").fill("0")
+    assert plotted(page, "prior_risks")[-1]["x"][1] == pytest.approx(50, abs=1)
+    field(page, "Parameter").select_option("beta:0")
+    first_chain = bundled("gusto").posterior().draws["beta"][0, :, 0]
+    assert plotted(page, "trace")[0]["y"] == pytest.approx(first_chain, abs=1e-3)
+    field(page, "Covariate").select_option("Killip")
+    assert [trace["name"] for trace in plotted(page, "effect_by_arm")] == ["SK+tPA", "SK", "tPA"]
+    expect(panel(page, "by_covariate").locator("tbody th")).to_have_text(["I", "II", "III", "IV"])
+
+
+def test_a_report_draws_with_no_network(browser, bundled, tmp_path):
+    bundled("gusto").report(tmp_path / "report.html")
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        expect(page.locator(".plot.js-plotly-plot")).to_have_count(page.locator(".plot").count())
+        text = page.locator("main").inner_text()
+        record = bundled("gusto").record
+        assert all(
+            part in text
+            for part in (record.data_hash, f"Seed {record.seed}", "nutpie", "Mock patient 4")
+        )
+        assert page.locator(".plot").count() > 25 and serious_faults(page) == []

@@ -1,0 +1,177 @@
+import json
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.reading import downloaded, field, panel, plotted, shown
+
+
+@pytest.fixture
+def score(bundled):
+    def score(changes=(), example="Mock patient 1", **options):
+        fit = bundled("gusto")
+        return fit.predict(fit.study.patients[example] | dict(changes), **options).set_index(
+            "measure"
+        )
+
+    return score
+
+
+def test_plots_and_numbers_follow_a_slider_while_it_is_held(visit, score):
+    page = visit()
+    expect(panel(page, "ARR")).to_contain_text(shown(score().loc["ARR"]))
+    box = field(page, "Age slider").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.62, box["y"] + box["height"] / 2, steps=10)
+    age = float(field(page, "Age").input_value())
+    expected = score({"age": age})
+    assert age > 65
+    expect(panel(page, "ARR")).to_contain_text(shown(expected.loc["ARR"]))
+    expect(panel(page, "RR")).to_contain_text(shown(expected.loc["RR"], 1, 2))
+    expect(panel(page, "answer")).to_contain_text(
+        f"in {1000 * expected.loc['risk_control', 'mean']:.0f} with SK"
+    )
+    assert plotted(page, "OR")[-1]["x"][1] == pytest.approx(expected.loc["OR", "median"], abs=1e-4)
+    page.mouse.up()
+    assert page.url.endswith("/#study=gusto&page=patient")
+
+
+def test_thresholds_shade_either_tail_and_questions_combine(visit, score):
+    page = visit()
+    expected = score(prob=["ARR > 0.05", "ARR < 0.05", "RR < 0.7 or ARR < 2%"])["mean"]
+    field(page, "ARR").fill("5")
+    expect(panel(page, "ARR")).to_contain_text(f"Pr(ARR > 5 points) = {expected['ARR > 0.05']:.1%}")
+    assert min(plotted(page, "ARR")[0]["x"]) == 5
+    field(page, "ARR: direction").select_option("below")
+    expect(panel(page, "ARR")).to_contain_text(f"Pr(ARR < 5 points) = {expected['ARR < 0.05']:.1%}")
+    assert max(plotted(page, "ARR")[0]["x"]) == 5
+    field(page, "Question").fill("RR < 0.7 or ARR < 2%")
+    expect(panel(page, "question")).to_contain_text(f"= {expected.iloc[-1]:.1%}")
+    field(page, "Question").fill("RR < <b>")
+    expect(panel(page, "question")).to_contain_text("Cannot read the question 'RR < <b>'")
+
+
+def test_the_headline_says_when_the_models_disagree(visit, score):
+    page = visit()
+    expect(panel(page, "answer")).not_to_contain_text("disagree")
+    field(page, "Start from").select_option("Mock patient 2")
+    expect(panel(page, "answer").locator(".lead")).to_contain_text(
+        "one odds ratio for everyone favours tPA, and the data supports that one"
+    )
+    page.get_by_text("Arms, model and interval").click()
+    field(page, "Model").select_option("constant")
+    field(page, "Compared with").select_option("SK+tPA")
+    field(page, "Your own estimate of the control risk").fill("30")
+    field(page, "Interval").fill("50")
+    options = {
+        "model": "constant",
+        "compare": ("tPA", "SK+tPA"),
+        "control_risk": 0.3,
+        "interval": 0.5,
+    }
+    expected = score(example="Mock patient 2", **options)
+    expect(panel(page, "OR")).to_contain_text(shown(expected.loc["OR"], 1, 2))
+    expect(panel(page, "answer")).to_contain_text("in 300 with SK+tPA")
+
+
+def test_unusual_and_impossible_values(visit):
+    page = visit()
+    field(page, "Age").fill("95")
+    expect(panel(page, "answer")).to_contain_text("Age is outside the trial's usual range")
+    expect(page.locator(".is-unusual")).to_have_count(1)
+    field(page, "Age").fill("1e12")
+    expect(page.get_by_role("alert")).to_have_text("Age must be a number from 20 to 100.")
+    expect(panel(page, "answer").locator(".lead")).to_be_hidden()
+    field(page, "Age").fill("95")
+    expect(panel(page, "answer").locator(".lead")).to_be_visible()
+
+
+def test_kept_patients_and_what_if(visit, score):
+    page = visit()
+    page.get_by_role("button", name="Keep the examples").click()
+    field(page, "Killip class").select_option("IV")
+    page.get_by_role("button", name="Keep this patient").click()
+    page.get_by_role("button", name="Remove Mock patient 3").click()
+    expect(panel(page, "kept").locator("thead th")).to_have_text(
+        ["Patient", "Mock patient 1", "Mock patient 2", "Mock patient 4", "Patient 1"]
+    )
+    expect(panel(page, "kept")).to_contain_text(shown(score(example="Mock patient 4").loc["ARR"]))
+    field(page, "Vary").select_option("Killip")
+    expect(panel(page, "what_if")).to_contain_text(
+        f"{shown(score({'Killip': 'IV'}).loc['ARR'])} at IV"
+    )
+
+
+def test_net_benefit_follows_its_weight(visit, bundled):
+    page, fit = visit("ist"), bundled("ist")
+    field(page, "Weight of major bleed within 14 days").fill("10")
+    patient = next(iter(fit.study.patients.values()))
+    expected = fit.predict(patient, weights=[10], prob="net_benefit > 0").iloc[-1]["mean"]
+    expect(panel(page, "net")).to_contain_text(f"Pr(net benefit > 0) = {expected:.1%}")
+    expect(panel(page, "outcomes").locator("tbody th")).to_have_text(
+        ["Death or dependency at six months", "Major bleed within 14 days"]
+    )
+
+
+def test_downloads(visit, score):
+    page = visit()
+
+    def get(name, kind):
+        return downloaded(page, panel(page, name).get_by_role("button", name=kind))
+
+    assert "Absolute risk reduction" in get("ARR", "SVG").read_text()
+    assert get("ARR", "PNG").read_bytes().startswith(b"\x89PNG")
+    assert pd.read_csv(get("estimates", "Table CSV"))["Interactions"][2] == shown(
+        score().loc["ARR"]
+    )
+    draws = pd.read_csv(get("estimates", "Draws CSV"))["interaction_ARR"]
+    assert len(draws) == 4000 and draws.median() == pytest.approx(score().loc["ARR", "median"])
+
+
+def test_a_saved_view_is_restored_and_visitors_stay_apart(visit, score):
+    first, second = visit(), visit("ssri", "dose")
+    field(first, "Age").fill("77")
+    first.get_by_role("button", name="Keep this patient").click()
+    view = downloaded(first, first.get_by_role("button", name="Save view"))
+    assert json.loads(view.read_text())["pages"]["patient"]["patient.age"] == 77
+    expect(panel(visit(), "ARR")).to_contain_text(shown(score().loc["ARR"]))
+    second.locator("[data-role=view]").set_input_files(view)
+    expect(panel(second, "ARR")).to_contain_text(shown(score({"age": 77}).loc["ARR"]))
+    expect(panel(second, "kept")).to_contain_text("Patient 1")
+
+
+def test_the_keyboard_alone_moves_a_slider(visit, score):
+    page = visit()
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.ariaLabel") == "Age slider":
+            break
+    page.keyboard.press("ArrowRight")
+    expect(panel(page, "ARR")).to_contain_text(shown(score({"age": 62}).loc["ARR"]))
+
+
+@pytest.mark.parametrize("study", ["gusto", "ist"])
+def test_the_printout_is_one_page(visit, study):
+    page = visit(study)
+    expect(panel(page, "estimates")).to_be_visible()
+    page.emulate_media(media="print")
+    text = page.locator("body").inner_text()
+    assert all(
+        part in text
+        for part in ("Age (years)", "Of 1,000", "Not in these numbers", "not a medical device")
+    )
+    assert b"/Count 1\n" in page.pdf(
+        format="A4", margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
+    )
+
+
+def test_a_dropped_connection_says_what_to_do(visit):
+    page = visit()
+    expect(panel(page, "answer")).to_be_visible()
+    page.evaluate("Shiny.shinyapp.$socket.close()")
+    expect(page.get_by_role("alert")).to_contain_text("then reload the page")
+    assert (
+        "patient.age" in downloaded(page, page.get_by_role("button", name="Save view")).read_text()
+    )

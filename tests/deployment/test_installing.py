@@ -1,0 +1,153 @@
+"""Wheels, git installs and bundles, each in a fresh environment outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from rsconnect.bundle import make_manifest_bundle
+from uv import find_uv_bin
+
+from benchmarks.browsing import free_port, listening, serving
+from benchmarks.simulated import arms_data, arms_study
+from effectlens.bundling import stage
+from effectlens.study.files import study_to_toml
+from tests.browser.reading import field, panel, plotted, shown
+
+CHECKOUT = Path(__file__).parents[2]
+PROXY = """
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+events {{}}
+http {{
+  access_log off; client_body_temp_path {folder}; proxy_temp_path {folder};
+  fastcgi_temp_path {folder}; uwsgi_temp_path {folder}; scgi_temp_path {folder};
+  server {{
+    listen 127.0.0.1:{port};
+    location /content/trial/ {{
+      proxy_pass {upstream}/;
+      proxy_http_version 1.1; proxy_buffering off;
+      proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
+    }}
+  }}
+}}
+"""
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+
+
+def uv(*arguments, cwd):
+    done = run(find_uv_bin(), *arguments, cwd=cwd)
+    assert done.returncode == 0, done.stderr
+
+
+def install(folder, *requirements):
+    uv("venv", "--allow-existing", "--python", sys.executable, "env", cwd=folder)
+    uv("pip", "install", "--python", "env", *requirements, cwd=folder)
+    return folder / "env" / "bin"
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree's package as a git repository of its own."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in ("modelling", "fitted", "www"):
+        shutil.copytree(
+            CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(CHECKOUT / name, folder)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for step in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
+        run("git", *step, cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_base_install_serves_and_predicts_and_the_extra_fits(
+    source, repository, browser, tmp_path
+):
+    address = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        uv("build", "--wheel", "--out-dir", tmp_path, cwd=repository)
+        address = next(tmp_path.glob("*.whl")).as_uri()
+    command = install(tmp_path, f"effectlens @ {address}") / "effectlens"
+    (tmp_path / "one.csv").write_text("age,pulse,sysbp,Killip,pmi,miloc\n70,80,120,II,no,Other\n")
+    assert "risk_control" in run(command, "predict", "gusto", "one.csv", cwd=tmp_path).stdout
+    with (
+        serving(command=[command, "serve"], cwd=tmp_path) as server,
+        browser.new_context() as context,
+    ):
+        (page := context.new_page()).goto(server.address)
+        assert plotted(page, "ARR")
+
+    arms_data(200).to_csv(tmp_path / "trial.csv", index=False)
+    (tmp_path / "study.toml").write_text(study_to_toml(arms_study(data="trial.csv")))
+    fit = [command, "fit", "study.toml", "--out", "fit.nc", "--quick"]
+    refused = run(*fit, cwd=tmp_path)
+    assert refused.returncode == 2 and "fit extra" in refused.stderr
+    install(tmp_path, f"effectlens[fit] @ {address}")
+    assert "every check passed" in run(*fit, cwd=tmp_path).stderr
+
+
+def test_a_bundle_holds_only_what_serving_needs(tmp_path):
+    stage(["ssri"], tmp_path / "bundle")
+    staged = {
+        path.relative_to(tmp_path / "bundle").as_posix()
+        for path in tmp_path.rglob("*")
+        if path.is_file()
+    }
+    manifest = json.loads((tmp_path / "bundle/manifest.json").read_text())
+    assert staged == {*manifest["files"], "manifest.json"}
+    assert {name for name in staged if not name.startswith("effectlens/")} == {
+        "app.py",
+        "fits/ssri.nc",
+        "manifest.json",
+        "requirements.txt",
+    }
+    assert not [name for name in staged if "fitting" in name or name.endswith((".csv", ".pyc"))]
+    pins = dict(
+        line.split("==") for line in (tmp_path / "bundle/requirements.txt").read_text().split()
+    )
+    assert "shiny" in pins and not {"pymc", "numba", "nutpie", "effectlens"} & set(pins)
+    with make_manifest_bundle(tmp_path / "bundle/manifest.json") as archive:
+        assert len(archive.read()) > 10**6
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx as the reverse proxy")
+def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_path):
+    stage([], tmp_path / "bundle")
+    uvicorn = install(tmp_path, "-r", "bundle/requirements.txt") / "uvicorn"
+    port, fit = free_port(), bundled("gusto")
+    clean = {"PATH": os.environ["PATH"]}
+    with serving(command=[uvicorn, "app:app"], cwd=tmp_path / "bundle", env=clean) as server:
+        (tmp_path / "nginx.conf").write_text(
+            PROXY.format(folder=tmp_path, port=port, upstream=server.address)
+        )
+        with (
+            listening(["nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"], port) as proxy,
+            browser.new_context() as context,
+        ):
+            page, failed = context.new_page(), []
+            page.on("response", lambda reply: reply.status < 400 or failed.append(reply.url))
+            page.goto(f"{proxy.address}/content/trial/")
+            field(page, "Age").fill("70")
+            expected = fit.predict(fit.study.patients["Mock patient 1"] | {"age": 70}).iloc[2]
+            expect(panel(page, "ARR")).to_contain_text(shown(expected))
+            expect(page.locator("nav button")).to_have_text(["Patient", "Population", "Evidence"])
+            assert plotted(page, "ARR") and not failed
+
+
+def test_shiny_run_starts_the_app(browser):
+    with (
+        serving("app.py", command=[sys.executable, "-m", "shiny", "run"], cwd=CHECKOUT) as server,
+        browser.new_context() as context,
+    ):
+        (page := context.new_page()).goto(server.address)
+        expect(panel(page, "answer")).to_contain_text("Of 1,000 patients")
+        expect(page.locator("nav button").last).to_have_text("Fit")

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from benchmarks.calibration import KINDS, least_p_value, ranks
+from benchmarks.coverage import covered
+from benchmarks.simulated import dose_data, dose_study
+from effectlens.fitting import sampler
+from effectlens.fitting.hyperpriors import scales_from
+from effectlens.fitting.runner import Job, running
+from effectlens.model.dose_model import dose_model
+from effectlens.studies.catalogue import open_study
+
+REPLICATES = 40
+
+
+@pytest.fixture
+def runner(request):
+    with running(request.node.name, 1, jobs=1) as runner:
+        yield runner
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_true_values_rank_uniformly(runner, kind):
+    assert least_p_value(ranks(runner, kind, REPLICATES)) > 0.01
+
+
+def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
+    right = sampler.compiled_density
+
+    def wrong(target):
+        compiled, count = right(target), len(target.hyperpriors.width)
+
+        def density(point, with_density):
+            value, gradient, *rest = compiled(point, with_density)
+            scales, slopes, _ = scales_from(target.hyperpriors, point[:count], np.zeros(count))
+            gradient[:count] += slopes
+            return value + np.log(scales).sum(), gradient, *rest
+
+        return density
+
+    monkeypatch.setattr(sampler, "compiled_density", wrong)
+    assert least_p_value(ranks(runner, "interaction", REPLICATES)) < 0.01
+
+
+def test_bands_cover_true_dose_curves_at_about_their_stated_rate(runner):
+    effort = sampler.Effort(chains=2, draws=300, tune=100)
+    trials = [open_study(dose_study(), dose_data(12, seed)) for seed in range(REPLICATES)]
+    jobs = {n: Job(dose_model(trial, 1), trial, (effort,), n) for n, trial in enumerate(trials)}
+    hits = np.mean([covered(fit) for fit in runner.fit("", jobs).values()])
+    assert 0.88 <= hits < 1

@@ -1,0 +1,135 @@
+"""Fits that fail, are interrupted or lose a worker."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import effectlens
+from benchmarks.simulated import arms_data, arms_study, arms_trial
+from effectlens.fitting import runner, sampler
+from effectlens.fitting.diagnostics import diagnose
+from effectlens.model.ladder import arms_model
+from effectlens.study.files import study_to_toml
+
+HOPELESS = sampler.Effort(draws=20, tune=20)
+
+
+@pytest.fixture
+def study(tmp_path):
+    arms_data(1500).to_csv(tmp_path / "trial.csv", index=False)
+    (tmp_path / "study.toml").write_text(study_to_toml(arms_study(data="trial.csv")))
+    return tmp_path / "study.toml"
+
+
+def test_a_failed_run_is_retried_with_more_care():
+    trial = arms_trial(200)
+    found = sampler.sample(
+        arms_model(trial), trial, 1, sampler.Watcher(), (HOPELESS, *sampler.ATTEMPTS[1:])
+    )
+    assert (found.diagnostics.attempts, found.diagnostics.draws, found.diagnostics.problems) == (
+        2,
+        4000,
+        [],
+    )
+
+
+def test_a_chain_that_does_not_move_fails():
+    draws = np.random.default_rng(0).normal(size=(4, 1000, 2))
+    draws[:, :, 1] = 1
+    assert diagnose({"beta": draws}, {"diverging": np.zeros((4, 1000), bool)})[1].problems
+
+
+def test_a_fit_that_still_fails_says_so_everywhere_and_replaces_nothing(
+    study, command, monkeypatch
+):
+    monkeypatch.setattr(
+        runner,
+        "_sample",
+        lambda job, *rest, run=runner._sample: run(replace(job, attempts=(HOPELESS,)), *rest),
+    )
+    (out := study.with_name("fit.nc")).write_text("the old fit")
+    status, _, message = command("fit", study, "--out", out, "--quick")
+    assert status == 1 and "not to be trusted" in message and out.read_text() == "the old fit"
+    failed = study.with_name("fit.untrusted.nc")
+    assert command("check", failed)[0] == 1
+    assert "not to be trusted" in command("predict", failed, study.with_name("trial.csv"))[2]
+    command("report", failed, "--out", study.with_name("report.html"))
+    assert "not to be trusted" in study.with_name("report.html").read_text()
+    with pytest.warns(UserWarning, match="not to be trusted"):
+        effectlens.load(failed)
+
+
+@pytest.mark.parametrize(
+    ("stage", "kill"),
+    [
+        ("Sampling: 50", signal.SIGINT),
+        ("Cross-validating", signal.SIGKILL),
+        ("Summarising", signal.SIGINT),
+    ],
+)
+def test_a_killed_fit_leaves_the_old_file(study, stage, kill, monkeypatch):
+    monkeypatch.setenv("EFFECTLENS_CACHE", str(study.parent / "cache"))
+    (out := study.with_name("fit.nc")).write_text("the old fit")
+    arguments = [sys.executable, "-m", "effectlens", "fit", study, "--out", out, "--quick"]
+
+    def listen():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as child:
+        next(line for line in child.stderr if line.startswith(stage))
+        child.send_signal(kill)
+        message = child.stderr.read()
+    assert out.read_text() == "the old fit" and not list(study.parent.glob(".*partial"))
+    if kill == signal.SIGINT:
+        assert (
+            child.returncode == 130
+            and "Run the command again" in message
+            and "Traceback" not in message
+        )
+
+
+def test_finished_fits_survive_an_interruption_and_are_not_repeated(study, monkeypatch, tmp_path):
+    monkeypatch.setenv("EFFECTLENS_CACHE", str(tmp_path / "cache"))
+    started, run = [], runner._sample
+
+    def counted(job, *rest):
+        started.append(job.model.size)
+        if len(started) == 3:
+            raise KeyboardInterrupt
+        return run(job, *rest)
+
+    monkeypatch.setattr(runner, "_sample", counted)
+    with pytest.raises(KeyboardInterrupt):
+        effectlens.compare(study, jobs=1)
+    resumed = effectlens.compare(study, jobs=1)
+    assert len(started) == len(resumed) + 1 and not list((tmp_path / "cache").rglob("*.nc"))
+    pd.testing.assert_frame_equal(resumed, effectlens.compare(study))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_that_loses_a_worker_gives_the_same_ladder(study):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        workers, killed = client.run(os.getpid), []
+
+        def kill_a_busy_worker(*_):
+            busy = [address for address, tasks in client.processing().items() if tasks]
+            if busy and not killed:
+                os.kill(workers[busy[0]], signal.SIGKILL)
+                killed.append(busy[0])
+
+        found = effectlens.compare(
+            study, scheduler=cluster.scheduler_address, progress=kill_a_busy_worker
+        )
+    assert killed
+    pd.testing.assert_frame_equal(found, effectlens.compare(study))

@@ -1,0 +1,127 @@
+"""Real trials against the reference fits and the published values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import effectlens
+from benchmarks.simulated import dose_study
+from effectlens.effects.dose_response import dose_response
+
+
+@pytest.mark.parametrize("source", ["bundled", "refitted"])
+def test_gusto_agrees_with_the_reference(shared, bundled, source):
+    fit = (
+        bundled("gusto")
+        if source == "bundled"
+        else effectlens.fit("gusto", shared("data/gusto.rda"), quick=True)
+    )
+    reference = pd.read_csv(shared("reference/gusto_effects.csv")).set_index(["row", "measure"])
+    ours = fit.predict(shared("reference/gusto_patients.csv"), prob="ARR>0").set_index(
+        ["row", "measure"]
+    )
+    assert list(ours.index) == list(reference.index)
+    assert ((ours["median"] - reference["median"]).abs() / reference["sd"]).max() < 0.4
+    assert (ours["sd"] / reference["sd"]).dropna().between(0.8, 1.25).all()
+    assert (ours["mean"] - reference["mean"]).xs("ARR>0", level=1).abs().max() < 0.12
+
+
+def test_gustos_population_and_ladder(bundled):
+    summaries = bundled("gusto").summaries
+    found = summaries.populations["interaction"]
+    average = found.average.measures["ARR"]
+    assert (average.mean, average.lower, average.upper) == pytest.approx(
+        (0.0113, 0.0066, 0.0158), abs=0.0004
+    )
+    assert found.spreads["ARR"].percentiles == pytest.approx((0.0014, 0.0071, 0.0355), abs=0.001)
+    assert found.spreads["RR"].percentiles == pytest.approx((0.70, 0.80, 0.92), abs=0.03)
+    by_quarter = [quarter.modelled.mean for quarter in found.quarters]
+    assert by_quarter == pytest.approx([0.0025, 0.0057, 0.0116, 0.0254], rel=0.1)
+    assert summaries.performance.c_index == pytest.approx(0.820, abs=0.002)
+    assert summaries.performance.brier == pytest.approx(0.055, abs=0.0005)
+    assert [rung.name for rung in summaries.ladder if rung.improves] == [
+        "categories",
+        "linear",
+        "constant",
+    ]
+    assert len(summaries.ladder) == 8
+
+
+@pytest.mark.parametrize(("model", "published"), [("treatment", 0.853), ("constant", 0.812)])
+def test_gustos_odds_ratios_match_maximum_likelihood(bundled, model, published):
+    fit = bundled("gusto")
+    scores = fit.predict(fit.study.patients["Mock patient 1"], model=model).set_index("measure")
+    assert scores.loc["OR", "median"] == pytest.approx(published, abs=0.005)
+
+
+def test_the_dose_response_model_agrees_with_the_reference(shared):
+    fit = effectlens.fit("antipsychotics", shared("data/simulated_antipsychotics.csv"))
+    keys = ["drug", "dose", "subgroup", "measure"]
+    reference = pd.read_csv(shared("reference/simulated_antipsychotics_effects.csv")).set_index(
+        keys
+    )
+    ours = fit.curve([100, 500]).set_index(keys).loc[reference.index]
+    assert ((ours["median"] - reference["median"]).abs() / reference["sd"]).max() < 0.25
+    widths = (ours["upper"] - ours["lower"]) / (reference["upper"] - reference["lower"])
+    assert widths.between(0.75, 1.25).all()
+    assert dose_response(fit).ranking(0, 500).smallest.mean(axis=1) == pytest.approx(
+        [0.04, 0.82, 0.14], abs=0.03
+    )
+
+
+def test_ssri_response_peaks_near_30_to_40_mg_and_does_not_rise_after(bundled):
+    doses = np.arange(0, 81, 5)
+    found = bundled("ssri").curve(doses).query("measure == 'OR'").set_index("dose")
+    assert 30 <= found["median"].idxmax() <= 40
+    assert (found["median"].loc[40:].diff().dropna() < 0.01).all()
+    published = pd.Series({10: 1.23, 20: 1.47, 30: 1.60, 40: 1.60, 60: 1.46, 80: 1.31})
+    assert published.between(found["lower"][published.index], found["upper"][published.index]).all()
+
+
+def test_ist_matches_its_counts(bundled):
+    fit = bundled("ist")
+    assert [(x.label, x.events, x.events + x.others) for x in fit.summaries.by_arm] == [
+        ("no aspirin", 6125, 9646),
+        ("aspirin", 6000, 9639),
+    ]
+    average = fit.summaries.populations["constant"].average.measures["ARR"]
+    assert average.lower < 6125 / 9646 - 6000 / 9639 < average.upper
+    bleeding = fit.further[0][0].coefficients
+    assert np.exp(np.median(bleeding[2] - bleeding[1])) == pytest.approx(109 / 57, rel=0.1)
+
+
+def test_brexpiprazole_holds_the_published_odds_ratios(shared):
+    outcome = {"column": "n_responders", "total": "n_arm", "harmful": False}
+    study = dose_study(
+        {"knots": "auto"},
+        outcome=outcome,
+        treatment=None,
+        groups={"column": "study_id"},
+        simulated=False,
+    )
+    found = (
+        effectlens.fit(study, shared("data/brexpiprazole.csv"))
+        .curve([2, 3])
+        .query("measure == 'OR'")
+    )
+    for ours, (centre, lower, upper) in zip(
+        found.itertuples(), [(1.52, 1.12, 2.06), (1.40, 0.95, 2.08)], strict=True
+    ):
+        assert ours.lower < centre < ours.upper
+        assert np.log(ours.upper / ours.lower) <= 2 * np.log(upper / lower)
+
+
+def test_fourteen_antipsychotics_converge_with_olanzapine_well_above(shared):
+    outcome = {"column": "weight_gain", "total": "n", "harmful": True}
+    study = dose_study(
+        {"column": "olanzapine_mg_per_day", "knots": "auto"}, outcome=outcome, simulated=False
+    )
+    fit = effectlens.fit(study, shared("data/antipsychotic_weight_gain.csv"))
+    found = fit.curve(15).query("measure == 'OR'").set_index("drug")
+    assert len(found) == 14 and not fit.problems
+    assert (
+        found.loc["olanzapine", "lower"]
+        > 1.3 * found.loc[["paliperidone", "lurasidone"], "median"].max()
+    )
+    assert found.loc["olanzapine", "lower"] < 7.16 < found.loc["olanzapine", "upper"]
+    assert {"ranking", "curve_0"} <= set(fit.figures("dose"))
