@@ -17,7 +17,8 @@ _LARGEST_LOG_ODDS = 100.0
 
 
 def odds_of(log_odds: Floats) -> Floats:
-    return np.exp(np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
+    held = np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+    return np.exp(held, out=held)
 
 
 def risk_of(log_odds: Floats) -> Floats:
@@ -35,7 +36,10 @@ def contrast(
     posterior: Posterior, rows: Rows, pair: Pair, control_risk: float | None = None
 ) -> Measures:
     """Each measure, as rows by draws. Given a control risk, the posterior OR is applied to it."""
-    treated, control = (odds_of(posterior.log_odds(rows.in_arm(arm))) for arm in pair)
+    twice = rows.take(np.tile(np.arange(len(rows)), 2))
+    treated, control = np.split(
+        odds_of(posterior.log_odds(twice.in_arm(np.repeat(pair, len(rows))))), 2
+    )
     if control_risk is not None:
         if not 0 < control_risk < 1:
             raise EffectLensError("The control risk must lie between 0 and 1, such as 0.08.")

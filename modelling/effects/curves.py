@@ -1,8 +1,8 @@
 """Dose-response curves for the three estimands: the sample, a typical patient and a new trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from ..study.trial import Codes, Floats, Rows
 from .contrasts import risk_of
 
 AVERAGE_TRIAL = -1
+
+_KEPT_CURVES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +91,16 @@ class CurveDraws:
         design = self._design(drug, np.append(doses, np.zeros(count)), patient, trials)
         return self._times_draws(design[:count] - design[count:])
 
+    @cached_property
+    def plotted_log_odds_ratio(self) -> Callable[[str, float, int, Subgroup], Floats]:
+        """At so many doses from 0 to an end. Kept, since no covariate's slider changes them."""
+
+        @lru_cache(_KEPT_CURVES)
+        def plotted(drug: str, end: float, count: int, subgroup: Subgroup) -> Floats:
+            return self.log_odds_ratio(drug, np.linspace(0, end, count), patient_in(subgroup))
+
+        return plotted
+
     def baseline(self, patient: Mapping[str, float]) -> Floats:
         """The patient's log-odds at dose 0 in a typical trial, by draw."""
         design = self._design(next(iter(self.curves)), np.zeros(1), patient)
@@ -106,24 +118,32 @@ class CurveDraws:
                 return np.asarray(np.log(risk / (1 - risk)) - others)
         return np.zeros(coefficients.shape[1])
 
-    def new_trial_departure(self, drug: str, doses: Floats, seed: int = 0) -> Floats:
-        """How a new trial's log odds ratio might differ from the mean's."""
-        model, draws = self.posterior.model, self.posterior.coefficients.shape[1]
-        for number, term in enumerate(model.terms):
-            if term.role == "group" and term.prior.kind == "scaled":
-                columns = term.basis.columns(self._rows(drug, np.append(0.0, doses), {}))
-                noise = np.random.default_rng(seed).standard_normal((columns.shape[1], draws))
-                if term.prior.lkj:
-                    noise = np.einsum("dij,jd->id", self._correlation_root, noise)
-                scales = [model.scales[number, name] for name in term.prior.scale_of_column]
-                return np.asarray((columns[1:] - columns[0]) @ (self._scales[scales] * noise))
-        return np.zeros((len(doses), draws))
+    def new_trial_departure(self, drug: str, doses: Floats, seed: int | None = None) -> Floats:
+        """How a new trial's log odds ratio might differ from the mean's; by seed, another's."""
+        term = next((term for term in self.posterior.model.terms if term.role == "group"), None)
+        if term is None:
+            return np.zeros((len(doses), self.posterior.diagnostics.draws))
+        columns = term.basis.columns(self._rows(drug, np.append(0.0, doses), {}))
+        departures = self._new_trial if seed is None else self._departures(seed)
+        return np.asarray((columns[1:] - columns[0]) @ departures)
 
     @cached_property
-    def _scales(self) -> Floats:
-        return self.posterior.pooled("sigma")
+    def _new_trial(self) -> Floats:
+        return self._departures(0)
 
-    @cached_property
+    def _departures(self, seed: int) -> Floats:
+        """A new trial's coefficients: the varying term's columns by draws."""
+        model = self.posterior.model
+        number, prior = next((n, t.prior) for n, t in enumerate(model.terms) if t.role == "group")
+        assert prior.kind == "scaled"
+        scales = self.posterior.pooled("sigma")[
+            [model.scales[number, x] for x in prior.scale_of_column]
+        ]
+        noise = np.random.default_rng(seed).standard_normal(scales.shape)
+        if prior.lkj:
+            noise = np.einsum("dij,jd->id", self._correlation_root(), noise)
+        return np.asarray(scales * noise)
+
     def _correlation_root(self) -> Floats:
         assert self.posterior.model.correlated
         order, below = (

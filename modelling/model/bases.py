@@ -1,13 +1,16 @@
 """Bases turn patients into design columns. Each holds all that it learned from the trial."""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from ..study.spec import Frozen
 from ..study.trial import Floats, Rows
+
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
 
 type Input = tuple[Literal["covariate", "arm", "dose"], str]
 """Something about a patient that a basis reads."""
@@ -79,7 +82,8 @@ class _OfNumber(_OfCovariate):
 
     def standardised(self, rows: Rows) -> Floats:
         """In standard deviations from the mean, where a missing value sits."""
-        return np.nan_to_num((rows.covariates[self.covariate] - self.centre) / self.scale)
+        values = rows.covariates[self.covariate]
+        return np.where(np.isnan(values), 0.0, (values - self.centre) / self.scale)
 
 
 class Linear(_OfNumber):
@@ -128,17 +132,21 @@ class Curve(Frozen):
         return np.asarray(rows.doses[:, self.drugs].sum(axis=1))
 
     def at(self, doses: Floats) -> Floats:
-        linear = doses[:, None] / self.scale
-        if self.width == 1:
-            return linear
+        columns = np.zeros((len(doses), self.width))
+        columns[:, 0] = doses / self.scale
+        if self.width > 1 and doses.any():
+            within = np.minimum(doses, self.largest)
+            slopes = self._spline(self.largest, nu=1)
+            columns[:, 1:] = self._spline(within) + (doses - within)[:, None] * slopes
+        return columns
+
+    @cached_property
+    def _spline(self) -> "BSpline":
         from scipy.interpolate import BSpline  # Slow to import, and the Patient page needs none.
 
         ends = self.degree + 1
         knots = np.array([0.0] * ends + list(self.knots) + [self.boundary] * ends)
-        spline = BSpline(knots, np.eye(self.width + 1), self.degree)
-        within = np.minimum(doses, self.largest)
-        bent = spline(within) + (doses - within)[:, None] * spline(self.largest, nu=1)
-        return np.hstack([linear, bent[:, 2:]])
+        return BSpline(knots, np.eye(self.width + 1)[:, 2:], self.degree)
 
 
 class Curves(Frozen):

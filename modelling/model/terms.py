@@ -58,14 +58,6 @@ class Term(Frozen):
         levels = np.repeat(np.arange(len(present)), [len(columns) for columns in present])
         return levels, np.array([column for columns in present for column in columns], np.intp)
 
-    @cached_property
-    def positions(self) -> Codes:
-        """Levels by columns: a coefficient's position or -1, with a last row for level -1."""
-        levels, columns = self.cells
-        positions = np.full((len(self.by.levels) + 1 if self.by else 2, len(self.basis.names)), -1)
-        positions[levels, columns] = np.arange(len(levels))
-        return positions
-
     @property
     def size(self) -> int:
         return len(self.cells[0])
@@ -122,16 +114,25 @@ class Model(Frozen):
         """The term whose columns are correlated within a level; a model has at most one."""
         return next((t for t in self.terms if isinstance(t.prior, Scaled) and t.prior.lkj), None)
 
+    @cached_property
+    def _positions(self) -> list[Codes]:
+        """For each term, levels by columns: the coefficient or -1, and a last row for level -1."""
+        tables = []
+        for term, span in zip(self.terms, self.spans, strict=True):
+            table = np.full((len(term.by.levels if term.by else ()) + 1, len(term.basis.names)), -1)
+            table[term.cells] = np.arange(span.start, span.stop)
+            tables.append(table)
+        return tables
+
     def entries(self, rows: Rows, terms: Iterable[int]) -> tuple[Floats, Codes]:
         """Each row's values in these terms, and the coefficient behind each that is not 0."""
         values, coefficients = [], []
         for number in terms:
             term = self.terms[number]
             columns = term.basis.columns(rows)
-            positions = term.positions[term.by.codes(rows) if term.by else 0]
-            used = (positions >= 0) & (columns != 0)
+            positions = self._positions[number][term.by.codes(rows) if term.by else 0]
             values.append(columns)
-            coefficients.append(np.where(used, positions + self.spans[number].start, -1))
+            coefficients.append(np.where(columns != 0, positions, -1))
         return np.hstack(values), np.hstack(coefficients)
 
     def design(self, rows: Rows) -> tuple[Floats, Codes]:

@@ -39,7 +39,7 @@ class Rows:
         covariates = {name: values[which] for name, values in self.covariates.items()}
         return Rows(covariates, self.arm[which], self.group[which], self.doses[which])
 
-    def in_arm(self, arm: int) -> "Rows":
+    def in_arm(self, arm: Codes | int) -> "Rows":
         return replace(self, arm=np.full(len(self), arm))
 
 

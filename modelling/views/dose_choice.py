@@ -1,6 +1,6 @@
 """The Dose-response page's controls, and what they have chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -92,6 +92,7 @@ def controls(fit: Fitted) -> Controls:
 class DoseChoice:
     fit: Fitted
     settings: Settings
+    _baselines: dict[int, Floats] = field(default_factory=dict)
 
     @cached_property
     def response(self) -> DoseResponse:
@@ -134,13 +135,16 @@ class DoseChoice:
     def label(self, drug: str) -> str:
         return drug_label(self.fit, drug)
 
-    def moderators(self, subgroup: int | None = None) -> dict[str, float]:
-        return patient_in(
-            self.response.summary.subgroups[self.subgroup if subgroup is None else subgroup]
-        )
+    def moderators(self) -> dict[str, float]:
+        return patient_in(self.response.summary.subgroups[self.subgroup])
 
-    def patient(self, subgroup: int | None = None) -> dict[str, float]:
-        return coded(self.fit, self.settings, free_covariates(self.fit)) | self.moderators(subgroup)
+    def baseline(self, subgroup: int) -> Floats:
+        """The typical patient's log-odds with no drug, by draw."""
+        if subgroup not in self._baselines:
+            patient = coded(self.fit, self.settings, free_covariates(self.fit))
+            patient |= patient_in(self.response.summary.subgroups[subgroup])
+            self._baselines[subgroup] = self.response.draws.baseline(patient)
+        return self._baselines[subgroup]
 
     def grid(self, *drugs: str, count: int = _PLOTTED_DOSES) -> Floats:
         """Doses to plot: they stop where any of these drugs' data ends."""

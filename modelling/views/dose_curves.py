@@ -27,6 +27,7 @@ from .dose_choice import DoseChoice
 from .panels import Panel, Panels
 
 _MOST_DRUG_PANELS = 4
+_CURVE_DOSES = 25
 _TYPICAL_KEY = (
     "From the mean coefficients; thin lines are single draws. Circles are crude rates, sized by "
     "patients. Ticks mark each twentieth of the doses taken."
@@ -38,9 +39,15 @@ def drug_panels(drugs: list[str]) -> int:
     return len(drugs) if len(drugs) <= _MOST_DRUG_PANELS else 1
 
 
-def _risk(choice: DoseChoice, drug: str, doses: Floats, subgroup: int | None = None) -> Floats:
-    patient, draws = choice.patient(subgroup), choice.response.draws
-    return 100 * risk_of(draws.baseline(patient) + draws.log_odds_ratio(drug, doses, patient))
+def _log_odds_ratio(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
+    response = choice.response
+    return response.draws.plotted_log_odds_ratio(
+        drug, doses[-1], len(doses), response.summary.subgroups[subgroup]
+    )
+
+
+def _risk(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
+    return 100 * risk_of(choice.baseline(subgroup) + _log_odds_ratio(choice, drug, doses, subgroup))
 
 
 def _observed(choice: DoseChoice, drug: str) -> list[Trace]:
@@ -63,8 +70,8 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
     drugs = drugs if drug_panels(drugs) == len(drugs) else [choice.drug]
     plots, top = [], 0.0
     for drug in drugs:
-        doses = choice.grid(drug, count=31)
-        series = choice.series(drug, _risk(choice, drug, doses), named=False)
+        doses = choice.grid(drug, count=_CURVE_DOSES)
+        series = choice.series(drug, _risk(choice, drug, doses, choice.subgroup), named=False)
         shaded, median = banded(doses, series, choice.interval)
         rates, rug = _observed(choice, drug)
         plots.append(
@@ -98,7 +105,7 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
 def _effect(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
     """A typical patient's effect against dose 0, on the chosen scale."""
     if choice.settings["scale"] == "log_odds":
-        return choice.response.draws.log_odds_ratio(drug, doses, choice.patient(subgroup))
+        return _log_odds_ratio(choice, drug, doses, subgroup)
     risks = _risk(choice, drug, doses, subgroup)
     return np.asarray(risks - risks[0])
 
@@ -133,7 +140,7 @@ def between_drugs(fit: Fitted, settings: Settings) -> Panels:
         return {
             "between_drugs": Panel("Between drugs", text=["Choose another drug to compare with."])
         }
-    doses = choice.grid(*pair, count=31)
+    doses = choice.grid(*pair, count=_CURVE_DOSES)
     first, second = (_effect(choice, drug, doses, choice.subgroup) for drug in pair)
     names = [choice.label(drug) for drug in pair]
     note = f"Above 0 favours {names[fit.study.outcome.harmful]}."
@@ -146,7 +153,10 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
     if len(choice.response.summary.subgroups) < 2:
         return {}
     drug, names = choice.drug, [settings["first_subgroup"], settings["second_subgroup"]]
-    doses, pair = choice.grid(drug, count=31), [choice.response.subgroup(name) for name in names]
+    doses, pair = (
+        choice.grid(drug, count=_CURVE_DOSES),
+        [choice.response.subgroup(name) for name in names],
+    )
     traces, ends = [], []
     for n, (subgroup, colour) in enumerate(zip(pair, (CONTRAST, INK), strict=True)):
         risks = _risk(choice, drug, doses, subgroup)

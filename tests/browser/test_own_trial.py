@@ -66,6 +66,7 @@ def test_a_trial_with_awkward_labels_reaches_a_private_explorer_and_is_then_dele
 
         assert list(private.rglob("*.csv")) and list(private.rglob("*.nc"))
         page.close()
+        other.close()
         deadline = time.monotonic() + 30
         while any(private.iterdir()) and time.monotonic() < deadline:
             time.sleep(0.1)
