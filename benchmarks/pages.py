@@ -34,14 +34,19 @@ CASES = {
     ),
 }  # fmt: skip
 
-MOVES, STARTS = 20, 3
+MOVES, STARTS = 15, 3
 STOCK = (sys.executable, "-m", "shiny", "run", "--log-level", "warning", "benchmarks.stock_app:app")
 
-_WATCH = """plots => { window.timed = new Promise(done => {
-    let start, left = plots.length;
-    addEventListener("keydown", event => (start = event.timeStamp), {once: true, capture: true});
-    for (const plot of plots) plot.once("plotly_afterplot", () => --left ||
-        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))));
+_WATCH = """plots => { window.timed = new Promise((done, fail) => {
+    const lines = () => [...document.querySelectorAll(plots)].map(
+        plot => [...plot.querySelectorAll(".js-line")].map(line => line.getAttribute("d")).join());
+    const before = lines();
+    addEventListener("keydown", ({timeStamp}) => requestAnimationFrame(function check(now) {
+        const redrawn = lines().filter((line, n) => line && line != before[n]).length;
+        if (redrawn == before.length) setTimeout(() => done(performance.now() - timeStamp));
+        else if (now - timeStamp > 10000) fail("a plot was not redrawn");
+        else requestAnimationFrame(check);
+    }), {once: true, capture: true});
 })}"""
 
 
@@ -63,7 +68,10 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
             page.wait_for_function(drawn)
             pictures.append(perf_counter() - start)
             if run == 0:
-                page.set_viewport_size({"width": 1400, "height": case.window})
+                page.close()
+                page = browser.new_page(viewport={"width": 1400, "height": case.window})
+                page.goto(f"{server.address}/#study={case.study}")
+                page.wait_for_function(drawn)
                 page.wait_for_timeout(5000)
                 (
                     page.locator(".irs-line")
@@ -71,7 +79,7 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
                     else page.get_by_label(f"{case.label} slider")
                 ).focus()
                 for _ in range(MOVES):
-                    page.locator(plots).evaluate_all(_WATCH)
+                    page.evaluate(_WATCH, plots)
                     page.keyboard.press("ArrowRight")
                     moves.append(page.evaluate("timed"))
                     page.wait_for_timeout(500)

@@ -5,7 +5,7 @@ import numpy as np
 from ..study.trial import Floats
 from .estimates import quantiles
 
-_POINTS = 100
+_POINTS = 70
 
 
 def density(draws: Floats) -> tuple[Floats, Floats]:
@@ -19,6 +19,6 @@ def density(draws: Floats) -> tuple[Floats, Floats]:
     bins = np.rint(np.clip((draws - low) / step, -1, _POINTS)).astype(np.intp) + 1
     counts = np.bincount(bins, minlength=_POINTS + 2)[1:-1]
     width = max(1.2 * (third - first) / 1.34 * len(draws) ** -0.2 / step, 0.7)
-    kernel = np.exp(-0.5 * (np.arange(-15, 16) / width) ** 2)
+    kernel = np.exp(-0.5 * (np.arange(-12, 13) / width) ** 2)
     covered = np.convolve(np.ones(_POINTS), kernel, "same")
     return values, np.convolve(counts, kernel, "same") / covered / (len(draws) * step)

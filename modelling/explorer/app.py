@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
-from ..memory import reuse_freed_arrays
+from ..memory import release_freed_memory, reuse_freed_arrays
 from ..model.fitted import Fitted
 from ..views.page import OpenPage
 from ..views.pages import pages_of
@@ -46,6 +46,13 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
     threadpool_limits(1)
     reuse_freed_arrays()
 
+    visitors: set[str] = set()
+
+    def leave(visitor: str) -> None:
+        visitors.discard(visitor)
+        if not visitors:
+            asyncio.get_running_loop().call_later(1, release_freed_memory)
+
     def page(request: Request) -> Tag:
         own_pages = (
             [score_ui("score"), fit_ui("fit")] if may_upload(request.scope, uploads) else None
@@ -54,6 +61,8 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
 
     def server(input: Inputs, _: Outputs, session: Session) -> None:
         assert isinstance(session, AppSession)
+        visitors.add(session.id)
+        session.on_ended(lambda: leave(session.id))
         _visitor_server(input, session, dict(shelf), may_upload(session.http_conn.scope, uploads))
 
     assets = {

@@ -6,6 +6,7 @@ Panels are built in a thread, outside Shiny's reactive lock, so no visitor waits
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from typing import Any
 
@@ -19,6 +20,9 @@ from ..views.panels import Panel
 
 UNEXPECTED = "Something went wrong here. Reload the page, and tell its owner if it happens again."
 
+# Quick builds take turns, which ends sooner than contending for the GIL. Others get a thread each.
+_quick_lane = ThreadPoolExecutor(1)
+_QUICK_SECONDS = 0.025
 _log = logging.getLogger("effectlens")
 
 
@@ -87,7 +91,9 @@ def live_server(input: Inputs, session: Session, pages: Mapping[str, OpenPage[An
             key, _ = first = next(iter(waiting))
             request = waiting.pop(first)
             try:
-                reply = await asyncio.to_thread(_answer, pages[key], request)
+                is_quick = pages[key].seconds < _QUICK_SECONDS and "download" not in request
+                lane, loop = _quick_lane if is_quick else None, asyncio.get_running_loop()
+                reply = await loop.run_in_executor(lane, _answer, pages[key], request)
             except Exception as error:
                 reply = {"error": safe_message(error)}
             await session.send_custom_message("effectlens", reply | {"form": key})

@@ -31,7 +31,11 @@ def run(fits: Sequence[str], host: str, port: int, uploads: bool | None) -> None
         file=sys.stderr,
     )
     config = uvicorn.Config(
-        app, log_level="warning", ws_max_size=_MAX_MESSAGE_BYTES, timeout_graceful_shutdown=3
+        app,
+        ws_per_message_deflate=host not in LOOPBACK,
+        log_level="warning",
+        ws_max_size=_MAX_MESSAGE_BYTES,
+        timeout_graceful_shutdown=3,
     )
     try:
         uvicorn.Server(config).run([listener])

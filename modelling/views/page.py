@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
+from time import thread_time
 from typing import Any
 
 from ..study.spec import Study
@@ -46,18 +48,21 @@ class OpenPage[Subject]:
         self.page, self.subject, self.study = page, subject, study
         self.controls = page.controls(subject)
         self.panels: Panels = {}
+        self.seconds = inf
+        """The processor time that the last update took."""
         self._read: dict[Part[Subject], dict[str, Any]] = {}
 
     def update(self, settings: Settings) -> Panels:
         """Rebuild the parts that read a setting which has changed; give their panels."""
         changed: Panels = {}
-        read = {}
+        read, start = {}, thread_time()
         for part in self.page.parts:
             before = self._read.get(part)
             if before is None or any(settings[key] != value for key, value in before.items()):
                 watched = _Watched(settings)
                 changed |= part(self.subject, watched)
                 read[part] = watched.read
+        self.seconds = thread_time() - start
         self._read |= read
         self.panels |= changed
         return changed
