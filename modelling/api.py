@@ -69,7 +69,7 @@ class Fit(Fitted):
             interval=interval,
             keep=[keep] if isinstance(keep, str) else keep,
             control_risk=control_risk,
-            weights=weights,
+            weights=None if weights is None else _numbers(weights, "weight"),
         )
         scores = pd.concat(scoring, ignore_index=True)
         scores.attrs |= {
@@ -86,7 +86,7 @@ class Fit(Fitted):
         interval: float = DOSE_INTERVAL,
     ) -> pd.DataFrame:
         """Risk differences and odds ratios against dose 0."""
-        return pd.DataFrame(curve_rows(self, np.ravel(doses).tolist(), drug, interval))
+        return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
 
     def check(self) -> pd.DataFrame:
         """The worst R-hat and effective sample sizes of each sampler run."""
@@ -254,6 +254,13 @@ def _job(
 def untrusted_path(out: Path) -> Path:
     """Where a fit that failed its checks goes, so as not to replace the file at `out`."""
     return out.with_name(f"{out.stem}.untrusted{out.suffix}")
+
+
+def _numbers(given: float | Sequence[float], what: str) -> list[float]:
+    try:
+        return [float(value) for value in np.ravel(given)]
+    except (TypeError, ValueError):
+        raise EffectLensError(f"Each {what} must be a number.") from None
 
 
 def _checked(fitted: Fitted) -> Fit:

@@ -29,7 +29,7 @@ app = create_app([Path(__file__).parent / "fits" / name for name in fits], uploa
 
 
 def stage(fits: Sequence[str | Path], out: Path) -> None:
-    """Built beside `out` and renamed, so that a failure leaves nothing half staged."""
+    """Built in a temporary folder, and moved to `out` once it is whole."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise EffectLensError(f"{out} is not empty. Remove it or choose another folder.")
     shelf = shelve(fits)
@@ -39,8 +39,7 @@ def stage(fits: Sequence[str | Path], out: Path) -> None:
     if len(set(names)) < len(names):
         raise EffectLensError("Two fit files have nearly the same name. Rename one.")
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out.absolute().parent, prefix=".effectlens-") as temporary:
+        with TemporaryDirectory(prefix="effectlens-") as temporary:
             folder = Path(temporary, "bundle")
             copies = dict(_package_files())
             copies |= {
@@ -53,7 +52,9 @@ def stage(fits: Sequence[str | Path], out: Path) -> None:
             (folder / "app.py").write_text(_APP.format(fits=json.dumps(names)))
             (folder / "requirements.txt").write_text("".join(sorted(pinned_requirements())))
             (folder / "manifest.json").write_text(json.dumps(_manifest(folder), indent=2))
-            folder.replace(out)
+            out.mkdir(parents=True, exist_ok=True)
+            for staged in list(folder.iterdir()):
+                shutil.move(staged, out)
     except OSError as error:
         raise EffectLensError(f"Cannot stage {out}: {error.strerror or error}.") from error
 

@@ -5,20 +5,19 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
 from .errors import EffectLensError
 from .files import check_writable, replacing, write_atomically
+from .printing import Format, formatted
 from .progress import shown_progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from .model.fitted import Fitted
-
-Format = Literal["table", "csv", "json"]
 
 UNTRUSTED, MISTAKE, INTERRUPTED = 1, 2, 130
 
@@ -52,13 +51,12 @@ def _open(fit: str) -> "Fitted":
 
 
 def _write(batches: Iterable["pd.DataFrame"], form: Format | None, out: Path | None = None) -> None:
-    from .printing import formatted
-
     if out is None:
         sys.stdout.writelines(formatted(batches, form or "table"))
         return
+    by_name: Format = "json" if out.suffix.lower() == ".json" else "csv"
     with replacing(out) as file:
-        file.writelines(text.encode() for text in formatted(batches, form or "csv"))
+        file.writelines(text.encode() for text in formatted(batches, form or by_name))
 
 
 def _check_output(out: Path | None, *inputs: str | Path | None) -> None:
@@ -138,7 +136,7 @@ def fit(
     seed: The same seed and data give the same fit.
     jobs: Cores to use; all by default.
     scheduler: The address of a Dask cluster to run the fits on.
-    quick: Leave out the ladder's other rungs and the refits under other priors.
+    quick: In a study with arms, leave out the ladder's other rungs and the refits under other priors.
     careful: Sample for longer and in smaller steps, for more effective draws.
     """
     from . import api
@@ -250,7 +248,7 @@ def predict(
     keep: A column to carry through, such as an id; may be repeated.
     control_risk: Your own estimate of the control risk, to which the OR is applied.
     weight: A further outcome's weight, once for each; adds the net benefit.
-    format: A table on screen and CSV in a file, by default.
+    format: By default a table on screen, and in a file CSV or, by its name, JSON.
     out: A file to write in place of printing.
     """
     from .effects.scoring import Scoring
@@ -300,7 +298,9 @@ def curve(
     """
     from .api import Fit
 
-    _write([Fit.of(_open(fit)).curve(dose, drug=drug, interval=interval)], format)
+    opened = Fit.of(_open(fit))
+    _write([opened.curve(dose, drug=drug, interval=interval)], format)
+    _say(*opened.record.notes)
 
 
 @app.command(sort_key=8)
@@ -330,7 +330,7 @@ def exposure(
     drug: The column of drugs, if there are several.
     adherence: The column with the fraction taken, from 0 to 1.
     last_day: The column with a dropout's last day.
-    format: A table on screen and CSV in a file, by default.
+    format: By default a table on screen, and in a file CSV or, by its name, JSON.
     out: A file to write in place of printing.
     """
     from . import api
@@ -384,20 +384,23 @@ def bundle(*fit: str, out: Path) -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
     try:
-        return int(app(arguments, exit_on_error=False) or 0)
+        status = int(app(arguments, exit_on_error=False) or 0)
+        sys.stdout.flush()
+        return status
     except CycloptsError:
         return MISTAKE
     except EffectLensError as error:
         _say(str(error))
         return MISTAKE
     except KeyboardInterrupt:
-        _say(
-            "Interrupted; no output was changed. Run the command again to go on from its finished fits."
-        )
+        _say("Interrupted; no output file was changed. Run the command again to go on.")
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # The reader has had enough.
-        return 0
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would flush stdout again at exit.
+        if isinstance(error, BrokenPipeError):
+            return 0
+        _say(f"Cannot write the result: {error.strerror}.")
+        return MISTAKE
 
 
 def main() -> None:

@@ -1,7 +1,9 @@
 """Writing files so that a failure leaves what was there, and where caches live."""
 
+import errno
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,37 +15,43 @@ from .errors import EffectLensError
 
 
 @contextmanager
-def _partial_file(path: Path) -> Iterator[Path]:
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+def _partial_file(path: Path) -> Iterator[tuple[BinaryIO, Path, Path]]:
+    """An open temporary file beside `path`, its name, and the name that `path` leads to."""
     try:
+        target = path.resolve()
+        if target.exists() and not target.is_file():
+            raise EffectLensError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
         try:
-            yield partial
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file, partial, target
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
+        remedy = "Free some space or choose" if error.errno == errno.ENOSPC else "Choose"
         raise EffectLensError(
             f"Cannot write {path}: {error.strerror or error}. Nothing there was changed. "
-            "Free some space or choose another place, then try again."
+            f"{remedy} another place, then try again."
         ) from error
 
 
 def check_writable(path: Path) -> None:
     """Fail now, not after the work, if `path` cannot be written."""
-    if path.is_dir():
-        raise EffectLensError(f"Cannot write {path}: it is a folder. Name a file.")
-    with _partial_file(path) as partial:
-        partial.touch()
+    with _partial_file(path):
+        pass
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file under a temporary name beside `path`, renamed once it is whole."""
-    with _partial_file(path) as partial:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+    with _partial_file(path) as (file, partial, target):
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
+        partial.replace(target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,16 +1,17 @@
 """Writing a command's table as aligned text, CSV or JSON, a batch at a time."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
-
-import pandas as pd
+from typing import TYPE_CHECKING, Literal
 
 from .spreadsheets import defused
 
-type Format = Literal["table", "csv", "json"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Format = Literal["table", "csv", "json"]
 
 
-def formatted(batches: Iterable[pd.DataFrame], form: Format) -> Iterator[str]:
+def formatted(batches: Iterable["pd.DataFrame"], form: Format) -> Iterator[str]:
     for number, batch in enumerate(batches):
         if form == "json":
             records = batch.to_json(orient="records", double_precision=15, date_format="iso")
@@ -30,7 +31,7 @@ def formatted(batches: Iterable[pd.DataFrame], form: Format) -> Iterator[str]:
         yield "]\n"
 
 
-def _safe_for_spreadsheets(batch: pd.DataFrame) -> pd.DataFrame:
+def _safe_for_spreadsheets(batch: "pd.DataFrame") -> "pd.DataFrame":
     texts = batch.select_dtypes(exclude=["number", "bool"])
     changes = {
         name: {

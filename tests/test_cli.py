@@ -47,6 +47,14 @@ def test_carried_columns_stay_as_typed_and_as_text(command, patients, tmp_path):
     assert list(pd.read_csv(tmp_path / "scores.csv", dtype=str)["id"].unique()) == ["007", "'=A1"]
 
 
+def test_an_output_keeps_its_permissions_and_its_link(command, patients, tmp_path):
+    (tmp_path / "real.json").touch(0o600)
+    (tmp_path / "link.json").symlink_to("real.json")
+    command("predict", "gusto", patients, "--out", tmp_path / "link.json")
+    assert len(json.loads((tmp_path / "real.json").read_text())) == 10
+    assert (tmp_path / "real.json").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_long_list_is_scored_in_batches_with_progress(command, tmp_path):
     (tmp_path / "many.csv").write_text(PATIENTS + PATIENTS.split("\n", 1)[1] * 1100)
     _, out, notes = command("predict", "gusto", tmp_path / "many.csv", "--format", "json")

@@ -12,6 +12,7 @@ const studies = one("[data-role=study]");
 const linked = new URLSearchParams(location.hash.slice(1));
 let page = linked.get("page");
 let pendingView;
+const left = new Map(); // Each study's view, as it was when another was chosen.
 
 function chooseStudy(name) {
   if ([...studies.options].some((option) => option.value === name)) studies.value = name;
@@ -26,6 +27,7 @@ function showPage(name) {
   page = shown.dataset.page;
   for (const section of all("[data-page]")) section.hidden = section !== shown;
   for (const each of all("[data-study] > p")) each.hidden = page === "fit";
+  studies.hidden = page === "fit";
   const hadFocus = one("nav").contains(document.activeElement);
   one("nav").replaceChildren(
     ...sections.map((section) => {
@@ -49,19 +51,29 @@ function startForms() {
   }
 }
 
-function saveView() {
+function currentView() {
   const pages = all("[data-study] form").map((form) => [form.parentElement.dataset.page, settingsOf(form)]);
   const { study, title } = one("[data-study]").dataset;
-  const view = { effectlens_view: VIEW_FORMAT, study, title, page, pages: Object.fromEntries(pages) };
-  saveFile("effectlens-view.json", new Blob([JSON.stringify(view, null, 2)]));
+  return { effectlens_view: VIEW_FORMAT, study, title, page, pages: Object.fromEntries(pages) };
+}
+
+const saveView = () => saveFile("effectlens-view.json", new Blob([JSON.stringify(currentView(), null, 2)]));
+
+function switchStudy() {
+  if (one("[data-study]")) left.set(one("[data-study]").dataset.study, currentView());
+  pendingView = left.has(studies.value) && { ...left.get(studies.value), page };
+  say("");
+  chooseStudy(studies.value);
 }
 
 async function readView(file) {
   const view = file.size < 2 ** 20 && (await file.text().then(JSON.parse).catch(() => null));
   if (view?.effectlens_view !== VIEW_FORMAT || !view.pages) return say("That is not a view that this EffectLens saved.");
-  if (view.title === one("[data-study]").dataset.title) return applyView(view);
-  const study = [...studies.options].find((option) => option.dataset.title === view.title);
+  const titled = [...studies.options].filter((option) => option.dataset.title === view.title);
+  const study = titled.find((option) => option.value === view.study) ?? titled[0];
   if (!study) return say(`That view is of “${view.title}”, which is not open here.`);
+  say(`Restored the view of “${study.text}”.`);
+  if (study.selected) return applyView(view);
   pendingView = view;
   chooseStudy(study.value);
 }
@@ -75,7 +87,6 @@ function applyView(view) {
   const examples = one("#example");
   if (examples) examples.selectedIndex = examples.length - 1;
   showPage(view.page);
-  say("The view is restored.");
 }
 
 async function copyLink() {
@@ -95,6 +106,7 @@ function openOwnFit({ name, title }) {
   studies.add(new Option(`Your fit: ${title}`, name));
   studies.lastElementChild.dataset.title = title;
   page = null;
+  left.delete(name);
   chooseStudy(name);
 }
 
@@ -113,7 +125,7 @@ document.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("click", ({ target }) => actions[target.dataset.action]?.(target));
 document.addEventListener("change", refuseLargeUpload, true);
 document.addEventListener("change", ({ target }) => {
-  if (target === studies) chooseStudy(studies.value);
+  if (target === studies) switchStudy();
   if (target.id === "example") chooseExample(target);
   if (target.dataset.role === "view" && target.files.length) readView(target.files[0]).finally(() => (target.value = ""));
 });

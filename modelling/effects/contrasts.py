@@ -56,11 +56,13 @@ def find_pair(fit: Fitted, compare: tuple[str, str] | None = None) -> Pair:
     known = {study.arm_label(arm): n for n, arm in enumerate(arms)}
     known |= {arm: n for n, arm in enumerate(arms)}
     folded = {name.casefold(): n for name, n in known.items()}
+    if isinstance(compare, str):
+        raise EffectLensError("Give two arms to compare: the treated, then the control.")
     pair = []
     for name in map(str, compare or study.treatment.compare):
         if name.casefold() not in folded:
             raise EffectLensError(unknown("arm", name, known))
         pair.append(known.get(name, folded[name.casefold()]))
-    if len(set(pair)) != 2:
+    if len(pair) != 2 or pair[0] == pair[1]:
         raise EffectLensError("Choose two different arms to compare.")
     return pair[0], pair[1]

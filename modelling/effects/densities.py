@@ -19,6 +19,6 @@ def density(draws: Floats) -> tuple[Floats, Floats]:
     bins = np.rint(np.clip((draws - low) / step, -1, _POINTS)).astype(np.intp) + 1
     counts = np.bincount(bins, minlength=_POINTS + 2)[1:-1]
     width = max(1.2 * (third - first) / 1.34 * len(draws) ** -0.2 / step, 0.7)
-    kernel = np.exp(-0.5 * (np.arange(-12, 13) / width) ** 2)
+    kernel = np.exp(-0.5 * (np.arange(1 - _POINTS // 2, _POINTS // 2) / width) ** 2)
     covered = np.convolve(np.ones(_POINTS), kernel, "same")
     return values, np.convolve(counts, kernel, "same") / covered / (len(draws) * step)

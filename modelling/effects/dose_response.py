@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
 from ..model.dose_model import POOLED_CURVE
@@ -48,6 +49,17 @@ class DoseResponse:
     def largest_dose(self, drug: str) -> float:
         return self.draws.curve(drug).largest
 
+    def has_data(self, drug: str, doses: Floats | float, subgroup: int = 0) -> NDArray[np.bool_]:
+        """Whether anyone in the subgroup took as much, allowing for the rounding of equivalents."""
+        largest = min(
+            self.summary.exposures[drug].largest_by_subgroup[subgroup], self.largest_dose(drug)
+        )
+        return np.asarray(doses <= largest * (1 + 1e-9))
+
+    def is_extrapolated(self, drug: str, dose: float, subgroup: int = 0) -> bool:
+        """Effects are against dose 0, so they need data there too."""
+        return not (self.has_data(drug, dose, subgroup) and self.summary.has_untreated)
+
     def subgroup(self, label: str) -> int:
         labels = [subgroup.label for subgroup in self.summary.subgroups]
         if label not in labels:
@@ -77,7 +89,7 @@ class DoseResponse:
         """At the midpoints of equal steps, which leaves out dose 0, where all drugs tie."""
         self.check_doses(np.array([low, high]))
         doses = low + (high - low) * (np.arange(_RANKING_DOSES) + 0.5) / _RANKING_DOSES
-        has_data = np.array([doses <= self.largest_dose(drug) for drug in self.drugs])
+        has_data = np.array([self.has_data(drug, doses, subgroup) for drug in self.drugs])
         contested = (has_data.sum(axis=0) > 1) & (doses > 0)
         doses, has_data = doses[contested], has_data[:, contested]
         effects = np.array([self.risk_difference(drug, doses, subgroup) for drug in self.drugs])
@@ -132,30 +144,32 @@ def curve_rows(
     response, asked = dose_response(fit), np.array(doses, float)
     check_interval(interval)
     response.check_doses(asked)
-    curve_of = {name: name for name in response.drugs}
+    drugs = response.drugs
     if drug is not None:
-        if response.drugs == [POOLED_CURVE]:
-            curve_of |= dict.fromkeys(fit.record.drugs, POOLED_CURVE)
-        found = [name for name in curve_of if name.casefold() == drug.casefold()]
-        if not found:
+        curve_of = dict.fromkeys(fit.record.drugs, POOLED_CURVE) | {name: name for name in drugs}
+        drugs = [curve for name, curve in curve_of.items() if name.casefold() == drug.casefold()]
+        if not drugs:
             raise EffectLensError(unknown("drug", drug, curve_of))
-        curve_of = {found[0]: curve_of[found[0]]}
     source = " (simulated data)" if fit.study.simulated else ""
     measures = (
         ("risk_difference", f"sample average{source}", response.risk_difference),
         ("OR", f"mean coefficients{source}", response.odds_ratio),
     )
+    labels = [subgroup.label for subgroup in response.summary.subgroups]
     rows: list[dict[str, object]] = []
-    for name, curve in curve_of.items():
+    for curve in drugs:
         results = [
-            (subgroup.label, measure, estimand, summarise(effect(curve, asked, n), interval))
-            for n, subgroup in enumerate(response.summary.subgroups)
+            (n, measure, estimand, summarise(effect(curve, asked, n), interval))
+            for n in range(len(labels))
             for measure, estimand, effect in measures
         ]
         rows += [
-            {"drug": name, "dose": dose, "subgroup": subgroup, "measure": measure}
+            {"drug": curve, "dose": dose, "subgroup": labels[subgroup], "measure": measure}
             | dict(zip(STATISTICS, values[position].tolist(), strict=True))
-            | {"estimand": estimand, "extrapolated": dose > response.largest_dose(curve)}
+            | {
+                "estimand": estimand,
+                "extrapolated": response.is_extrapolated(curve, dose, subgroup),
+            }
             for position, dose in enumerate(asked.tolist())
             for subgroup, measure, estimand, values in results
         ]

@@ -1,4 +1,4 @@
-"""Benefit against harm, counting each patient once: at the first listed outcome that goes badly.
+"""Benefit against harm, counting each patient once: at their worst outcome, the first listed.
 
 The likelihood factors into the main outcome, then each further one among patients spared so
 far. The factors share no parameters, so their posteriors are independent, and draws pair freely.
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import EffectLensError
 from ..model.fitted import Fitted
+from ..study.spec import check_weights
 from ..study.trial import Floats, Rows
 from .contrasts import Measures, Pair, contrast
 
@@ -22,10 +23,14 @@ def net_benefit(
     """Bad outcomes avoided per patient, in units of the main outcome: rows by draws."""
     further = fit.study.further_outcomes
     weights = [outcome.weight for outcome in further] if weights is None else weights
-    if len(weights) != len(further) or not all(0 <= weight < np.inf for weight in weights):
+    if len(weights) != len(further):
         raise EffectLensError(
-            f"Give one weight, 0 or more, for each of the fit's {len(further)} further outcomes."
+            f"Give a weight for each further outcome; the fit has {len(further)}."
         )
+    try:
+        check_weights(weights)
+    except ValueError as error:
+        raise EffectLensError(f"The {error}.") from None
     stages = [main, *(contrast(spared, rows, pair) for _, spared in fit.further)]
     outcomes = (fit.study.outcome, *further)
     net = np.zeros_like(main["ARR"])

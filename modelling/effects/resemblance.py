@@ -36,6 +36,9 @@ def outside_trial(fit: Fitted, rows: Rows) -> dict[str, NDArray[np.bool_]]:
 def rare_combination(fit: Fitted, patient: Rows) -> tuple[list[str], int | None] | None:
     """Covariates in which few trial patients resembled this one, and how many did, if stored."""
     stored = fit.summaries.neighbourhoods
+    for name, seen in fit.summaries.covariates.items():
+        if patient.covariates[name][0] in seen.rare_levels:
+            return [name], None
 
     def place(cuts: dict[str, tuple[float, ...]]) -> dict[str, int]:
         covariates, values = fit.study.covariates, patient.covariates

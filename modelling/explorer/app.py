@@ -10,6 +10,7 @@ from typing import Any
 from htmltools import Tag, tags
 from shiny import App, Inputs, Outputs, Session, reactive, render
 from shiny.session._session import AppSession
+from shiny.types import SilentException
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
@@ -87,9 +88,11 @@ def _visitor_server(
         return asked if asked in shelf else next(iter(shelf))
 
     @reactive.extended_task
-    async def opened(name: str) -> tuple[str, Fitted] | str:
+    async def opened(name: str) -> tuple[str, Shelved] | str:
         try:
-            return name, await asyncio.to_thread(lambda: shelf[name].fit)
+            shelved = shelf[name]
+            await asyncio.to_thread(lambda: shelved.fit)
+            return name, shelved
         except Exception as error:
             return safe_message(error)
 
@@ -102,7 +105,7 @@ def _visitor_server(
         result = opened.result()
         if isinstance(result, str):
             return tags.p(result, class_="banner danger")
-        name, fit = result
+        name, fit = result[0], result[1].fit
         for key in [key for key, form in forms.items() if isinstance(form.subject, Fitted)]:
             del forms[key]
         pages = {
@@ -112,6 +115,11 @@ def _visitor_server(
         forms.update(pages)
         return study_ui(name, fit, pages)
 
+    def chosen() -> Shelved:
+        if isinstance(result := opened.result(), str):
+            raise SilentException
+        return result[1]
+
     async def explore(own: Shelved) -> None:
         shelf[OWN_FIT] = own
         await session.send_custom_message("own-fit", {"name": OWN_FIT, "title": own.title})
@@ -119,6 +127,6 @@ def _visitor_server(
     if uploads:
         workspace = Workspace(session)
         fit_server("fit", workspace, forms, explore)
-        score_server("score", workspace, lambda: shelf[name()])
+        score_server("score", workspace, chosen)
     session.on_ended(forms.clear)
     session.on_ended(shelf.clear)

@@ -1,6 +1,6 @@
 """The Fit page's form for assigning columns, and the study file that it describes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import tomli_w
@@ -8,7 +8,9 @@ from htmltools import Tag, TagList, tags
 from shiny import ui
 
 from ..errors import EffectLensError
+from ..views import words
 from ..views.panels import Panel
+from .inputs import chosen_option, select
 from .preview import Preview
 
 type Read = Callable[[str], Any]
@@ -16,81 +18,88 @@ type Read = Callable[[str], Any]
 
 _ROLES = {
     "outcome": "Outcome",
-    "total": "Patients per row, if the outcome is a count",
-    "treatment": "Treatment arm or drug",
-    "dose": "Dose, for a dose-response study",
-    "groups": "Trial, in a dose-response study",
+    "total": "Patients per row, for counts",
+    "treatment": "Arm or drug",
+    "dose": "Dose, for dose-response",
+    "groups": "Trial",
 }
+_LEVELS_SHOWN = 12
 _KINDS = {
     "": "Leave out",
     "linear": "Number, straight line",
     "smooth": "Number, smooth curve",
     "category": "Category",
-    "ordinal": "Ordered category",
-    "moderator": "Category that moderates the dose curve",
+    "ordinal": "Ordered, as listed below",
+    "moderator": "Category, with its own dose curves",
 }
 
 
-def _select(name: str, label: str, options: Sequence[str], chosen: str | None, blank: str) -> Tag:
-    """Values are positions: Shiny would read a label that is a dictionary key as HTML."""
-    items = (
-        tags.option(text, value=str(n), selected=text == chosen) for n, text in enumerate(options)
-    )
-    select = ui.input_select(name, label, {"": blank})
-    _find_select(select).children.extend(items)
-    return select
-
-
-def _find_select(tag: Tag) -> Tag:
-    inner = [child for child in tag.children if isinstance(child, Tag) and child.name != "label"]
-    return tag if tag.name == "select" else _find_select(inner[0])
-
-
-def _chosen(read: Read, name: str, options: Sequence[str]) -> str | None:
-    position = str(read(name))
-    return options[int(position)] if position.isdecimal() and int(position) < len(options) else None
-
-
 def _column(read: Read, preview: Preview, role: str) -> str | None:
-    return _chosen(read, role, preview.head[0])
+    return chosen_option(read(role), preview.head[0])
 
 
 def _levels(read: Read, preview: Preview, role: str) -> tuple[str, ...]:
     return preview.levels.get(_column(read, preview, role) or "", ())
 
 
-def assignment_ui(preview: Preview, title: str) -> TagList:
-    columns, shown = (
-        preview.head[0],
-        Panel(f"The first of {preview.rows:,} rows", table=preview.head, notes=preview.notes),
+def _kind_ui(preview: Preview, position: int, name: str) -> Tag:
+    """Hidden while the column has another role."""
+    label = f"{name}: {preview.labels[name]}" if name in preview.labels else name
+    levels = ", ".join(preview.levels.get(name, ())[:_LEVELS_SHOWN])
+    more = ", …" * (len(preview.levels.get(name, ())) > _LEVELS_SHOWN)
+    kind = tags.div(
+        ui.input_select(
+            f"kind{position}", label, _KINDS, selected=preview.covariates.get(name, "")
+        ),
+        tags.span(levels + more, class_="note"),
+        tags.span(words.opening(preview.doubtful.get(name, "")), class_="note doubt"),
     )
+    return ui.panel_conditional(
+        " && ".join(f"input.{role} !== '{position}'" for role in _ROLES), kind
+    )
+
+
+def assignment_ui(preview: Preview, title: str) -> TagList:
+    columns = preview.head[0]
+    shown = Panel(
+        f"{preview.rows:,} rows, starting like this", table=preview.head, notes=preview.notes
+    )
+    role = {x: select(x, label, columns, preview.roles[x], "None") for x, label in _ROLES.items()}
     harmful = {"": "Choose…", "true": "A harm, to be avoided", "false": "Wanted, such as recovery"}
-    kinds = [
-        tags.div(
-            ui.input_select(f"kind{n}", name, _KINDS, selected=preview.covariates.get(name, "")),
-            tags.span(preview.doubtful.get(name), class_="note"),
-        )
-        for n, name in enumerate(columns)
-    ]
+    for_doses = ui.panel_conditional(
+        "input.dose",
+        role["groups"],
+        ui.input_text("unit", "Dose unit", placeholder="mg/day"),
+        ui.input_text("equivalents", "Dose equivalents", placeholder="drug a = 2.5; drug b = 0.4"),
+        ui.input_checkbox("pool", "One curve for all the drugs"),
+    )
     return TagList(
         tags.div(*map(ui.HTML, shown.html().values()), class_="panel"),
         tags.div(
             tags.h2("2. Assign the columns"),
             tags.p("These are guesses from the columns. Check each one."),
+            tags.div(ui.input_text("title", "Title", title), class_="assign"),
+            tags.h3("The outcome"),
             tags.div(
-                ui.input_text("title", "Title", title),
-                *(
-                    _select(role, label, columns, preview.roles[role], "None")
-                    for role, label in _ROLES.items()
-                ),
-                ui.input_text("label", "The outcome in words", placeholder="Death within 30 days"),
-                ui.input_select("harmful", "The event is", harmful),
+                role["outcome"],
                 ui.output_ui("event_choice"),
+                ui.input_select("harmful", "The event is", harmful),
+                ui.input_text("label", "The outcome in words", placeholder="Death within 30 days"),
+                role["total"],
+                class_="assign",
+            ),
+            tags.h3("The treatment"),
+            tags.div(
+                role["treatment"],
                 ui.output_ui("arm_choice"),
+                role["dose"],
+                for_doses,
                 class_="assign",
             ),
             tags.h3("Covariates: only what was known before randomisation"),
-            tags.div(kinds, class_="assign"),
+            tags.div(
+                [_kind_ui(preview, *column) for column in enumerate(columns)], class_="assign"
+            ),
             class_="panel",
         ),
     )
@@ -101,24 +110,17 @@ def event_ui(read: Read, preview: Preview) -> Tag | None:
         return None
     guessed = _column(read, preview, "outcome") == preview.roles["outcome"]
     event = preview.roles["event"] if guessed else None
-    return _select(
+    return select(
         "event", "The value that is the event", _levels(read, preview, "outcome"), event, "Choose…"
     )
 
 
 def arms_ui(read: Read, preview: Preview) -> TagList:
     levels = _levels(read, preview, "treatment")
-    control = _select("reference", "Control arm", levels, preview.roles["reference"], "Choose…")
-    if not _column(read, preview, "dose"):
-        return TagList(
-            control, _select("treated", "Treated arm", levels, None, "The first other arm")
-        )
-    return TagList(
-        control if levels else None,
-        ui.input_text("unit", "Dose unit", placeholder="mg/day"),
-        ui.input_text("equivalents", "Dose equivalents", placeholder="drug a = 2.5; drug b = 0.4"),
-        ui.input_checkbox("pool", "One curve for all the drugs"),
-    )
+    control = select("reference", "Control arm", levels, preview.roles["reference"], "Choose…")
+    if _column(read, preview, "dose"):
+        return TagList(control if levels else None)
+    return TagList(control, select("treated", "Treated arm", levels, None, "The first other arm"))
 
 
 def _equivalents(typed: str) -> dict[str, float]:
@@ -134,12 +136,27 @@ def study_text(read: Read, preview: Preview) -> str:
     column = {role: _column(read, preview, role) for role in _ROLES}
     if not column["outcome"] or not (column["treatment"] or column["dose"]):
         raise EffectLensError("Choose the outcome, and the treatment arm or the dose.")
+    if not column["total"] and not _levels(read, preview, "outcome"):
+        raise EffectLensError(
+            "That outcome has too many values: it must have two, or be a count of events."
+        )
     if not read("harmful"):
         raise EffectLensError("Say whether the event is a harm or is wanted. It is never guessed.")
     kinds = {
         name: kind
         for n, name in enumerate(preview.head[0])
         if name not in column.values() and (kind := read(f"kind{n}"))
+    }
+    if not column["dose"] and "moderator" in kinds.values():
+        raise EffectLensError(
+            "Only a study with a dose has dose curves. Choose the dose, or Category."
+        )
+    covariates = {
+        name: {
+            "kind": kind.replace("moderator", "category"),
+            "levels": preview.levels.get(name) if kind == "ordinal" else None,
+        }
+        for name, kind in kinds.items()
     }
     study: dict[str, Any] = {
         "title": read("title"),
@@ -148,18 +165,16 @@ def study_text(read: Read, preview: Preview) -> str:
             "total": column["total"],
             "event": None
             if column["total"]
-            else _chosen(read, "event", _levels(read, preview, "outcome")),
+            else chosen_option(read("event"), _levels(read, preview, "outcome")),
             "label": read("label").strip() or None,
             "harmful": read("harmful") == "true",
         },
-        "covariates": {
-            x: {"kind": kind.replace("moderator", "category")} for x, kind in kinds.items()
-        },
+        "covariates": covariates,
     }
     if column["treatment"]:
         levels = _levels(read, preview, "treatment")
-        control = _chosen(read, "reference", levels)
-        treated = None if column["dose"] else _chosen(read, "treated", levels)
+        control = chosen_option(read("reference"), levels)
+        treated = None if column["dose"] else chosen_option(read("treated"), levels)
         if levels and not control and not column["dose"]:
             raise EffectLensError("Choose the control arm.")
         compare = [treated, control] if treated else None
@@ -168,7 +183,7 @@ def study_text(read: Read, preview: Preview) -> str:
             "reference": control,
             "compare": compare,
         }
-    if column["groups"]:
+    if column["dose"] and column["groups"]:
         study["groups"] = {"column": column["groups"]}
     if column["dose"]:
         study["dose"] = {

@@ -42,7 +42,7 @@ def dose_ui(fit: Fitted, controls: Controls) -> TagList:
             slot("between_drugs", fields(controls, "other_drug")),
             slot("ranking", fields(controls, "rank_from", "rank_to")),
             chapter("Trial by trial") if len(fit.record.groups) > 1 else None,
-            grid(slot("trials"), slot("forest")),
+            grid(slot("trials", style="short"), slot("forest")),
             class_="rest",
         ),
     )

@@ -7,10 +7,11 @@ from ..views.controls import Controls
 from .widgets import chapter, fields, grid, slot
 
 
-def priors_ui(controls: Controls) -> TagList:
+def priors_ui(controls: Controls, title: str = "") -> TagList:
     sliders = fields(controls, "intercept_centre", "intercept_scale", "effect_scale")
     return TagList(
         tags.div(
+            tags.h2(title) if title else None,
             tags.p(
                 "These sliders show what other priors would expect. They do not change the fit."
             ),
@@ -28,11 +29,14 @@ def evidence_ui(_: Fitted, controls: Controls) -> TagList:
             slot("methods"),
             slot("assumptions"),
             chapter("The data"),
-            grid(slot("table_one"), slot("by_arm")),
-            grid(slot("by_covariate", fields(controls, "covariate")), slot("effect_by_arm")),
+            grid(slot("table_one"), slot("by_arm", style="short")),
+            grid(
+                slot("by_covariate", fields(controls, "covariate")),
+                slot("effect_by_arm", style="short"),
+            ),
             chapter("The models"),
             slot("ladder"),
-            grid(slot("ridgeline"), slot("calibration")),
+            grid(slot("ridgeline"), slot("calibration", style="short")),
             grid(
                 tags.div(slot("check_overall"), slot("check_drug"), class_="stack"),
                 slot("check_trial"),

@@ -18,11 +18,11 @@ from ..views.page import OpenPage
 from ..views.priors import PRIORS
 from .assignment import arms_ui, assignment_ui, event_ui, study_text
 from .evidence import priors_ui
-from .jobs import Job
+from .inputs import PRIVATE, upload_ui
+from .jobs import Job, job_buttons
 from .preview import Preview
 from .shelf import Shelved
 from .shell import form, tab
-from .uploads import PRIVATE, upload_ui
 from .workspace import Workspace
 
 _STUDY = "study.toml"
@@ -61,15 +61,18 @@ def fit_ui() -> Tag:
 
 
 def _launch_ui() -> Tag:
+    quick = ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors")
+    editor = ui.input_text_area("study", "Its text", rows=14, width="100%", spellcheck="false")
     return tags.div(
         tags.h2("4. Fit"),
         tags.details(
             tags.summary("The study file"),
             ui.input_checkbox("by_hand", "Edit it by hand, in place of the form"),
-            ui.input_text_area("study", "Its text", rows=14, width="100%", spellcheck="false"),
+            ui.panel_conditional("input.by_hand", editor),
+            ui.panel_conditional("!input.by_hand", ui.output_ui("study_shown")),
         ),
-        ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors"),
-        ui.output_ui("buttons"),
+        ui.panel_conditional("!input.dose", quick),
+        job_buttons("Fit"),
         ui.output_ui("status"),
         class_="panel",
     )
@@ -87,6 +90,8 @@ def fit_server(
     read: Job[tuple[Path, Preview]] = Job(workspace)
     fitting: Job[tuple[Shelved, str]] = Job(workspace)
     opener: Job[None] = Job(workspace)
+    seeded = ""
+    fitting.follow_buttons(input)
 
     def preview() -> Preview:
         return read.finished()[1]
@@ -135,14 +140,27 @@ def fit_server(
             return str(error)
 
     @reactive.effect
-    def _show_study() -> None:
-        if not input.by_hand() and not isinstance(found := described(), str):
-            ui.update_text_area("study", value=found[0])
+    @reactive.event(described)
+    def _seed_editor() -> None:
+        """The editor follows the form until someone has typed in it."""
+        nonlocal seeded
+        if (
+            not isinstance(found := described(), str)
+            and not input.by_hand()
+            and input.study() in ("", seeded)
+        ):
+            seeded = found[0]
+            ui.update_text_area("study", value=seeded)
+
+    @render.ui
+    def study_shown() -> TagChild:
+        return None if isinstance(found := described(), str) else tags.pre(found[0])
 
     @reactive.effect
     @reactive.event(input.start)
     def _fit() -> None:
         if isinstance(found := described(), str):
+            fitting.cancel(found)
             return
         (workspace.folder / _STUDY).write_text(found[0], encoding="utf-8")
         out = Path(f"fit-{secrets.token_hex(4)}.nc")
@@ -156,22 +174,17 @@ def fit_server(
         fitting.start("Checking the data", work)
 
     @reactive.effect
-    @reactive.event(input.cancel)
-    def _cancel() -> None:
-        fitting.cancel("The fit was cancelled.")
-
-    @reactive.effect
     @reactive.event(input.explore)
     async def _explore() -> None:
         await explore(fitting.finished()[0])
 
     @render.ui
     def reading() -> TagChild:
-        return read.ui()
+        return read.status_ui()
 
     @render.ui
     def opening() -> TagChild:
-        return opener.ui()
+        return opener.status_ui()
 
     @render.ui
     def assignment() -> TagChild:
@@ -197,8 +210,7 @@ def fit_server(
         return form(
             key,
             tags.div(
-                tags.h2("3. See what the priors imply", class_="chapter"),
-                priors_ui(page.controls),
+                priors_ui(page.controls, "3. See what the priors imply"),
                 class_="whole",
             ),
         )
@@ -209,18 +221,12 @@ def fit_server(
         return _launch_ui()
 
     @render.ui
-    def buttons() -> TagChild:
-        if fitting.is_running():
-            return ui.input_action_button("cancel", "Cancel")
-        return ui.input_action_button(
-            "start", "Fit", class_="primary", disabled=isinstance(described(), str)
-        )
-
-    @render.ui
     def status() -> TagChild:
         if (result := fitting.result()) is None:
-            return fitting.ui()
-        fit = result[0].fit
+            return fitting.status_ui()
+        fit, found = result[0].fit, described()
+        if isinstance(found, str) or found[0] != result[1]:
+            return tags.p("The study has changed since the fit. Fit again, or change it back.")
         verdict = (
             "The fit failed its checks and is not to be trusted."
             if fit.problems

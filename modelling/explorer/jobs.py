@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from htmltools import TagChild, tags
-from shiny import reactive
+from htmltools import Tag, TagChild, tags
+from shiny import Inputs, reactive, ui
 from shiny.types import SilentException
 
 from .live import safe_message
@@ -20,14 +20,33 @@ class Status[T]:
     result: T | None = None
 
 
+def job_buttons(label: str) -> Tag:
+    start = ui.input_action_button("start", label, class_="primary")
+    return tags.div(
+        start, ui.input_action_button("cancel", "Cancel", disabled=True), class_="actions"
+    )
+
+
 class Job[T]:
     """Starting it again abandons the run before."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._background = workspace.background()
         self.status = reactive.value(Status[T]())
-        # Apart from the status, so that the cancel button is not redrawn with every step.
+        # Apart from the status, so that the cancel button is not updated with every step.
         self.is_running = reactive.value(False)
+
+    def follow_buttons(self, input: Inputs) -> None:
+        """Bring the cancel button of `job_buttons` to life."""
+
+        @reactive.effect
+        def _enable() -> None:
+            ui.update_action_button("cancel", disabled=not self.is_running())
+
+        @reactive.effect
+        @reactive.event(input.cancel)
+        def _cancel() -> None:
+            self.cancel("Cancelled.")
 
     def start(self, label: str, work: Callable[[], Awaitable[T]]) -> None:
         async def run() -> None:
@@ -66,7 +85,7 @@ class Job[T]:
             raise SilentException
         return result
 
-    def ui(self) -> TagChild:
+    def status_ui(self) -> TagChild:
         status = self.status()
         if status.state == "running":
             bar = tags.progress(value=status.fraction, max=1, aria_label=status.message)

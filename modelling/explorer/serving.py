@@ -1,5 +1,6 @@
 """Running the app under uvicorn."""
 
+import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -37,7 +38,11 @@ def run(fits: Sequence[str], host: str, port: int, uploads: bool | None) -> None
         ws_max_size=_MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=3,
     )
+    server = uvicorn.Server(config)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        # Closing the terminal must also end the visits, which deletes their uploads.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     try:
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
     except KeyboardInterrupt:
         return

@@ -26,8 +26,14 @@ _LAYOUTS: dict[str, Callable[[Fitted, Controls], TagList]] = {
 
 
 def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
+    titles = [each.title for each in shelf.values()]
     options = (
-        tags.option(each.title, value=name, data_title=each.title) for name, each in shelf.items()
+        tags.option(
+            each.title + f" ({name})" * (titles.count(each.title) > 1),
+            value=name,
+            data_title=each.title,
+        )
+        for name, each in shelf.items()
     )
     return tags.html(
         tags.head(

@@ -65,6 +65,7 @@ def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
         "gridcolor": GRID,
         "zeroline": False,
         "fixedrange": True,
+        "minorloglabels": "complete",
         **options,
     }
 

@@ -66,7 +66,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
     summaries = describe_sample(trial).model_copy(
         update={
             "ladder": rungs,
-            "performance": performance(points, scored[default].values.loo),
+            "performance": performance(points, scored[default].values),
             "populations": populations,
             "sensitivity": tuple(sensitivity),
         }

@@ -1,5 +1,7 @@
 """Grouping patients into bins that are large enough to store."""
 
+from decimal import ROUND_CEILING, Context
+
 import numpy as np
 
 from ..model.disclosure import SMALLEST_COUNT, merged_bins
@@ -12,6 +14,11 @@ def rounded(value: float, digits: int = 3) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def rounded_up(value: float) -> float:
+    """To three significant digits, so that a stored end of the data is no patient's exact value."""
+    return float(Context(3, ROUND_CEILING).create_decimal(f"{value:.12g}"))
+
+
 def inner_quantiles(values: Floats, counts: Floats, *levels: float) -> list[float]:
     """Quantiles held back from the few most extreme patients, and rounded."""
     margin = min(SMALLEST_COUNT / counts.sum(), 0.5)
@@ -20,19 +27,25 @@ def inner_quantiles(values: Floats, counts: Floats, *levels: float) -> list[floa
     return [round(float(value), decimals) for value in found]
 
 
-def quantile_bins(values: Floats, counts: Floats, bins: int, least_rows: int = 1) -> Codes:
+def quantile_bins(values: Floats, counts: Floats, bins: int) -> Codes:
     """About equal numbers of patients; equal values stay together."""
     cuts = np.unique(weighted_quantiles(values, counts, np.arange(1, bins) / bins))
     codes = np.searchsorted(cuts, values)
-    sizes = np.column_stack([np.bincount(codes, counts), np.bincount(codes)]).astype(float)
-    return merged_bins(sizes, np.array([SMALLEST_COUNT, least_rows]))[codes]
+    return merged_bins(np.bincount(codes, counts)[:, None])[codes]
 
 
-def rate_bins(values: Floats, events: Floats, totals: Floats, bins: int) -> tuple[RateBin, ...]:
-    """Each holds two rows or more, so that none repeats a published arm."""
-    if totals.sum() < SMALLEST_COUNT:
+def rate_bins(
+    values: Floats, events: Floats, totals: Floats, bins: int, by: Floats | None = None
+) -> tuple[RateBin, ...]:
+    """Each holds enough of both outcomes, and two rows or more so as not to repeat a published arm."""
+    sizes = np.column_stack([events, totals - events, np.ones(len(events))])
+    least = np.array([SMALLEST_COUNT, SMALLEST_COUNT, 2.0])
+    if np.any(sizes.sum(axis=0) < least):
         return ()
-    codes = quantile_bins(values, totals, bins, least_rows=2)
+    codes = quantile_bins(values if by is None else by, totals, bins)
+    codes = merged_bins(np.column_stack([np.bincount(codes, size) for size in sizes.T]), least)[
+        codes
+    ]
     patients, happened, sums = (np.bincount(codes, x) for x in (totals, events, totals * values))
     return tuple(
         RateBin(mean=rounded(total / count, 4), patients=int(count), rate=rounded(hits / count, 4))

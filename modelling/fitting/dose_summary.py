@@ -12,12 +12,12 @@ from ..model.bases import Curve
 from ..model.posterior import Posterior, Stored, for_storage
 from ..model.summaries import CovariateSummary, DoseSummary, Exposure, Subgroup
 from ..study.trial import Floats, Trial
-from .binning import inner_quantiles, rate_bins, rounded
+from .binning import inner_quantiles, rate_bins, rounded_up
 from .compiled import kernel
 from .lookup import distinct
 from .predictive_checks import predictive_checks
 
-_MESH_WITHIN = 20
+_MESH_WITHIN = 24
 _MESH_BEYOND = 8
 _FURTHEST = 25
 """The mesh ends at this multiple of the study's largest dose."""
@@ -30,32 +30,46 @@ def summarise_doses(
     shares = np.bincount(trial.rows.group, trial.totals) / trial.totals.sum()
     draws = CurveDraws(posterior, covariates, tuple(shares.tolist()))
     end = _FURTHEST * max(curve.largest for curve in draws.curves.values())
-    exposures = {name: _exposure(curve, trial, end) for name, curve in draws.curves.items()}
+    subgroups = _subgroups(trial)
+    exposures = {
+        name: _exposure(curve, trial, subgroups, end) for name, curve in draws.curves.items()
+    }
     none = trial.take(~trial.rows.doses.any(axis=1))
     untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.totals, 1)
     summary = DoseSummary(
         exposures=exposures,
+        has_untreated=len(none.rows) > 0,
         untreated=untreated[0] if untreated else None,
         trial_shares=draws.trial_shares,
-        subgroups=_subgroups(trial),
+        subgroups=subgroups,
         checks=predictive_checks(posterior, trial, seed),
     )
     return summary, for_storage(_averaged(draws, trial, summary))
 
 
-def _exposure(curve: Curve, trial: Trial, end: float) -> Exposure:
+def _exposure(curve: Curve, trial: Trial, subgroups: tuple[Subgroup, ...], end: float) -> Exposure:
     takers = trial.take(curve.dose(trial.rows) > 0)
     doses, groups = curve.dose(takers.rows), takers.rows.group
-    # Closer together at low doses, where curves bend most.
-    within = curve.largest * np.linspace(0, 1, _MESH_WITHIN + 1) ** 1.6
+    # Closer together at the ends, where curves bend most.
+    within = curve.largest * (1 - np.cos(np.linspace(0, np.pi, _MESH_WITHIN + 1))) / 2
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
     return Exposure(
         bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
         percentiles=tuple(inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)),
         largest_by_trial={
-            trial.groups[group]: rounded(doses[groups == group].max())
+            trial.groups[group]: rounded_up(doses[groups == group].max())
             for group in np.unique(groups)
         },
+        largest_by_subgroup=(
+            curve.largest,
+            *(
+                rounded_up(
+                    doses[takers.rows.covariates[each.moderator] == each.level].max(initial=0)
+                )
+                for each in subgroups
+                if each.moderator
+            ),
+        ),
         mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
     )
 

@@ -21,6 +21,7 @@ from ..model.summaries import (
 from ..study.trial import Codes, Floats, Trial
 from .binning import quantile_bins, rate_bins
 from .comparison import Points
+from .psis import Pointwise
 
 # A patient's median from a quarter of the draws is within 0.04 of their posterior sd.
 _EVERY = 4
@@ -127,21 +128,30 @@ def _observed(trial: Trial, pair: Pair) -> Estimate | None:
     return Estimate(mean=crude, median=crude, lower=centre - margin, upper=centre + margin)
 
 
-def performance(points: Points, loo: Floats) -> Performance:
-    """From each patient's leave-one-out probability of their own outcome."""
+def performance(points: Points, values: Pointwise) -> Performance:
+    """From each patient's leave-one-out probability of their own outcome.
+
+    Among identical patients that risk is lower for those who had the event, so they are binned
+    together, by their fitted risk, and count as ties in the C index.
+    """
     happened, copies = points.trial.events, points.copies
-    risks = np.where(happened == 1, np.exp(loo), -np.expm1(loo))
-    rank = np.unique(risks, return_inverse=True)[1]
-    events, others = (
-        np.bincount(rank, copies * happened),
-        np.bincount(rank, copies * (1 - happened)),
+    risks, fitted = (
+        np.where(happened == 1, np.exp(x), -np.expm1(x)) for x in (values.loo, values.fitted)
     )
-    concordant = events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum())
-    # Among patients who are all alike, leaving one out ranks them by their own outcome, reversed.
-    varied = len(events) > 4 * len(points.trial.arms)
+    brier = float(np.average((risks - happened) ** 2, weights=copies))
+    if not points.trial.study.covariates:
+        return Performance(c_index=None, brier=brier, calibration=())
+
+    def counts(by: Floats) -> tuple[Floats, Floats]:
+        rank = np.unique(by, return_inverse=True)[1]
+        events, others = (np.bincount(rank, copies * x) for x in (happened, 1 - happened))
+        return events, others
+
+    events, others = counts(risks)
+    concordant = events @ (np.cumsum(others) - others / 2) + np.dot(*counts(fitted.round(11))) / 2
     bins = int(np.clip(copies.sum() // 100, 3, 10))
     return Performance(
-        c_index=float(concordant) if varied else None,
-        brier=float(np.average((risks - happened) ** 2, weights=copies)),
-        calibration=rate_bins(risks, copies * happened, copies, bins) if varied else (),
+        c_index=float(concordant / (events.sum() * others.sum())),
+        brier=brier,
+        calibration=rate_bins(risks, copies * happened, copies, bins, by=fitted.round(11)),
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..effects.contrasts import risk_of
 from ..effects.estimates import DOSE_INTERVAL, estimate
-from ..model.disclosure import SMALLEST_COUNT
+from ..model.disclosure import SMALLEST_COUNT, shown
 from ..model.posterior import Posterior
 from ..model.summaries import PredictiveCheck
 from ..study.trial import Floats, Trial
@@ -26,10 +26,12 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
     patients = np.bincount(cell, trial.totals, cells).reshape(-1, arms)
 
     rates = {("overall", "All patients"): events.sum(axis=(0, 1)) / patients.sum()}
+    is_counts = trial.study.outcome.total is not None
     labels = [trial.study.arm_label(arm) for arm in trial.arms]
     for kind, names, axis in (("drug", labels, 0), ("trial", trial.groups, 1)):
         for name, hits, size in zip(names, events.sum(axis), patients.sum(axis), strict=True):
-            if size >= SMALLEST_COUNT and len(names) > 1:
+            is_shown = is_counts or None not in (shown(hits[0]), shown(size - hits[0]))
+            if size >= SMALLEST_COUNT and len(names) > 1 and is_shown:
                 rates[kind, name] = hits / size
     if by_trial := [rate for (kind, _), rate in rates.items() if kind == "trial"]:
         rates["overall", "Highest trial"] = np.max(by_trial, axis=0)

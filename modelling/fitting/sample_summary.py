@@ -46,10 +46,13 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
     if not covariate.is_numeric:
         counts = _by_outcome(trial, values.astype(np.intp), len(covariate.levels))
         patients = counts.sum(axis=1)
+        rare = patients < SMALLEST_COUNT
+        mix = np.ones(len(patients)) if rare.all() else np.where(rare, 0, patients)
         moderates = trial.study.dose and name in trial.study.dose.moderators
         return CovariateSummary(
             typical=float(patients.argmax()),
-            shares=(patients / patients.sum()).tolist() if moderates else (),
+            shares=(mix / mix.sum()).tolist() if moderates else (),
+            rare_levels=np.flatnonzero(rare).tolist(),
             by_outcome=_counts([covariate.labels.get(x, x) for x in covariate.levels], counts),
         )
     known = ~np.isnan(values)

@@ -22,17 +22,17 @@ def table_one(trial: Trial) -> tuple[tuple[str, ...], ...]:
 def _describe(arm: Trial) -> Iterator[tuple[str, str]]:
     study, patients = arm.study, arm.totals.sum()
 
-    def share(count: float) -> str:
-        if patients < SMALLEST_COUNT or shown(count) is None:
+    def share(count: float, among: float = patients) -> str:
+        if among < SMALLEST_COUNT or shown(count) is None:
             return _TOO_FEW
-        return f"{count:,.0f} ({count / patients:.1%})"
+        return f"{count:,.0f} ({count / among:.1%})"
 
     yield "Patients", f"{patients:,.0f}" if shown(patients) else _TOO_FEW
     if study.groups:
         yield "Trials", str(len(np.unique(arm.rows.group)))
     yield study.outcome.name, share(arm.events.sum())
     for outcome, events in zip(study.further_outcomes, arm.further_events, strict=True):
-        yield outcome.name, share(np.nansum(events))
+        yield outcome.name, share(np.nansum(events), np.isfinite(events).sum())
     if study.dose:
         median, top = inner_quantiles(arm.rows.doses.sum(axis=1), arm.totals, 0.5, 0.99)
         text = f"{median:g} ({top:g})" if shown(patients) else _TOO_FEW

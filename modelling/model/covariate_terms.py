@@ -64,7 +64,8 @@ def covariate_terms(
         if smooth and covariate.kind == "smooth":
             terms += _smooth_terms(trial, basis, interact)
             first = 0  # As in mgcv, every arm has a whole smooth of its own.
-    elif ordinal or covariate.kind == "ordinal":
+    # With two levels or fewer, any effect is monotone.
+    elif (ordinal or covariate.kind == "ordinal") and len({*covariate.levels} - {NOT_RECORDED}) > 2:
         terms, basis = _ordinal_terms(trial, name)
     else:
         basis, factors = indicators(trial, name), 1

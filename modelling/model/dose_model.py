@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ..errors import EffectLensError
 from ..study.spec import Dose, Prior
 from ..study.trial import Trial
 from .bases import Basis, Constant, Curve, Curves, Joined, Product
 from .covariate_terms import covariate_terms, indicators, on_differences
+from .disclosure import SMALLEST_COUNT
 from .factors import ByGroup
 from .splines import weighted_quantiles, with_knots
 from .terms import Independent, Model, Scaled, Term
@@ -40,6 +42,11 @@ def _curves(trial: Trial, dose: Dose, knots: int) -> tuple[Curve, ...]:
         doses = trial.rows.doses[:, drugs].sum(axis=1)
         taken = doses > 0
         doses, counts, groups = doses[taken], trial.totals[taken], trial.rows.group[taken]
+        if counts.sum() < SMALLEST_COUNT:
+            raise EffectLensError(
+                f"Fewer than {SMALLEST_COUNT} patients took {name!r}: too few for a curve, and the "
+                "fit would hold their own doses. Leave them out, or set pool_drugs = true."
+            )
         boundary = doses.max()
         if dose.boundary == "trial_mean":
             boundary = np.mean([doses[groups == group].max() for group in np.unique(groups)])

@@ -29,6 +29,7 @@ class CovariateSummary(Frozen):
     has_missing: bool = False
     shares: tuple[float, ...] = ()
     """Of patients, by level; only for a moderator."""
+    rare_levels: tuple[int, ...] = ()
     by_outcome: tuple[OutcomeCount, ...]
 
 
@@ -147,6 +148,7 @@ class Exposure(Frozen):
     percentiles: tuple[float, ...]
     """Of its takers' doses: the 5th, 10th and on to the 95th."""
     largest_by_trial: dict[str, float]
+    largest_by_subgroup: tuple[float, ...]
     mesh: tuple[float, ...]
     """The doses at which its sample-averaged risk differences are stored."""
 
@@ -161,6 +163,7 @@ class Subgroup(Frozen):
 
 class DoseSummary(Frozen):
     exposures: dict[str, Exposure]
+    has_untreated: bool
     untreated: RateBin | None
     trial_shares: tuple[float, ...]
     subgroups: tuple[Subgroup, ...]

@@ -1,5 +1,7 @@
 """The study file's schema. A fit stores the same schema with every default resolved."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -30,6 +32,15 @@ def as_label(value: object) -> object:
 Label = Annotated[str, BeforeValidator(as_label)]
 
 
+def check_weights(weights: Sequence[float]) -> None:
+    """Each patient counts at their first bad outcome, which must therefore be their worst."""
+    if not all(earlier >= later for earlier, later in pairwise((1, *weights, 0))):
+        raise ValueError(
+            "further outcomes' weights must lie from 0 to 1, none above the one before. A patient "
+            "counts at their worst outcome, so make that the main one and list the rest in order"
+        )
+
+
 class Frozen(BaseModel):
     """An immutable record that refuses unknown keys."""
 
@@ -50,7 +61,7 @@ class Outcome(Frozen):
 
 
 class FurtherOutcome(Outcome):
-    weight: Annotated[float, Field(ge=0)] = 1.0
+    weight: float = 1.0
     """Its starting weight in the net benefit, where the main outcome weighs 1."""
 
 
@@ -61,7 +72,13 @@ class Treatment(Frozen):
     """Treated, then control."""
     levels: tuple[Label, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
-    """Names to show for levels, such as Y = "Aspirin"."""
+    """Names to show for levels, such as Y = "aspirin"."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.labels.values())) < len(self.labels):
+            raise ValueError("two arms have the same label")
+        return self
 
 
 class Groups(Frozen):
@@ -223,6 +240,7 @@ class Study(Frozen):
             )
         if self.dose and (self.further_outcomes or self.models != Models()):
             raise ValueError("further_outcomes and [models] belong to studies without [dose]")
+        check_weights([outcome.weight for outcome in self.further_outcomes])
         outcomes = (self.outcome, *self.further_outcomes)
         if self.further_outcomes and any(outcome.total for outcome in outcomes):
             raise ValueError("further_outcomes need one row per patient, not counts")

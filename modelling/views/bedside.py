@@ -134,4 +134,8 @@ def context(fit: Fitted) -> Panel:
     unsaid = "The study file names no other harms or benefits, but there may be some."
     left_out = f"Not in these numbers: {' '.join(known.not_modelled)}"
     title = f"About the {'simulated ' * study.simulated}trial{'s' * (len(fit.record.groups) > 1)}"
-    return Panel(title, text=[left_out if known.not_modelled else unsaid, *text])
+    return Panel(
+        title,
+        text=[left_out if known.not_modelled else unsaid, *text],
+        notes=fit.record.notes if study.dose else (),
+    )

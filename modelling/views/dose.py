@@ -10,8 +10,8 @@ DOSE = Page(
     controls,
     (
         dose_averages.at_dose,
-        lambda fit, _: {"context": bedside.context(fit)},
         dose_averages.averaged_curves,
+        lambda fit, _: {"context": bedside.context(fit)},
         dose_curves.typical_curves,
         dose_averages.targets,
         dose_averages.table_two,

@@ -46,14 +46,14 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
         "answer": Panel(
             lead=(
                 f"{words.opening(words.outcome_phrase(fit.study.outcome))}, per 1,000 patients on "
-                f"{choice.label(drug)} at dose {words.plain(dose)} rather than none: {change}."
+                f"{choice.label(drug)} at {choice.amount(dose)} rather than none: {change}."
             ),
             warnings=choice.beyond(drug, dose),
             text=[
                 f"Averaged over {choice.sample}, the risk difference is {summary}. The odds ratio "
                 f"in the average trial is {words.with_interval(estimate(odds_ratio, interval), words.ratio)}."
             ],
-            notes=[f"Doses are in {choice.unit}. {NOT_RANDOMISED * fit.study.dose.cumulative}"],
+            notes=[NOT_RANDOMISED] * fit.study.dose.cumulative,
         ),
         "brief": Panel(
             text=[
@@ -66,7 +66,7 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
             warnings=choice.beyond(drug, dose),
             text=[
                 f"Median and {words.interval_name(interval)}: {summary}.",
-                f"{question} = {words.chance(float(tail.probability(100 * draws)))}",
+                f"{question} {words.equals(float(tail.probability(100 * draws)))}",
             ],
             figure=plot,
             draws=lambda: {
@@ -88,15 +88,13 @@ def averaged_curves(fit: Fitted, settings: Settings) -> Panels:
         )
         traces += [band, median] if len(drugs) <= _MOST_BANDS or drug == choice.drug else [median]
         ends.append(
-            f"{choice.label(drug)} {words.fixed(median['y'][-1])} at {words.significant(doses[-1])}"
+            f"{words.fixed(median['y'][-1])} points for {choice.label(drug)}, at dose {doses[-1]:.4g}"
         )
     height = 340 if len(drugs) <= _MOST_BANDS else 480
     return {
         "averaged": Panel(
             "Risk difference by dose, averaged over the sample",
-            text=[
-                f"Against no drug, over {choice.sample}. Where each curve ends, in points: {'; '.join(ends)}."
-            ],
+            text=[f"Against no drug, over {choice.sample}. As far as drawn: {'; '.join(ends)}."],
             figure=figure(
                 traces, choice.dose_axis(), axis(RISK_DIFFERENCE), height, shapes=[rule(y=0)]
             ),
@@ -132,6 +130,7 @@ def targets(fit: Fitted, settings: Settings) -> Panels:
     return {
         "targets": Panel(
             f"Reaching a target with {choice.label(drug)}",
+            warnings=choice.beyond(drug, lowest or 0),
             text=text,
             figure=figure(
                 [curve], choice.dose_axis(), y, 240, shapes=[rule(y=certainty, dash="dot")]
@@ -160,7 +159,7 @@ def table_two(fit: Fitted, settings: Settings) -> Panels:
         for n, subgroup in enumerate(response.summary.subgroups):
             cells = (
                 words.with_interval(estimate(draws, choice.interval), words.points)
-                + " extrapolated" * bool(choice.beyond(drug, dose))
+                + " extrapolated" * response.is_extrapolated(drug, dose, n)
                 for dose, draws in zip(doses, response.risk_difference(drug, doses, n), strict=True)
             )
             rows.append((choice.label(drug), subgroup.label, *cells))
@@ -177,7 +176,10 @@ def table_two(fit: Fitted, settings: Settings) -> Panels:
 
 
 def ranking(fit: Fitted, settings: Settings) -> Panels:
-    choice, title = DoseChoice(fit, settings), "Which drug has the smallest or largest effect?"
+    choice, title = (
+        DoseChoice(fit, settings),
+        "Which drug has the smallest or largest risk difference?",
+    )
     response = choice.response
     if len(response.drugs) < 2:
         return {}
@@ -195,13 +197,10 @@ def ranking(fit: Fitted, settings: Settings) -> Panels:
             traces.append(
                 line(found.doses, 100 * series.draws, series.colour, series.name, dash=series.dash)
             )
-        chances = (
-            words.chance(np.nansum(p[n]) / len(found.doses))
-            for p in (found.smallest, found.largest)
-        )
+        chances = (words.chance(p[n][ranked].mean()) for p in (found.smallest, found.largest))
         cells = chances if ranked.any() else ("not ranked",) * 2
         rows.append((series.name, *cells, f"{ranked.mean():.0%}"))
-    y = axis(f"Pr({'smallest' if harmful else 'largest'} effect) (%)", range=[-2, 102])
+    y = axis(f"Pr({'smallest' if harmful else 'largest'}) (%)", range=[-2, 102])
     return {
         "ranking": Panel(
             title,
@@ -213,7 +212,7 @@ def ranking(fit: Fitted, settings: Settings) -> Panels:
             figure=figure(traces, axis(f"Dose ({choice.unit})"), y, 280 + 10 * len(traces)),
             table=[("Drug", "Pr(smallest)", "Pr(largest)", "Doses with data"), *rows],
             notes=[
-                "A drug is ranked only where it has data, and only doses with two such drugs count."
+                "A drug is ranked only at doses where it and another have data, so a column need not sum to 100%."
             ],
         )
     }

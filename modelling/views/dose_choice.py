@@ -62,7 +62,10 @@ def controls(fit: Fitted) -> Controls:
     drugs = {drug: drug_label(fit, drug) for drug in response.drugs}
     subgroups = [subgroup.label for subgroup in response.summary.subgroups]
     patient = covariate_controls(fit, {})
-    threshold = Number("Risk difference", 5, -100, 100, 0.5, "points", slider=(-40, 40))
+    rises = bool(response.risk_difference(most_taken, np.array([middle])).mean() > 0)
+    threshold = Number(
+        "Risk difference", 5 if rises else -5, -100, 100, 0.5, "points", slider=(-40, 40)
+    )
     return {
         "drug": Choice("Drug", most_taken, drugs),
         "dose": dose("Dose", middle),
@@ -74,7 +77,7 @@ def controls(fit: Fitted) -> Controls:
         ),
         **{covariate_key(name): patient[covariate_key(name)] for name in free_covariates(fit)},
         "interval": interval_control(DOSE_INTERVAL),
-        **tail_controls("effect", threshold, True),
+        **tail_controls("effect", threshold, rises),
         "certainty": Number("Certainty", 90, 50, 99, 1, "%"),
         "doses": Text("Doses", f"{middle / 2:g} {middle:g}"),
         "rank_from": dose("From dose", 0),
@@ -132,6 +135,11 @@ class DoseChoice:
         )
         return f"← favours {low}  ·  favours {high} →"
 
+    def amount(self, dose: float) -> str:
+        """With its unit; what follows a comma in the unit goes in brackets."""
+        unit, _, detail = self.unit.partition(", ")
+        return f"{words.plain(dose)} {unit}" + f" ({detail})" * bool(detail)
+
     def label(self, drug: str) -> str:
         return drug_label(self.fit, drug)
 
@@ -163,10 +171,15 @@ class DoseChoice:
             draws, series_colour(position), self.label(drug) * named, series_dash(position)
         )
 
-    def beyond(self, drug: str, dose: float) -> list[str]:
-        """A warning, if this dose lies beyond the drug's data."""
-        largest = self.response.largest_dose(drug)
-        warning = (
-            f"Extrapolated: the data for {self.label(drug)} ends at dose {words.plain(largest)}."
-        )
-        return [warning] if dose > largest else []
+    def beyond(self, drug: str, dose: float, subgroup: int | None = None) -> list[str]:
+        """A warning, if the effect at this dose lies beyond the data."""
+        response, subgroup = self.response, self.subgroup if subgroup is None else subgroup
+        if not response.is_extrapolated(drug, dose, subgroup):
+            return []
+        if response.has_data(drug, dose, subgroup):
+            return ["Extrapolated: no one had dose 0, against which effects are measured."]
+        largest = response.summary.exposures[drug].largest_by_subgroup[subgroup]
+        among = f" in “{response.summary.subgroups[subgroup].label}”" * bool(subgroup)
+        return [
+            f"Extrapolated: the data for {self.label(drug)}{among} ends at dose {words.plain(largest)}."
+        ]

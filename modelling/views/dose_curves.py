@@ -88,6 +88,7 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
         none, last = (estimate(series.draws[end] / 100, choice.interval) for end in (0, -1))
         return Panel(
             f"A typical patient on {choice.label(drug)}",
+            warnings=choice.beyond(drug, doses[-1]),
             text=[
                 f"{fit.study.outcome.name}: {words.with_interval(none, words.percent)} with none, and "
                 f"{words.with_interval(last, words.percent)} at dose {words.significant(doses[-1])}."
@@ -167,6 +168,7 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
             f"{names[n]} {words.with_interval(estimate(risks[-1] / 100, choice.interval), words.percent)}"
         )
     first, second = (_effect(choice, drug, doses, subgroup) for subgroup in pair)
+    warnings = list(dict.fromkeys(x for n in pair for x in choice.beyond(drug, doses[-1], n)))
     note = (
         f"Above 0, the drug adds more in “{names[0]}”. On the risk scale the curve also leaves 0 "
         "when subgroups merely differ in baseline risk; on the log-odds scale it does not."
@@ -174,6 +176,7 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
     return {
         "subgroups": Panel(
             f"Subgroups on {choice.label(drug)}",
+            warnings=warnings,
             text=[
                 f"For a typical patient at dose {words.significant(doses[-1])}: {'; '.join(ends)}."
             ],

@@ -5,6 +5,7 @@ import numpy as np
 from ..effects.estimates import DOSE_INTERVAL
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
+from ..model.dose_model import knots_name
 from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, DESCRIPTIONS
 from ..model.summaries import PredictiveCheck, Rung, Score
@@ -17,6 +18,8 @@ _CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
 
 def model_name(fit: Fitted, model: str) -> str:
     """As a rung of the ladder."""
+    if fit.study.dose:
+        return "Straight line" if model == knots_name(0) else model
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
         return "Plus smooths (one odds ratio)"
     return DESCRIPTIONS.get(model, model)

@@ -69,9 +69,7 @@ def controls(fit: Fitted) -> Controls:
         found["what_if"] = Choice("Vary", next(iter(labels)), labels)
     for n, outcome in enumerate(study.further_outcomes, 1):
         label = f"Weight of {words.in_sentence(outcome.name)}"
-        found[f"weight_{n}"] = Number(
-            label, outcome.weight, 0, max(100, outcome.weight), 0.05, slider=(0, 3)
-        )
+        found[f"weight_{n}"] = Number(label, outcome.weight, 0, 1, 0.05)
     return found
 
 
@@ -163,7 +161,7 @@ def _risks(case: _Case, draws: Measures) -> Panel:
     series = [Series(100 * draws[m], colour, name) for m, name, colour in comparison.arms]
     text = [
         f"With {name}: {words.with_interval(estimate(draws[measure], case.interval), words.percent)}. "
-        f"{words.tail_question('risk', tail, '%')} = {words.chance(float(tail.probability(each.draws)))}"
+        f"{words.tail_question('risk', tail, '%')} {words.equals(float(tail.probability(each.draws)))}"
         for (measure, name, _), each in zip(comparison.arms, series, strict=True)
     ]
     title = f"{case.fit.study.outcome.name} (%)"
@@ -180,7 +178,7 @@ def _contrast(case: _Case, draws: Floats, measure: str) -> Panel:
     text = [
         f"Median and {words.interval_name(case.interval)}: "
         f"{words.with_interval(estimate(draws, case.interval), scale.show)}{scale.unit}.",
-        f"{words.tail_question(measure, tail, scale.unit)} = {words.chance(float(tail.probability(shown)))}",
+        f"{words.tail_question(measure, tail, scale.unit)} {words.equals(float(tail.probability(shown)))}",
     ]
     plot = densities(
         [Series(shown)],
@@ -232,9 +230,7 @@ def _question(case: _Case, draws: Measures) -> Panel:
         return Panel(title, warnings=[str(error)] if asked else [], notes=notes)
     if NET_BENEFIT in asked.casefold():
         draws = draws | {NET_BENEFIT: case.net(draws)}
-    return Panel(
-        title, lead=f"Pr({asked}) = {words.chance(float(query(draws).mean()))}", notes=notes
-    )
+    return Panel(title, lead=f"Pr({asked}) {words.equals(float(query(draws).mean()))}", notes=notes)
 
 
 def _further(case: _Case, draws: Measures) -> Panels:
@@ -270,11 +266,11 @@ def _further(case: _Case, draws: Measures) -> Panels:
             text=[
                 f"Median and {words.interval_name(interval)}: "
                 f"{words.with_interval(estimate(net, interval), words.fixed)} per 1,000.",
-                f"Pr(net benefit > 0) = {words.chance(float(tail.probability(net)))}",
+                f"Pr(net benefit > 0) {words.equals(float(tail.probability(net)))}",
             ],
             figure=plot,
             notes=[
-                f"{fit.study.outcome.name} weighs 1. No patient counts twice: a further outcome "
+                f"{fit.study.outcome.name} is the worst, and weighs 1. No patient counts twice: a further outcome "
                 "counts only in those spared the ones before it, and is modelled among them, with "
                 "one odds ratio. So the outcomes are not assumed independent; the models' priors are."
             ],

@@ -50,6 +50,12 @@ def chance(probability: float) -> str:
     return f"{probability:.1%}"
 
 
+def equals(probability: float) -> str:
+    """The end of a line such as Pr(ARR > 0) = 95.0%."""
+    shown = chance(probability)
+    return f"{'=' if shown[0].isdigit() else 'is'} {shown}"
+
+
 def with_interval(estimate: Estimate, show: Format) -> str:
     return f"{show(estimate.median)} ({show(estimate.lower)} to {show(estimate.upper)})"
 

@@ -18,7 +18,7 @@ def plotted(page, name):
     page.wait_for_selector("form[aria-busy]", state="detached")
     plot = panel(page, name).locator(".plot")
     plot.scroll_into_view_if_needed()
-    drawn = "plot => plot.data && JSON.stringify(plot.data.map(t => t.y)) == JSON.stringify(plot.figure.data.map(t => t.y))"
+    drawn = "plot => `${plot.data?.map(t => t.y)}` == `${plot.figure.data.map(t => t.y)}`"
     page.wait_for_function(drawn, arg=plot.element_handle())
     return plot.evaluate("plot => plot.data.map(({x, y, name}) => ({x, y, name}))")
 

@@ -1,6 +1,7 @@
 """The Fit and Score pages, as an analyst with a trial export would use them."""
 
 import os
+import signal
 import time
 
 import pandas as pd
@@ -28,8 +29,9 @@ def upload(page, path, **choices):
 
 
 def fit_and_explore(page):
-    page.get_by_label("Quick").check()
     expect(panel(page, "prior_risks")).to_be_visible()
+    if page.get_by_label("Quick").is_visible():
+        page.get_by_label("Quick").check()
     page.locator("#fit-start").click()
     expect(page.get_by_text("The fit passed its checks.")).to_be_visible(timeout=FIT_MS)
     files = [downloaded(page, page.get_by_text(f"Download the {x}")) for x in ("study file", "fit")]
@@ -49,12 +51,11 @@ def test_a_trial_with_awkward_labels_reaches_a_private_explorer_and_is_then_dele
         page = visit(page="fit", address=server.address)
         upload(page, tmp_path / "simulated.csv")
         expect(page.get_by_text("It is never guessed")).to_be_visible()
-        expect(page.locator("#fit-start")).to_be_disabled()
         page.locator("#fit-harmful").select_option("true")
         assert plotted(page, "prior_difference") and serious_faults(page) == []
         page.locator("#fit-start").click()
         press(page, "Cancel")
-        expect(page.get_by_text("The fit was cancelled.")).to_be_visible()
+        expect(page.get_by_text("Cancelled.")).to_be_visible()
 
         study, fit = fit_and_explore(page)
         assert study.outcome.harmful and fit.summaries.patients == 400
@@ -136,14 +137,41 @@ def test_a_list_is_scored_with_its_ids(visit, bundled, tmp_path):
     page.locator("#score-patients").set_input_files(tmp_path / "list.csv")
     page.get_by_label("Columns to carry through").fill("id")
     page.get_by_label("A question").fill("ARR > 0")
+    page.locator("#score-control").select_option(label="SK+tPA")
     press(page, "Score")
     scores = pd.read_csv(
         downloaded(page, page.get_by_text("Download the scores")), dtype={"id": str}
     )
     pd.testing.assert_frame_equal(
-        scores, bundled("gusto").predict(patients, prob="ARR > 0", keep="id")
+        scores,
+        bundled("gusto").predict(patients, prob="ARR > 0", keep="id", compare=("tPA", "SK+tPA")),
     )
     assert serious_faults(page) == []
+    page.get_by_label("A question").fill("ARR > 0.1")
+    expect(page.get_by_text("Download the scores")).to_be_hidden()
+
+
+def test_a_study_edited_by_hand_is_the_one_fitted_and_hanging_up_deletes_it(visit, tmp_path):
+    arms_data(200).to_csv(tmp_path / "simulated.csv", index=False)
+    (private := tmp_path / "server").mkdir()
+    with serving(
+        env=os.environ | {"TMPDIR": str(private)},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as server:
+        page = visit(page="fit", address=server.address)
+        upload(page, tmp_path / "simulated.csv", harmful="A harm, to be avoided")
+        page.get_by_text("The study file", exact=True).click()
+        expect(page.locator("pre")).to_contain_text("harmful = true")
+        page.get_by_label("Edit it by hand").check()
+        editor = page.get_by_label("Its text")
+        editor.fill(editor.input_value().replace("harmful = true", "harmful = false"))
+        assert not fit_and_explore(page)[1].study.outcome.harmful
+        page.locator("nav").get_by_text("Fit").click()
+        page.get_by_label("Edit it by hand").uncheck()
+        expect(page.get_by_text("The study has changed since the fit")).to_be_visible()
+        server.process.send_signal(signal.SIGHUP)
+        server.process.wait()
+    assert not list(private.iterdir())
 
 
 def test_an_untrusted_fit_is_flagged_on_every_page(visit, small_fit, tmp_path):

@@ -106,10 +106,11 @@ def test_kept_patients_and_what_if(visit, score):
 
 def test_net_benefit_follows_its_weight(visit, bundled):
     page, fit = visit("ist"), bundled("ist")
-    field(page, "Weight of major bleed within 14 days").fill("10")
+    field(page, "Weight of major bleed within 14 days").fill("1")
     patient = next(iter(fit.study.patients.values()))
-    expected = fit.predict(patient, weights=[10], prob="net_benefit > 0").iloc[-1]["mean"]
-    expect(panel(page, "net")).to_contain_text(f"Pr(net benefit > 0) = {expected:.1%}")
+    expected = fit.predict(patient, weights=[1], prob="net_benefit > 0")
+    expect(panel(page, "net")).to_contain_text(shown(expected.iloc[-2], 1000))
+    expect(panel(page, "net")).to_contain_text(f"> 0) = {expected['mean'].iloc[-1]:.1%}")
     expect(panel(page, "outcomes").locator("tbody th")).to_have_text(
         ["Death or dependency at six months", "Major bleed within 14 days"]
     )
@@ -140,6 +141,9 @@ def test_a_saved_view_is_restored_and_visitors_stay_apart(visit, score):
     second.locator("[data-role=view]").set_input_files(view)
     expect(panel(second, "ARR")).to_contain_text(shown(score({"age": 77}).loc["ARR"]))
     expect(panel(second, "kept")).to_contain_text("Patient 1")
+    for study, text in (("ist", "aspirin"), ("gusto", shown(score({"age": 77}).loc["ARR"]))):
+        second.get_by_label("Study", exact=True).select_option(study)
+        expect(panel(second, "ARR")).to_contain_text(text)
 
 
 def test_the_keyboard_alone_moves_a_slider(visit, score):

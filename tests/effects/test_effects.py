@@ -62,7 +62,7 @@ def test_prior_predictions_match_their_closed_form():
 def test_only_drugs_with_data_are_ranked(bundled):
     response = dose_response(bundled("antipsychotics"))
     found = response.ranking(0, 3400)
-    assert 0 < found.doses.min() and found.doses.max() <= response.largest_dose("risperidone")
+    assert found.doses.min() > 0 and found.doses.max() <= response.largest_dose("risperidone")
     np.testing.assert_array_equal(
         np.isnan(found.smallest[0]), found.doses > response.largest_dose("olanzapine")
     )

@@ -71,7 +71,9 @@ def test_net_benefit_counts_each_patient_once():
     found = scores(fit, weights=[0.5], prob="net_benefit > 0")
     assert found.loc["net_benefit", "mean"] == pytest.approx((400 - 0.5 * 200) / 4000, abs=0.001)
     assert found.loc["net_benefit > 0", "mean"] == 1
-    assert scores(fit, weights=[2]).loc["net_benefit", "mean"] == pytest.approx(0, abs=0.002)
+    assert scores(fit, weights=[1]).loc["net_benefit", "mean"] == pytest.approx(0.05, abs=0.001)
+    with pytest.raises(effectlens.EffectLensError, match="make that the main one"):
+        scores(fit, weights=[2])
     bleeds = fit.tables("patient")["outcomes"].iloc[1]
     assert [int(bleeds[arm]) for arm in cells] == pytest.approx([60, 160], abs=1)
 
@@ -96,3 +98,16 @@ def test_a_rare_combination_of_common_values_is_named():
     assert warnings(age=72, marker=1.2) == []
     (warning,) = warnings(age=72, marker=-1.2)
     assert "Few trial patients (under 5) resembled this one in age and marker" in warning
+
+
+def test_few_levels_and_few_cells_give_honest_results():
+    data = arms_data(600).assign(died=np.random.default_rng(1).random(600) < 0.3)
+    data = data.assign(two=data["marker"] > 0, one=np.where(data["age"] > 60, "low", None))
+    covariates = {
+        "two": {"kind": "ordinal", "levels": ["false", "true"]},
+        "one": {"kind": "ordinal", "levels": ["low"]},
+        "stage": {"levels": [*STAGES, "unseen"]},
+    }
+    fit = effectlens.fit(arms_study(covariates=covariates), data, quick=True)
+    assert all(abs(each.rate - each.mean) < 0.15 for each in fit.summaries.performance.calibration)
+    assert "under 5" in panels_of(fit, "patient", {"stage": "unseen"})["answer"].warnings[0]

@@ -33,8 +33,8 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
         def density(point, with_density):
             value, gradient, *rest = compiled(point, with_density)
             scales, slopes, _ = scales_from(target.hyperpriors, point[:count], np.zeros(count))
-            gradient[:count] += slopes
-            return value + np.log(scales).sum(), gradient, *rest
+            gradient[:count] += np.nan_to_num(slopes, posinf=0)
+            return value + np.log(scales + 1e-300).sum(), gradient, *rest
 
         return density
 

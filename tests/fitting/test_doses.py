@@ -113,6 +113,19 @@ def test_one_drug_in_one_trial_works():
     assert "A typical patient on the drug" in report_html(fit)
 
 
+def test_effects_with_no_data_behind_them_are_marked():
+    data = dose_data(4).assign(dose=[0, 10, 40] * 2 + [0, 5, 10] * 2, site=["a"] * 6 + ["b"] * 6)
+    study = dose_study({"knots": 0, "moderators": ["site"], "equivalents": {"alpha": 1.18}})
+    found = effectlens.fit(study, data).curve(47.2).query("measure == 'OR'")
+    assert dict(zip(found["subgroup"], found["extrapolated"], strict=True)) == {
+        "all": False,
+        "a": False,
+        "b": True,
+    }
+    no_placebo = effectlens.fit(dose_study({"knots": 0}, treatment=None), data[data["dose"] > 0])
+    assert no_placebo.curve(10)["extrapolated"].all()
+
+
 class TestAwkwardInputs:
     @pytest.fixture
     def fit(self, shared):
