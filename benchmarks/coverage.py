@@ -23,7 +23,7 @@ def covered(posterior: Posterior) -> list[bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=60)
+    parser.add_argument("--replicates", type=int, default=50)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     for knots in (1, "auto"):

@@ -225,7 +225,7 @@ def predict(
     patients: Path,
     /,
     *,
-    compare: tuple[str, str] | None = None,
+    compare: Annotated[tuple[str, str] | None, Parameter(allow_leading_hyphen=True)] = None,
     prob: list[str] | None = None,
     model: str | None = None,
     interval: float = 0.89,

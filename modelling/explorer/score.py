@@ -84,7 +84,7 @@ def score_server(
             chosen_option(input[side](), chosen().fit.record.arms)
             for side in ("treated", "control")
         ]
-        options = [f"--compare={arm}" for arm in arms] + [f"--model={input.model()}"]
+        options = ["--compare", *map(str, arms), f"--model={input.model()}"]
         options += [f"--keep={name.strip()}" for name in input.keep().split(",") if name.strip()]
         options += [f"--prob={input.question()}"] * bool(input.question().strip())
         return ["predict", str(chosen().path.absolute()), patients(), f"--out={_SCORES}", *options]

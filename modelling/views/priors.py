@@ -71,7 +71,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
         "prior_risks": Panel(
             "Risks that the priors expect",
             text=[
-                "; ".join(f"{name}: {told(values, words.percent)}" for name, values in risks) + "."
+                f"{words.opening(name)}: {told(values, words.percent)}." for name, values in risks
             ],
             figure=densities(series, "Risk (%)", interval=PATIENT_INTERVAL),
             notes=flat * (intercept.family == "flat"),
@@ -81,7 +81,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
             text=[f"Median and {_INTERVAL}: {told(draws['ARR'], words.points)} points."],
             figure=densities(
                 [Series(100 * draws["ARR"])],
-                f"{names[1]} minus {names[0]} (points)",
+                f"{words.opening(names[1])} minus {names[0]} (points)",
                 interval=PATIENT_INTERVAL,
                 no_effect=0,
             ),

@@ -135,6 +135,7 @@ def test_a_list_is_scored_with_its_ids(visit, bundled, tmp_path):
     patients.to_csv(tmp_path / "list.csv", index=False)
     page = visit(page="score")
     page.locator("#score-patients").set_input_files(tmp_path / "list.csv")
+    expect(page.get_by_text("Upload complete")).to_be_visible()
     page.get_by_label("Columns to carry through").fill("id")
     page.get_by_label("A question").fill("ARR > 0")
     page.locator("#score-control").select_option(label="SK+tPA")

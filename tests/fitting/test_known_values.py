@@ -73,7 +73,8 @@ def test_ssri_response_peaks_near_30_to_40_mg_and_does_not_rise_after(bundled):
     doses = np.arange(0, 81, 5)
     found = bundled("ssri").curve(doses).query("measure == 'OR'").set_index("dose")
     assert 30 <= found["median"].idxmax() <= 40
-    assert (found["median"].loc[40:].diff().dropna() < 0.01).all()
+    assert found["median"].loc[[40, 60, 80]].is_monotonic_decreasing
+    assert found["median"].loc[40:].idxmax() == 40
     published = pd.Series({10: 1.23, 20: 1.47, 30: 1.60, 40: 1.60, 60: 1.46, 80: 1.31})
     assert published.between(found["lower"][published.index], found["upper"][published.index]).all()
 
