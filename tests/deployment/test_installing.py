@@ -74,7 +74,7 @@ def test_the_base_install_serves_and_predicts_and_the_extra_fits(
 ):
     address = f"git+{repository.as_uri()}"
     if source == "wheel":
-        uv("build", "--wheel", "--out-dir", tmp_path, cwd=repository)
+        uv("build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, cwd=repository)
         address = next(tmp_path.glob("*.whl")).as_uri()
     command = install(tmp_path, f"effectlens @ {address}") / "effectlens"
     (tmp_path / "one.csv").write_text("age,pulse,sysbp,Killip,pmi,miloc\n70,80,120,II,no,Other\n")

@@ -124,6 +124,8 @@ def test_every_format_still_opens_with_the_same_answers(version):
     scores = [arms.predict(folder / "patients.csv", model=x, weights=[0.5]) for x in arms.models]
     answers = {"arms": pd.concat(scores, ignore_index=True), "dose": dose.curve([7, 25, 90])}
     for name, fit in (("arms", arms), ("dose", dose)):
-        pd.testing.assert_frame_equal(answers[name], pd.read_csv(folder / f"{name}.csv"), rtol=1e-7)
+        pd.testing.assert_frame_equal(
+            answers[name], pd.read_csv(folder / f"{name}.csv", dtype={"dose": float}), rtol=1e-7
+        )
         assert read_study(folder / f"{name}.toml").title == fit.study.title
         assert fit.tables("evidence")["table_one"].shape[0] > 3
