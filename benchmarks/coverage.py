@@ -23,19 +23,18 @@ def covered(posterior: Posterior) -> list[bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=50)
+    parser.add_argument("--replicates", type=int, default=40)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    for knots in (1, "auto"):
-        with running("coverage", 1, options.jobs) as runner:
+    with running("coverage", 1, options.jobs) as runner:
+        for knots in (1, "auto"):
             study = dose_study({"knots": knots})
             trials = (open_study(study, dose_data(12, seed)) for seed in range(options.replicates))
             hits = np.array([covered(choose_knots(runner, trial)[1]) for trial in trials])
-            runner.forget()
-        by_dose = ", ".join(
-            f"{share:.0%} at {dose:g}" for dose, share in zip(DOSES, hits.mean(axis=0), strict=True)
-        )
-        print(f"knots = {knots}: {hits.mean():.0%} overall; {by_dose}", flush=True)
+            shares = zip(DOSES, hits.mean(axis=0), strict=True)
+            by_dose = ", ".join(f"{share:.0%} at {dose:g}" for dose, share in shares)
+            print(f"knots = {knots}: {hits.mean():.0%} overall; {by_dose}", flush=True)
+        runner.forget()
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from effectlens.study.trial import Floats, Trial
 
 from .studies import FILES, benchmark_model
 
-# Each study's better adaptation for plain PyMC; --both tries the other too.
+# The adaptation that plain PyMC gets; --both tries the other too.
 BEST = {"gusto": "low_rank", "antipsychotics": "diag", "ist": "low_rank", "ssri": "diag"}
 
 

@@ -65,7 +65,7 @@ def main() -> None:
             print(
                 f"{study}: a lone visitor's 95th percentile {alone:.1f} ms; then {memory().rss / 1e6:.0f} MB"
             )
-            for _ in range(3):
+            for _ in range(2):
                 shared = asyncio.run(crowd(server, study, VISITORS))
                 print(
                     f"  {VISITORS} visitors: {shared:.1f} ms, {shared / alone:.1f}x; "

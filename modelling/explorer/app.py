@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
-from ..memory import release_freed_memory, reuse_freed_arrays
+from ..memory import release_freed_memory, reuse_freed_arrays, share_one_heap
 from ..model.fitted import Fitted
 from ..views.page import OpenPage
 from ..views.pages import pages_of
@@ -46,6 +46,7 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
     # Visitors' requests already run side by side; BLAS threads would only spin between them.
     threadpool_limits(1)
     reuse_freed_arrays()
+    share_one_heap()
 
     visitors: set[str] = set()
 

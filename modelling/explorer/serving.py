@@ -1,5 +1,6 @@
 """Running the app under uvicorn."""
 
+import gc
 import signal
 import socket
 import sys
@@ -38,6 +39,7 @@ def run(fits: Sequence[str], host: str, port: int, uploads: bool | None) -> None
         ws_max_size=_MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=3,
     )
+    gc.freeze()  # Or every full collection would walk the libraries again, while visitors wait.
     server = uvicorn.Server(config)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         # Closing the terminal must also end the visits, which deletes their uploads.

@@ -70,7 +70,7 @@ def rows_of(values: Mapping[str, float], varied: Mapping[str, Floats] | None = N
     return Rows.of(count, {n: np.full(count, v) for n, v in values.items()} | dict(varied or {}))
 
 
-def sweep(fit: Fitted, name: str, count: int = 17) -> tuple[Floats, list[str]]:
+def sweep(fit: Fitted, name: str, count: int = 31) -> tuple[Floats, list[str]]:
     """A number's values over the trial's usual range, or a category's levels with their labels."""
     covariate, seen = fit.study.covariates[name], fit.summaries.covariates[name]
     if covariate.is_numeric:

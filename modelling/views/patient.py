@@ -34,6 +34,8 @@ from .covariates import axis_title, coded, covariate_controls, rows_of, sweep, v
 from .page import Page
 from .panels import Panel, Panels
 
+_WHAT_IF_POINTS = 13
+
 
 def controls(fit: Fitted) -> Controls:
     study, harmful = fit.study, fit.study.outcome.harmful
@@ -283,7 +285,7 @@ def _what_if(fit: Fitted, settings: Settings) -> Panels:
     if not fit.study.covariates:
         return {}
     case, name = _Case(fit, settings), settings["what_if"]
-    values, labels = sweep(fit, name)
+    values, labels = sweep(fit, name, _WHAT_IF_POINTS)
     held = coded(fit, settings, [other for other in fit.study.covariates if other != name])
     arr = case.contrast(rows_of(held, {name: values}))["ARR"]
     series, scale, favoured = Series(100 * arr), SCALES["ARR"], case.comparison.favoured("ARR")[1]
