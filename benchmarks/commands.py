@@ -20,9 +20,9 @@ def small_fit(folder: Path) -> None:
     )
     (folder / "indo.toml").write_text(study_to_toml(study))
     data, out = DATA / "indo_rct.csv", folder / "fit.nc"
-    script = Path(__file__).with_name("plain_script.py")
+    script = ("-m", "benchmarks.plain_script")
     plain = timed(
-        "indo_rct: plain PyMC script, one model", sys.executable, script, data, out, runs=3
+        "indo_rct: plain PyMC script, one model", sys.executable, *script, data, out, runs=3
     )
     fit = (*EFFECTLENS, "fit", folder / "indo.toml", "--data", data, "--out", out)
     for label, options in (("--quick, two models", ["--quick"]), ("in full, seven models", [])):

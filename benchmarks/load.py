@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import re
+import sys
 from time import perf_counter
 
 import numpy as np
@@ -58,7 +59,7 @@ async def crowd(server: Server, study: str, count: int) -> float:
 
 
 def main() -> None:
-    for study in CASES:
+    for study in sys.argv[1:] or CASES:
         with serving() as server:
             memory = psutil.Process(server.process.pid).memory_info
             alone = asyncio.run(crowd(server, study, 1))
