@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from importlib.metadata import distribution
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +15,7 @@ from packaging.utils import canonicalize_name
 
 from .errors import EffectLensError
 from .explorer.shelf import shelve
+from .files import packaged
 
 _SERVING = ("effects", "explorer", "figures", "model", "study", "views", "views/templates", "www")
 _SOURCES = (".py", ".css", ".js", ".svg", ".html")
@@ -63,7 +63,7 @@ def _package_files() -> Iterator[tuple[Path, Path]]:
     """The package travels as source, so that the server needs no index that holds it."""
     root = Path(__file__).parent
     folders = {name: root / name for name in ("", *_SERVING)}
-    folders["www"] = Path(str(files("effectlens.www") / "app.js")).parent
+    folders["www"] = packaged("effectlens.www", "app.js").parent
     for name, folder in folders.items():
         for source in sorted(folder.iterdir()):
             if source.suffix in _SOURCES and not source.name.startswith("."):

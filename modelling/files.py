@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from typing import BinaryIO
 
@@ -57,6 +58,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def packaged(package: str, name: str) -> Path:
+    """A file that ships inside an installed package."""
+    return Path(str(files(package) / name))
 
 
 def cache_folder() -> Path:

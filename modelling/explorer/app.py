@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
+from ..files import packaged
 from ..memory import release_freed_memory, reuse_freed_arrays, share_one_heap
 from ..model.fitted import Fitted
 from ..views.page import OpenPage
@@ -68,8 +68,8 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
         _visitor_server(input, session, dict(shelf), may_upload(session.http_conn.scope, uploads))
 
     assets = {
-        "/www": Path(str(files("effectlens.www") / "app.js")).parent,
-        "/plotly.min.js": Path(str(files("plotly") / "package_data" / "plotly.min.js")),
+        "/www": packaged("effectlens.www", "app.js").parent,
+        "/plotly.min.js": packaged("plotly", "package_data/plotly.min.js"),
     }
     app = _GuardedApp(page, server, static_assets=assets)
     app.uploads, app.sanitize_errors = uploads, True

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
-from ..files import write_atomically
+from ..files import packaged, write_atomically
 from ..study.spec import Frozen
 from .fitted import Fitted, Record
 from .posterior import AXES, Diagnostics, Posterior
@@ -30,7 +29,7 @@ _SAMPLE = ("chain", "draw")
 def find_fit(fit: str | Path) -> Path:
     """The file behind a path or a bundled name."""
     if isinstance(fit, str) and fit in BUNDLED_FITS:
-        return Path(str(files("effectlens.fitted") / f"{fit}.nc"))
+        return packaged("effectlens.fitted", f"{fit}.nc")
     if not Path(fit).is_file():
         hint = "" if Path(fit).suffix else f", and {unknown('bundled fit', str(fit), BUNDLED_FITS)}"
         raise EffectLensError(f"There is no file {fit}{hint}")
