@@ -1,5 +1,6 @@
 """The `effectlens` command. Each verb imports what it needs, so that the others start at once."""
 
+import gc
 import os
 import sys
 import warnings
@@ -404,4 +405,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
-    sys.exit(run())
+    # Imports make many objects and no garbage: looking among them cost a quarter of a small fit.
+    gc.set_threshold(100_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

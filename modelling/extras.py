@@ -11,7 +11,7 @@ HOW_TO_GET_FIT = (
 
 
 def can_fit() -> bool:
-    return all(map(find_spec, ("nutpie", "numba", "joblib", "arviz_stats", "pooch")))
+    return all(map(find_spec, ("nutpie", "numba", "joblib", "pooch")))
 
 
 def require_fit_extra() -> None:

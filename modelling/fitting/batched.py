@@ -40,6 +40,19 @@ def product(left: Floats, right: Floats) -> Floats:
 
 
 @kernel
+def sandwich(outer: Floats, inner: Floats) -> Floats:
+    """outer' inner outer."""
+    return product(transposed(outer), product(inner, outer))
+
+
+@kernel
+def accumulate(total: Floats, weight: float, addend: Floats) -> None:
+    flat_total, flat_addend = total.reshape(-1), addend.reshape(-1)
+    for n in range(len(flat_total)):
+        flat_total[n] += weight * flat_addend[n]
+
+
+@kernel
 def inverse_root(stack: Floats) -> Floats:
     """The inverse of the lower Cholesky factor of I + each matrix; NaN where there is none."""
     count, size, _ = stack.shape

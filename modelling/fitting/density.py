@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..study.trial import Codes, Floats
-from .batched import product, transposed
 from .compiled import kernel
+from .groups import Integrated, integrate_groups, integrate_groups_gradient
 from .hyperpriors import (
     Hyperpriors,
     correlation_gradient,
@@ -24,17 +24,15 @@ from .likelihood import log_likelihood
 from .lookup import Lookup
 from .whitening import (
     Factored,
+    Settled,
     Stage,
-    accumulate,
-    conditional_slope,
-    conditional_slope_gradient,
     factor,
     loading_gradient,
     loading_of,
     root_gradient,
-    sandwich,
     settle,
     settle_gradient,
+    through_root,
 )
 
 
@@ -62,6 +60,104 @@ class Target(NamedTuple):
     """H between each group's coefficients and the fixed stage's."""
 
 
+class Spread(NamedTuple):
+    """The scales and correlations at a point."""
+
+    scales: Floats
+    slopes: Floats
+    correlation: Floats
+    """Its Cholesky factor."""
+    lengths: Floats
+    spreads: Floats
+    """Each coefficient's prior scale."""
+    log_prior: float
+
+
+class Position(NamedTuple):
+    """The coefficients at a point, and the steps that led to them."""
+
+    coefficients: Floats
+    white: Floats
+    units: Floats
+    blocks: Settled
+    integrated: Integrated
+    fixed: Settled
+    groups: Settled
+
+
+@kernel
+def _spread_at(target: Target, point: Floats, gradient: Floats) -> Spread:
+    hyperpriors, priors = target.hyperpriors, target.priors
+    first, last = len(hyperpriors.width), len(point) - len(priors.df)
+    scales, slopes, log_prior = scales_from(hyperpriors, point[:first], gradient)
+    correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
+    spreads = priors.spread.copy()
+    for n in range(len(spreads)):
+        if priors.scale[n] >= 0:
+            spreads[n] *= scales[priors.scale[n]]
+    return Spread(scales, slopes, correlation, lengths, spreads, log_prior + lkj)
+
+
+@kernel
+def _spread_gradient(
+    target: Target, spread: Spread, by_log_spread: Floats, by_correlation: Floats, gradient: Floats
+) -> None:
+    hyperpriors, scale = target.hyperpriors, target.priors.scale
+    by_log_scale = np.zeros(len(spread.scales))
+    for n in range(len(scale)):
+        if scale[n] >= 0:
+            by_log_scale[scale[n]] += by_log_spread[n]
+    scales_gradient(hyperpriors, spread.scales, spread.slopes, by_log_scale, gradient)
+    by_free = gradient[len(spread.scales) :]
+    correlation_gradient(hyperpriors, spread.correlation, spread.lengths, by_correlation, by_free)
+
+
+@kernel
+def _position_at(target: Target, point: Floats, spread: Spread) -> Position:
+    _, _, priors, blocks, fixed, groups, fixed_alone, by_fixed = target
+    count = len(priors.df)
+    white, units, coefficients = np.zeros(count + 1), np.zeros(count + 1), priors.centre.copy()
+    for n in range(count):
+        white[n] = point[len(point) - count + n]
+    shared = np.zeros(fixed.coupling.shape[2])
+    written = shared, units, coefficients
+
+    factors = factor(loading_of(blocks, spread.spreads, np.empty((0, 0))), blocks.curvature)
+    first = settle(blocks, factors, blocks.slope.copy(), white, *written)
+    factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
+    integrated = integrate_groups(groups, factors, by_fixed, fixed, fixed_alone, shared)
+    second = settle(fixed, integrated.fixed_factors, integrated.fixed_slope, white, *written)
+    third = settle(groups, factors, groups.slope.copy(), white, *written)
+    return Position(coefficients, white, units, first, integrated, second, third)
+
+
+@kernel
+def _position_gradient(
+    target: Target, spread: Spread, at: Position, by_coefficient: Floats, by_unit: Floats
+) -> tuple[Floats, Floats]:
+    """`by_unit` becomes the gradient by z. Gives those by the log spreads and the correlation."""
+    _, _, _, blocks, fixed, groups, _, by_fixed = target
+    by_shared, spreads = np.zeros(fixed.coupling.shape[2]), spread.spreads
+    by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
+    flowing = at.units, by_coefficient, by_shared, by_unit
+
+    by_loading, _ = settle_gradient(groups, at.groups, *flowing)
+    _, by_slope = settle_gradient(fixed, at.fixed, *flowing)
+    if len(by_fixed):
+        inner = root_gradient(groups, at.groups, at.white, by_unit)
+        fixed_inner = root_gradient(fixed, at.fixed, at.white, by_unit)
+        integrate_groups_gradient(
+            groups, by_fixed, at.integrated, fixed_inner, by_slope, inner, by_loading, by_shared
+        )
+        through_root(at.groups, inner, by_loading)
+        loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
+
+    by_loading, _ = settle_gradient(blocks, at.blocks, *flowing)
+    through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)
+    loading_gradient(blocks, at.blocks, by_loading, spreads, by_log_spread, np.empty((0, 0)))
+    return by_log_spread, by_correlation
+
+
 @kernel
 def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
     total = 0.0
@@ -77,115 +173,25 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
 
 
 @kernel
-def evaluate(
-    target: Target, point: Floats, with_density: bool
-) -> tuple[float, Floats, Floats, Floats, Floats]:
-    """The log density, its gradient, the coefficients, the scales and the correlation's root."""
-    lookup, hyperpriors, priors, blocks, fixed, groups, fixed_factors, groups_by_fixed = target
-    gradient = np.zeros(len(point) + 1)
-    end_scales, first_unit = len(hyperpriors.width), len(point) - len(priors.df)
-    scales, slopes, density = scales_from(hyperpriors, point[:end_scales], gradient)
-    by_free = gradient[end_scales:first_unit]
-    correlation, lengths, lkj = correlation_root(hyperpriors, point[end_scales:first_unit], by_free)
-    spreads, coefficients = priors.spread.copy(), priors.centre.copy()
-    for n in range(len(spreads)):
-        if priors.scale[n] >= 0:
-            spreads[n] *= scales[priors.scale[n]]
-    white, units = np.zeros(len(priors.df) + 1), np.zeros(len(priors.df) + 1)
-    for n in range(len(priors.df)):
-        white[n] = point[first_unit + n]
-    shared, uncorrelated = np.zeros(fixed.coupling.shape[2]), np.empty((0, 0))
-
-    block_factors = factor(loading_of(blocks, spreads, uncorrelated), blocks.curvature)
-    block_slope = blocks.slope.copy()
-    block_centres, block_jacobian = settle(
-        blocks, block_factors, block_slope, white, shared, units, coefficients
-    )
-
-    # Integrating the groups out of the stand-in lowers the fixed stage's H by C'C and r by C'c.
-    group_factors = factor(loading_of(groups, spreads, correlation), groups.curvature)
-    count, size, width = groups_by_fixed.shape
-    fixed_slope, early_slope = fixed.slope.copy(), groups.slope.copy()
-    for node in range(count if len(blocks.slope) else 0):
-        conditional_slope(groups, node, shared, early_slope)
-    whitener = product(group_factors.root, transposed(group_factors.loading))
-    cross = product(whitener, groups_by_fixed).reshape(1, count * size, width)
-    early = product(whitener, early_slope.reshape(count, size, 1)).reshape(1, 1, count * size)
-    if count:
-        curvature = fixed.curvature.copy()
-        accumulate(curvature, -1.0, np.dot(cross[0].T, cross[0]).reshape(1, width, width))
-        accumulate(fixed_slope.reshape(1, 1, width), -1.0, product(early, cross))
-        fixed_factors = factor(fixed_factors.loading, curvature)
-    fixed_centres, fixed_jacobian = settle(
-        fixed, fixed_factors, fixed_slope, white, shared, units, coefficients
-    )
-    group_slope = groups.slope.copy()
-    group_centres, group_jacobian = settle(
-        groups, group_factors, group_slope, white, shared, units, coefficients
-    )
-    if not with_density:
-        return 0.0, gradient, coefficients[:-1], scales, correlation
-
-    by_coefficient, by_unit = np.zeros(len(coefficients)), gradient[first_unit:]
-    density += lkj + block_jacobian + fixed_jacobian + group_jacobian
-    density += log_likelihood(lookup, coefficients, by_coefficient)
-    density += _unit_prior(priors.df, units, by_unit)
-
-    by_shared, by_log_spread = np.zeros(len(shared)), np.zeros(len(spreads))
-    by_correlation = np.zeros(correlation.shape)
-    by_loading, _ = settle_gradient(
-        groups, group_factors, group_slope, units, by_coefficient, by_shared, by_unit
-    )
-    _, by_fixed_slope = settle_gradient(
-        fixed, fixed_factors, fixed_slope, units, by_coefficient, by_shared, by_unit
-    )
-    if count:
-        fixed_whitener = product(fixed_factors.root, transposed(fixed_factors.loading))
-        by_curvature = sandwich(fixed_whitener, root_gradient(fixed, fixed_centres, white, by_unit))
-        # The gradients by C and c, and through them by W S'.
-        by_cross = product(cross, by_curvature)
-        pull = by_fixed_slope.reshape(1, 1, width)
-        accumulate(by_cross, 1.0, product(early.reshape(1, count * size, 1), pull))
-        by_early = product(cross, pull.reshape(1, width, 1)).reshape(count, size, 1)
-        by_whitener = product(groups_by_fixed, transposed(by_cross.reshape(count, size, width)))
-        accumulate(
-            by_whitener,
-            1.0,
-            product(early_slope.reshape(count, size, 1), by_early.reshape(count, 1, size)),
-        )
-        accumulate(by_loading, -1.0, product(by_whitener, group_factors.root))
-        inner = root_gradient(groups, group_centres, white, by_unit)
-        accumulate(inner, 1.0, product(whitener, by_whitener))
-        accumulate(by_loading, 1.0, _through_root(group_factors, inner))
-        loading_gradient(
-            groups, group_factors.loading, by_loading, spreads, by_log_spread, by_correlation
-        )
-        if len(blocks.slope):
-            by_early_slope = np.zeros((count, size, 1))
-            accumulate(by_early_slope, -1.0, product(transposed(whitener), by_early))
-            for node in range(count):
-                by_slope = by_early_slope[node].reshape(size)
-                conditional_slope_gradient(groups, node, by_slope, by_shared)
-
-    by_loading, _ = settle_gradient(
-        blocks, block_factors, block_slope, units, by_coefficient, by_shared, by_unit
-    )
-    inner = root_gradient(blocks, block_centres, white, by_unit)
-    accumulate(by_loading, 1.0, _through_root(block_factors, inner))
-    loading_gradient(
-        blocks, block_factors.loading, by_loading, spreads, by_log_spread, uncorrelated
-    )
-
-    by_log_scale = np.zeros(len(scales))
-    for n in range(len(spreads)):
-        if priors.scale[n] >= 0:
-            by_log_scale[priors.scale[n]] += by_log_spread[n]
-    scales_gradient(hyperpriors, scales, slopes, by_log_scale, gradient)
-    correlation_gradient(hyperpriors, correlation, lengths, by_correlation, by_free)
-    return density, gradient[:-1], coefficients[:-1], scales, correlation
+def parameters_at(target: Target, point: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficients, the scales and the correlation's Cholesky factor."""
+    spread = _spread_at(target, point, np.empty(len(point)))
+    return _position_at(target, point, spread).coefficients[:-1], spread.scales, spread.correlation
 
 
 @kernel
-def _through_root(factored: Factored, inner: Floats) -> Floats:
-    """The gradient by S of a function whose gradient by M is W'KW / 2."""
-    return product(factored.weighted, sandwich(factored.root, inner))
+def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
+    """With its gradient."""
+    gradient = np.zeros(len(point) + 1)
+    spread = _spread_at(target, point, gradient)
+    at = _position_at(target, point, spread)
+    by_coefficient = np.zeros(len(at.coefficients))
+    by_unit = gradient[len(point) - len(target.priors.df) :]
+
+    density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
+    density += log_likelihood(target.lookup, at.coefficients, by_coefficient)
+    density += spread.log_prior + _unit_prior(target.priors.df, at.units, by_unit)
+
+    by_log_spread, by_correlation = _position_gradient(target, spread, at, by_coefficient, by_unit)
+    _spread_gradient(target, spread, by_log_spread, by_correlation, gradient)
+    return density, gradient[:-1]

@@ -24,8 +24,6 @@ from ..study.trial import Trial
 from .provenance import data_hash, library_versions
 from .sampler import ATTEMPTS, Effort, Watcher, sample
 
-_HANDOVER_MICROSECONDS = 25
-
 
 @dataclass(frozen=True)
 class Job:
@@ -34,11 +32,6 @@ class Job:
     attempts: tuple[Effort, ...] = ATTEMPTS
     replicate: int = 0
     """Added to the seed, where fits must not share their random numbers."""
-
-    @property
-    def is_tiny(self) -> bool:
-        """Its gradient takes less time than handing the GIL to another thread."""
-        return len(self.trial.rows) / 250 + self.model.size / 4 < _HANDOVER_MICROSECONDS
 
     @property
     def digest(self) -> str:
@@ -67,7 +60,6 @@ class Runner:
                 finished[key] = load_posterior(path)
         # The largest first, so that no core is left alone with it at the end.
         waiting = sorted((k for k in jobs if k not in finished), key=lambda k: -jobs[k].model.size)
-        cores = 1 if all(jobs[key].is_tiny for key in waiting) else self.cores
         done = {key: float(key in finished) for key in jobs}
 
         def report(key: K, fraction: float) -> None:
@@ -77,11 +69,11 @@ class Runner:
         def call(key: K) -> Callable[[Event], Posterior]:
             if self.on_cluster:
                 return partial(_sample, jobs[key], self.seed, 1, None)
-            share = max(cores // len(waiting), 1)
+            share = max(self.cores // len(waiting), 1)
             return partial(_sample, jobs[key], self.seed, share, partial(report, key))
 
         calls = {key: call(key) for key in waiting}
-        results = _on_cluster(calls) if self.on_cluster else _in_threads(calls, cores)
+        results = _on_cluster(calls) if self.on_cluster else _in_threads(calls, self.cores)
         with closing(results):
             for key, posterior in results:
                 finished[key] = posterior

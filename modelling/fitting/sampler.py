@@ -3,21 +3,21 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from threading import Event
 from typing import Any
 
-import numba
 import numpy as np
-import nutpie
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..errors import EffectLensError
 from ..model.posterior import AXES, Posterior, for_storage
 from ..model.terms import Model
 from ..study.trial import Floats, Trial
-from .density import Target, evaluate
+from .density import Target
 from .diagnostics import diagnose
-from .target import build_target, dimensions
+from .nutpie_model import PARAMETERS, nutpie, nutpie_model
+from .target import build_target, parameter_counts
 
 _STATS = {
     "logp": "lp",
@@ -75,24 +75,10 @@ def sample(
     )
 
 
-def compiled_density(
-    target: Target,
-) -> Callable[[Floats, bool], tuple[float, Floats, Floats, Floats, Floats]]:
-    """`evaluate` without Numba's dispatch, which would work out every array's type at each step."""
-    dispatcher: Any = evaluate
-    types = tuple(map(numba.typeof, (target, np.zeros(1), True)))
-    return partial(dispatcher.compile(types), target)
-
-
 def run_nuts(
     target: Target, effort: Effort, seed: int, watcher: Watcher
 ) -> tuple[dict[str, Floats], dict[str, Any]]:
     """The draws of each of `AXES`, and the sampler's statistics."""
-    size = dimensions(target)
-    compiled = compiled_density(target)
-
-    def density(point: Floats) -> tuple[float, Floats]:
-        return compiled(point, True)[:2]
 
     def report(chains: list[Any]) -> None:
         if watcher.report:
@@ -100,15 +86,7 @@ def run_nuts(
             watcher.report(done / sum(chain.total_draws for chain in chains))
 
     running = nutpie.sample(
-        nutpie.compiled_pyfunc.from_pyfunc(
-            size,
-            lambda: density,
-            lambda *_: lambda point: {"point": point.copy()},
-            [np.dtype(float)],
-            [(size,)],
-            ["point"],
-            make_initial_point_fn=lambda start: np.random.default_rng(start).uniform(-2, 2, size),
-        ),
+        nutpie_model(target),
         draws=effort.draws * effort.thin,
         tune=effort.tune,
         chains=effort.chains,
@@ -116,25 +94,25 @@ def run_nuts(
         seed=seed,
         target_accept=effort.target_accept,
         adaptation=effort.adaptation,
-        save_warmup=False,
         progress_bar=False,
         progress_callback=report,
+        return_raw_trace=True,
         blocking=False,
     )
-    trace = _wait(running, watcher.stop)
-    kept = slice(effort.thin - 1, None, effort.thin)
-    stats = {ours: trace["sample_stats"][name].to_numpy() for name, ours in _STATS.items()}
-    # A divergence among the draws thinned away still counts.
-    diverging = stats["diverging"].reshape(effort.chains, -1, effort.thin).any(axis=2)
-    stats = {name: values[:, kept] for name, values in stats.items()} | {"diverging": diverging}
+    parameters, statistics = _wait(running, watcher.stop).get_arrow_trace()
 
-    points = trace["posterior"]["point"].to_numpy()[:, kept].reshape(-1, size)
-    expanded = [compiled(point, False)[2:] for point in points]
-    coefficients, scales, roots = (np.array(values) for values in zip(*expanded, strict=True))
-    correlations = (roots @ roots.mT)[:, *np.tril_indices(roots.shape[1], -1)]
-    variables = zip(AXES, (coefficients, scales, correlations), strict=True)
-    shape = effort.chains, effort.draws
-    return {name: values.reshape(*shape, values.shape[1]) for name, values in variables}, stats
+    def thinned(chains: list[Any], name: str) -> NDArray[Any]:
+        """Chains by kept draws by the draws that each stands for, by values."""
+        columns = (pa.array(chain.column(name))[effort.tune :] for chain in chains)
+        values = [np.asarray(x.flatten() if hasattr(x, "flatten") else x) for x in columns]
+        return np.reshape(values, (effort.chains, effort.draws, effort.thin, -1))
+
+    stats = {ours: thinned(statistics, name)[:, :, -1, 0] for name, ours in _STATS.items()}
+    # A divergence among the draws thinned away still counts.
+    stats["diverging"] = thinned(statistics, "diverging").any(axis=(2, 3))
+    ends = np.cumsum(parameter_counts(target))[:-1]
+    variables = np.split(thinned(parameters, PARAMETERS)[:, :, -1], ends, axis=2)
+    return dict(zip(AXES, variables, strict=True)), stats
 
 
 def _wait(running: Any, stop: Event | None) -> Any:

@@ -33,6 +33,12 @@ def dimensions(target: Target) -> int:
     return len(target.hyperpriors.width) + correlations + len(target.priors.df)
 
 
+def parameter_counts(target: Target) -> tuple[int, int, int]:
+    """Of coefficients, scales and correlations."""
+    order, scales = target.hyperpriors.correlated, len(target.hyperpriors.width)
+    return len(target.priors.centre) - 1, scales, order * (order - 1) // 2
+
+
 def build_target(model: Model, trial: Trial) -> Target:
     trial, _ = collapse(model, trial)
     lookup = build_lookup(model, trial)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..study.trial import Codes, Floats
-from .batched import inverse_root, product, transposed
+from .batched import accumulate, inverse_root, product, sandwich, transposed
 from .compiled import kernel
 
 
@@ -38,6 +38,16 @@ class Factored(NamedTuple):
     """HS."""
     root: Floats
     """W."""
+
+
+class Settled(NamedTuple):
+    factors: Factored
+    slope: Floats
+    """r given the earlier offsets."""
+    centres: Floats
+    """W S'r."""
+    log_jacobian: float
+    """log det W."""
 
 
 @kernel
@@ -113,8 +123,8 @@ def settle(
     shared: Floats,
     units: Floats,
     coefficients: Floats,
-) -> tuple[Floats, float]:
-    """Write u and add the offsets, node by node; `slope` becomes r. Gives W S'r and log det W."""
+) -> Settled:
+    """Write u and add the offsets, node by node."""
     count, size, width = factored.loading.shape
     centres, offsets = np.empty((count, width)), np.empty(size)
     given, taken, log_determinant = np.empty(width), np.empty(width), 0.0
@@ -138,20 +148,20 @@ def settle(
             coefficients[stage.coefficients[node, row]] += offsets[row]
             if stage.first_slot >= 0:
                 shared[stage.first_slot + node * size + row] = offsets[row]
-    return centres, log_determinant
+    return Settled(factored, slope, centres, log_determinant)
 
 
 @kernel
 def settle_gradient(
     stage: Stage,
-    factored: Factored,
-    slope: Floats,
+    settled: Settled,
     units: Floats,
     by_coefficient: Floats,
     by_shared: Floats,
     by_unit: Floats,
 ) -> tuple[Floats, Floats]:
     """Reverse `settle` with W held; `by_unit` becomes the gradient by z. Gives those by S and r."""
+    factored, slope = settled.factors, settled.slope
     count, size, width = factored.loading.shape
     by_loading, by_slope = np.empty((count, size, width)), np.empty((count, size))
     by_offset, given, taken, own = np.empty(size), np.empty(width), np.empty(width), np.empty(width)
@@ -178,8 +188,9 @@ def settle_gradient(
 
 
 @kernel
-def root_gradient(stage: Stage, centres: Floats, white: Floats, by_white: Floats) -> Floats:
+def root_gradient(stage: Stage, settled: Settled, white: Floats, by_white: Floats) -> Floats:
     """The symmetric K for which the gradient by M, through W, is W'KW / 2."""
+    centres = settled.centres
     count, width = centres.shape
     inner = np.empty((count, width, width))
     for node in range(count):
@@ -196,28 +207,23 @@ def root_gradient(stage: Stage, centres: Floats, white: Floats, by_white: Floats
 
 
 @kernel
-def sandwich(outer: Floats, inner: Floats) -> Floats:
-    """outer' inner outer."""
-    return product(transposed(outer), product(inner, outer))
-
-
-@kernel
-def accumulate(total: Floats, weight: float, addend: Floats) -> None:
-    flat_total, flat_addend = total.reshape(-1), addend.reshape(-1)
-    for n in range(len(flat_total)):
-        flat_total[n] += weight * flat_addend[n]
+def through_root(settled: Settled, inner: Floats, by_loading: Floats) -> None:
+    """Add the gradient by S of a function whose gradient by M is W'KW / 2."""
+    _, weighted, root = settled.factors
+    accumulate(by_loading, 1.0, product(weighted, sandwich(root, inner)))
 
 
 @kernel
 def loading_gradient(
     stage: Stage,
-    loading: Floats,
+    settled: Settled,
     by_loading: Floats,
     spreads: Floats,
     by_log_spread: Floats,
     by_correlation: Floats,
 ) -> None:
     """Reverse `loading_of`."""
+    loading = settled.factors.loading
     count, size, units = loading.shape
     skip = size - len(by_correlation)
     for node in range(count):

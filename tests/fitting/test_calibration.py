@@ -5,8 +5,11 @@ from benchmarks.calibration import KINDS, least_p_value, ranks
 from benchmarks.coverage import covered
 from benchmarks.simulated import dose_data, dose_study
 from effectlens.fitting import sampler
+from effectlens.fitting.density import log_density, parameters_at
 from effectlens.fitting.hyperpriors import scales_from
+from effectlens.fitting.nutpie_model import PARAMETERS, nutpie
 from effectlens.fitting.runner import Job, running
+from effectlens.fitting.target import dimensions, parameter_counts
 from effectlens.model.dose_model import dose_model
 from effectlens.studies.catalogue import open_study
 
@@ -25,20 +28,24 @@ def test_true_values_rank_uniformly(runner, kind):
 
 
 def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
-    right = sampler.compiled_density
-
     def wrong(target):
-        compiled, count = right(target), len(target.hyperpriors.width)
+        size, count = dimensions(target), len(target.hyperpriors.width)
 
-        def density(point, with_density):
-            value, gradient, *rest = compiled(point, with_density)
+        def density(point):
+            value, gradient = log_density(target, point)
             scales, slopes, _ = scales_from(target.hyperpriors, point[:count], np.zeros(count))
             gradient[:count] += np.nan_to_num(slopes, posinf=0)
-            return value + np.log(scales + 1e-300).sum(), gradient, *rest
+            return value + np.log(scales + 1e-300).sum(), gradient
 
-        return density
+        def expand(point):
+            return {PARAMETERS: np.concatenate(parameters_at(target, point)[:2])}
 
-    monkeypatch.setattr(sampler, "compiled_density", wrong)
+        shape = (sum(parameter_counts(target)),)
+        return nutpie.compiled_pyfunc.from_pyfunc(
+            size, lambda: density, lambda *_: expand, [np.dtype(float)], [shape], [PARAMETERS]
+        )
+
+    monkeypatch.setattr(sampler, "nutpie_model", wrong)
     assert least_p_value(ranks(runner, "interaction", REPLICATES)) < 0.01
 
 

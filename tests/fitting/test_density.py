@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 from benchmarks.simulated import arms_data, arms_study, arms_trial, dose_data, dose_study
-from effectlens.fitting.density import evaluate
+from effectlens.fitting.density import log_density, parameters_at
 from effectlens.fitting.likelihood import log_likelihood
 from effectlens.fitting.pymc_model import plain_model
 from effectlens.fitting.sampler import Watcher, sample
@@ -37,7 +37,7 @@ def example(kind):
 
 def plain_point(model, target, point):
     """The plain model's unconstrained values, worked out from the coefficients that `point` gives."""
-    _, _, beta, scales, root = evaluate(target, point, False)
+    beta, scales, root = parameters_at(target, point)
     values = {}
     for number, (term, span) in enumerate(zip(model.terms, model.spans, strict=True)):
         name, own = f"term{number}", beta[span]
@@ -87,13 +87,11 @@ def test_the_density_and_its_gradient_match_plain_pymc(kind):
         return plain_density(values) + extra + np.log(np.linalg.svdvals(jacobian)).sum()
 
     first, second, direction = np.random.default_rng(0).normal(0, 0.6, (3, size))
-    density, gradient, *_ = evaluate(target, first, True)
-    change = evaluate(target, second, True)[0] - density
+    density, gradient = log_density(target, first)
+    change = log_density(target, second)[0] - density
     assert change == pytest.approx(expected(second) - expected(first), abs=1e-5)
     assert gradient @ direction == pytest.approx(slope(expected, first, direction, 1e-3), abs=1e-3)
-    own = [
-        slope(lambda x: evaluate(target, x, True)[0], first, each, 1e-5) for each in np.eye(size)
-    ]
+    own = [slope(lambda x: log_density(target, x)[0], first, each, 1e-5) for each in np.eye(size)]
     np.testing.assert_allclose(gradient, own, atol=1e-5)
 
 

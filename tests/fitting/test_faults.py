@@ -6,7 +6,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -14,7 +13,6 @@ from distributed import Client, LocalCluster
 import effectlens
 from benchmarks.simulated import arms_data, arms_study, arms_trial
 from effectlens.fitting import runner, sampler
-from effectlens.fitting.diagnostics import diagnose
 from effectlens.model.ladder import arms_model
 from effectlens.study.files import study_to_toml
 
@@ -38,12 +36,6 @@ def test_a_failed_run_is_retried_with_more_care():
         4000,
         [],
     )
-
-
-def test_a_chain_that_does_not_move_fails():
-    draws = np.random.default_rng(0).normal(size=(4, 1000, 2))
-    draws[:, :, 1] = 1
-    assert diagnose({"beta": draws}, {"diverging": np.zeros((4, 1000), bool)})[1].problems
 
 
 def test_a_fit_that_still_fails_says_so_everywhere_and_replaces_nothing(

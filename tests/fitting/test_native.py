@@ -1,0 +1,29 @@
+import subprocess
+import sys
+
+import numpy as np
+
+from benchmarks.simulated import dose_data, dose_study
+from effectlens.fitting.sampler import Effort, Watcher, run_nuts
+from effectlens.fitting.target import build_target
+from effectlens.model.dose_model import dose_model
+from effectlens.studies.catalogue import open_study
+
+
+def test_chains_that_share_a_target_draw_the_same_on_any_number_of_cores():
+    trial = open_study(dose_study(), dose_data(8))
+    target, effort = build_target(dose_model(trial, 1), trial), Effort(draws=50, tune=50, thin=2)
+    alone, together = (run_nuts(target, effort, 1, Watcher(cores)) for cores in (1, 4))
+    np.testing.assert_equal(alone, together)
+    assert alone[0]["beta"].shape[:2] == alone[1]["lp"].shape == (4, 50)
+
+
+def test_the_sampler_loads_without_arviz_and_leaves_it_whole_for_others():
+    script = """
+import sys
+from effectlens.fitting.nutpie_model import nutpie
+assert "arviz" not in sys.modules and "arviz_stats" not in sys.modules
+import arviz
+assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
