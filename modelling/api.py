@@ -1,135 +1,32 @@
-"""The Python interface: the commands' verbs, returning DataFrames."""
+"""The Python interface: the commands' verbs."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from .effects.dose_response import curve_rows
-from .effects.estimates import DOSE_INTERVAL, PATIENT_INTERVAL
-from .effects.scoring import Scoring
+from .answers import Data, Fit, ladder_table
+from .defaults import SEED
 from .errors import EffectLensError, unknown
 from .extras import require_fit_extra
-from .files import check_writable, write_atomically
+from .files import check_writable
 from .model.fit_file import find_fit, load_fit, save_fit
 from .model.fitted import Fitted
-from .model.summaries import Rung
 from .progress import Progress
 from .study.spec import Study
 from .study.tables import read_table
 from .study.trial import Trial
 
 if TYPE_CHECKING:
-    import xarray as xr
-
     from .fitting.runner import Runner
-
-type Data = Path | str | pd.DataFrame
-
-DEFAULT_SEED = 1
 
 
 class UntrustedFit(UserWarning):
     """The fit failed its checks."""
-
-
-class Fit(Fitted):
-    """A fitted study. `problems` lists any reason not to trust it."""
-
-    @classmethod
-    def of(cls, fitted: Fitted) -> Self:
-        return cls(*(getattr(fitted, field.name) for field in fields(fitted)))
-
-    def predict(
-        self,
-        patients: Data | Mapping[str, Any] | Sequence[Mapping[str, Any]],
-        *,
-        compare: tuple[str, str] | None = None,
-        prob: str | Sequence[str] = (),
-        model: str | None = None,
-        interval: float = PATIENT_INTERVAL,
-        keep: str | Sequence[str] = (),
-        control_risk: float | None = None,
-        weights: Sequence[float] | None = None,
-    ) -> pd.DataFrame:
-        """Risks and contrasts for a file or DataFrame of patients, or for dictionaries of values."""
-        if isinstance(patients, Mapping) and not any(map(np.ndim, patients.values())):
-            patients = [patients]
-        scoring = Scoring(
-            self,
-            patients if isinstance(patients, Path | str | pd.DataFrame) else pd.DataFrame(patients),
-            compare=compare,
-            prob=[prob] if isinstance(prob, str) else prob,
-            model=model,
-            interval=interval,
-            keep=[keep] if isinstance(keep, str) else keep,
-            control_risk=control_risk,
-            weights=None if weights is None else _numbers(weights, "weight"),
-        )
-        scores = pd.concat(scoring, ignore_index=True)
-        scores.attrs |= {
-            "notes": [scoring.description, *scoring.notes],
-            "simulated": self.study.simulated,
-        }
-        return scores
-
-    def curve(
-        self,
-        doses: float | Sequence[float],
-        *,
-        drug: str | None = None,
-        interval: float = DOSE_INTERVAL,
-    ) -> pd.DataFrame:
-        """Risk differences and odds ratios against dose 0."""
-        return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
-
-    def check(self) -> pd.DataFrame:
-        """The worst R-hat and effective sample sizes of each sampler run."""
-        return pd.DataFrame(
-            {"model": name, **each.model_dump(), "trusted": not each.problems}
-            for name, each in self.diagnostics.items()
-        )
-
-    def compare(self) -> pd.DataFrame:
-        """The models that were compared while fitting."""
-        return _ladder_table(self.summaries.ladder)
-
-    def to_arviz(self, model: str | None = None) -> "xr.DataTree":
-        return self.posterior(model).to_arviz()
-
-    def figures(self, page: str, **settings: object) -> dict[str, Any]:
-        """A page's Plotly figures by name, with any of its controls set."""
-        from plotly.graph_objects import Figure
-
-        from .views.pages import panels_of
-        from .views.words import source_of
-
-        return {
-            name: Figure(panel.figure).update_layout(panel.heading(source_of(self.study)))
-            for name, panel in panels_of(self, page, settings).items()
-            if panel.figure
-        }
-
-    def tables(self, page: str, **settings: object) -> dict[str, pd.DataFrame]:
-        """A page's tables by name, as they are shown."""
-        from .views.pages import panels_of
-
-        tables = {name: panel.table for name, panel in panels_of(self, page, settings).items()}
-        return {name: pd.DataFrame(t[1:], columns=list(t[0])) for name, t in tables.items() if t}
-
-    def report(self, path: Path | str) -> None:
-        """Write one self-contained HTML file."""
-        from .views.report import report_html
-
-        write_atomically(Path(path), report_html(self).encode())
-
-    def save(self, path: Path | str) -> None:
-        save_fit(self, Path(path))
 
 
 def load(fit: Path | str) -> Fit:
@@ -142,7 +39,7 @@ def fit(
     data: Data | None = None,
     *,
     out: Path | str | None = None,
-    seed: int = DEFAULT_SEED,
+    seed: int = SEED,
     jobs: int | None = None,
     scheduler: str | None = None,
     quick: bool = False,
@@ -174,7 +71,7 @@ def compare(
     study: Path | str | Study,
     data: Data | None = None,
     *,
-    seed: int = DEFAULT_SEED,
+    seed: int = SEED,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -189,7 +86,7 @@ def compare(
             _, rungs = search_knots(runner, trial)
         else:
             _, rungs = climb_ladder(runner, trial, points_of(trial), quick=False)
-    table = _ladder_table(rungs)
+    table = ladder_table(rungs)
     table.attrs |= {"notes": trial.notes, "simulated": trial.study.simulated}
     return table
 
@@ -208,7 +105,7 @@ def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: st
         if not isinstance(model, int):
             raise EffectLensError("For a dose-response study, `model` is the number of knots.")
         return plain_model(dose_model(trial, model), trial)
-    rungs = ladder(trial, find_clusters(trial, DEFAULT_SEED) if model == "clusters" else None)
+    rungs = ladder(trial, find_clusters(trial, SEED) if model == "clusters" else None)
     if model not in rungs:
         raise EffectLensError(unknown("model", str(model), rungs))
     return plain_model(rungs[str(model)], trial)
@@ -256,29 +153,8 @@ def untrusted_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}.untrusted{out.suffix}")
 
 
-def _numbers(given: float | Sequence[float], what: str) -> list[float]:
-    try:
-        return [float(value) for value in np.ravel(given)]
-    except (TypeError, ValueError):
-        raise EffectLensError(f"Each {what} must be a number.") from None
-
-
 def _checked(fitted: Fitted) -> Fit:
     if fitted.problems:
         message = f"This fit is not to be trusted. {'; '.join(fitted.problems)}."
         warnings.warn(message, UntrustedFit, stacklevel=3)
     return Fit.of(fitted)
-
-
-def _ladder_table(rungs: Sequence[Rung]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"model": rung.name, "extends": rung.extends}
-        | {
-            f"{name}_{key}": value
-            for name, score in (("loo", rung.loo), ("waic", rung.waic))
-            for key, value in score.model_dump().items()
-        }
-        | rung.model_dump(include={"max_pareto_k", "high_pareto_k", "refitted"})
-        | {"trusted": not rung.diagnostics.problems}
-        for rung in rungs
-    )

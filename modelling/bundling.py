@@ -17,7 +17,17 @@ from .errors import EffectLensError
 from .explorer.shelf import shelve
 from .files import packaged
 
-_SERVING = ("effects", "explorer", "figures", "model", "study", "views", "views/templates", "www")
+_SERVING = (
+    "commands",
+    "effects",
+    "explorer",
+    "figures",
+    "model",
+    "study",
+    "views",
+    "views/templates",
+    "www",
+)
 _SOURCES = (".py", ".css", ".js", ".svg", ".html")
 _APP = """from pathlib import Path
 

@@ -6,8 +6,6 @@ from ..errors import EffectLensError
 from ..model.summaries import Estimate
 from ..study.trial import Floats
 
-PATIENT_INTERVAL = 0.89
-DOSE_INTERVAL = 0.95
 STATISTICS = ("mean", "median", "sd", "lower", "upper")
 
 

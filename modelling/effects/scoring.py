@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ..defaults import PATIENT_INTERVAL
 from ..errors import EffectLensError, unknown
 from ..memory import reuse_freed_arrays
 from ..model.fitted import Fitted
@@ -16,7 +17,7 @@ from ..study.patients import code_patients
 from ..study.tables import read_table
 from ..study.trial import Floats
 from .contrasts import MEASURES, contrast, find_pair
-from .estimates import PATIENT_INTERVAL, STATISTICS, check_interval, summarise
+from .estimates import STATISTICS, check_interval, summarise
 from .net_benefit import NET_BENEFIT, net_benefit
 from .query import parse_query
 from .resemblance import outside_trial

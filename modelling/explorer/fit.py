@@ -9,24 +9,19 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from ..errors import EffectLensError
 from ..extras import HOW_TO_GET_FIT, can_fit
 from ..model.fit_file import load_fit
-from ..study.files import parse_study
-from ..study.spec import Study
 from ..views.page import OpenPage
-from ..views.priors import PRIORS
-from .assignment import arms_ui, assignment_ui, event_ui, study_text
-from .evidence import priors_ui
+from .assignment import assignment_ui
+from .describing import describe_study, editor_ui
 from .inputs import PRIVATE, upload_ui
 from .jobs import Job, job_buttons
 from .preview import Preview
 from .shelf import Shelved
-from .shell import form, tab
+from .shell import tab
 from .workspace import Workspace
 
 _STUDY = "study.toml"
-_MAX_STUDY_CHARACTERS = 100_000
 
 
 @module.ui
@@ -62,15 +57,9 @@ def fit_ui() -> Tag:
 
 def _launch_ui() -> Tag:
     quick = ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors")
-    editor = ui.input_text_area("study", "Its text", rows=14, width="100%", spellcheck="false")
     return tags.div(
         tags.h2("4. Fit"),
-        tags.details(
-            tags.summary("The study file"),
-            ui.input_checkbox("by_hand", "Edit it by hand, in place of the form"),
-            ui.panel_conditional("input.by_hand", editor),
-            ui.panel_conditional("!input.by_hand", ui.output_ui("study_shown")),
-        ),
+        editor_ui(),
         ui.panel_conditional("!input.dose", quick),
         job_buttons("Fit"),
         ui.output_ui("status"),
@@ -90,14 +79,12 @@ def fit_server(
     read: Job[tuple[Path, Preview]] = Job(workspace)
     fitting: Job[tuple[Shelved, str]] = Job(workspace)
     opener: Job[None] = Job(workspace)
-    seeded = ""
     fitting.follow_buttons(input)
 
     def preview() -> Preview:
         return read.finished()[1]
 
-    def value(name: str) -> Any:
-        return input[name]()
+    described = describe_study(input, preview, forms)
 
     async def shelved(path: Path, name: str) -> Shelved:
         fit = await asyncio.to_thread(load_fit, workspace.folder / path, name)
@@ -126,35 +113,6 @@ def fit_server(
             await explore(await shelved(path, path.name))
 
         opener.start("Opening the fit", work)
-
-    @reactive.calc
-    def described() -> tuple[str, Study] | str:
-        """The study file and its study, or what stands in the way."""
-        try:
-            by_hand = input.by_hand.is_set() and input.by_hand()
-            text = str(input.study()) if by_hand else study_text(value, preview())
-            if len(text) > _MAX_STUDY_CHARACTERS:
-                return f"A study file may have at most {_MAX_STUDY_CHARACTERS:,} characters."
-            return text, parse_study(text, "The study file")
-        except EffectLensError as error:
-            return str(error)
-
-    @reactive.effect
-    @reactive.event(described)
-    def _seed_editor() -> None:
-        """The editor follows the form until someone has typed in it."""
-        nonlocal seeded
-        if (
-            not isinstance(found := described(), str)
-            and not input.by_hand()
-            and input.study() in ("", seeded)
-        ):
-            seeded = found[0]
-            ui.update_text_area("study", value=seeded)
-
-    @render.ui
-    def study_shown() -> TagChild:
-        return None if isinstance(found := described(), str) else tags.pre(found[0])
 
     @reactive.effect
     @reactive.event(input.start)
@@ -189,31 +147,6 @@ def fit_server(
     @render.ui
     def assignment() -> TagChild:
         return assignment_ui(preview(), read.finished()[0].stem)
-
-    @render.ui
-    def event_choice() -> TagChild:
-        return event_ui(value, preview())
-
-    @render.ui
-    def arm_choice() -> TagChild:
-        return arms_ui(value, preview())
-
-    @render.ui
-    def priors() -> TagChild:
-        preview()
-        for key in [key for key, each in forms.items() if each.page is PRIORS]:
-            del forms[key]
-        if isinstance(found := described(), str):
-            return tags.p(found, class_="banner", role="status")
-        key, page = f"priors{secrets.token_hex(4)}", OpenPage(PRIORS, found[1], found[1])
-        forms[key] = page
-        return form(
-            key,
-            tags.div(
-                priors_ui(page.controls, "3. See what the priors imply"),
-                class_="whole",
-            ),
-        )
 
     @render.ui
     def launch() -> TagChild:

@@ -1,7 +1,6 @@
 """Running the app under uvicorn."""
 
 import gc
-import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -40,11 +39,7 @@ def run(fits: Sequence[str], host: str, port: int, uploads: bool | None) -> None
         timeout_graceful_shutdown=3,
     )
     gc.freeze()  # Or every full collection would walk the libraries again, while visitors wait.
-    server = uvicorn.Server(config)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        # Closing the terminal must also end the visits, which deletes their uploads.
-        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     try:
-        server.run([listener])
+        uvicorn.Server(config).run([listener])
     except KeyboardInterrupt:
         return

@@ -4,8 +4,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of, risk_of
-from ..effects.estimates import PATIENT_INTERVAL, estimate, quantiles
+from ..effects.estimates import estimate, quantiles
 from ..model.disclosure import SMALLEST_COUNT, merged_bins, shown
 from ..model.posterior import Posterior
 from ..model.splines import weighted_quantiles

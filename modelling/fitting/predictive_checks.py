@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..defaults import DOSE_INTERVAL
 from ..effects.contrasts import risk_of
-from ..effects.estimates import DOSE_INTERVAL, estimate
+from ..effects.estimates import estimate
 from ..model.disclosure import SMALLEST_COUNT, shown
 from ..model.posterior import Posterior
 from ..model.summaries import PredictiveCheck

@@ -2,13 +2,12 @@
 
 import hashlib
 import shutil
-import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -21,6 +20,7 @@ from ..model.posterior import Posterior
 from ..model.terms import Model
 from ..progress import Progress
 from ..study.trial import Trial
+from .parallel import in_threads, join_cluster, on_cluster
 from .provenance import data_hash, library_versions
 from .sampler import ATTEMPTS, Effort, Watcher, sample
 
@@ -73,7 +73,7 @@ class Runner:
             return partial(_sample, jobs[key], self.seed, share, partial(report, key))
 
         calls = {key: call(key) for key in waiting}
-        results = _on_cluster(calls) if self.on_cluster else _in_threads(calls, self.cores)
+        results = on_cluster(calls) if self.on_cluster else in_threads(calls, self.cores)
         with closing(results):
             for key, posterior in results:
                 finished[key] = posterior
@@ -90,7 +90,7 @@ class Runner:
         if calls:
             self.progress(step, 0.0)
         unstoppable = {key: partial(lambda call, _: call(), call) for key, call in calls.items()}
-        with closing(_in_threads(unstoppable, self.cores)) as results:
+        with closing(in_threads(unstoppable, self.cores)) as results:
             for key, value in results:
                 finished[key] = value
                 self.progress(step, len(finished) / len(calls))
@@ -107,41 +107,6 @@ def _sample(
     return sample(
         job.model, job.trial, seed + job.replicate, Watcher(cores, report, stop), job.attempts
     )
-
-
-def _in_threads[K, T](
-    calls: Mapping[K, Callable[[Event], T]], cores: int
-) -> Generator[tuple[K, T]]:
-    """The compiled density and NumPy free the GIL, so threads do, and they start at once."""
-    stop, busy = Event(), {key: Lock() for key in calls}
-
-    def run(key: K) -> tuple[K, T | None]:
-        with busy[key]:
-            return key, None if stop.is_set() else calls[key](stop)
-
-    workers = max(min(cores, len(calls)), 1)
-    parallel = joblib.Parallel(workers, "threading", "generator_unordered")
-    results = parallel(map(joblib.delayed(run), calls))
-    try:
-        for result in results:  # noqa: UP028  (`yield from` would close `results` with a warning)
-            yield result
-    finally:
-        stop.set()
-        with warnings.catch_warnings(action="ignore"):
-            results.close()
-        # A sampler still running when Python exits would crash it.
-        for lock in busy.values():
-            lock.acquire()
-            lock.release()
-
-
-def _on_worker[K, T](key: K, call: Callable[[Event], T]) -> tuple[K, T]:
-    return key, call(Event())
-
-
-def _on_cluster[K, T](calls: Mapping[K, Callable[[Event], T]]) -> Generator[tuple[K, T]]:
-    parallel = joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)
-    yield from parallel(joblib.delayed(_on_worker)(key, call) for key, call in calls.items())
 
 
 def _digest(*parts: object) -> str:
@@ -166,20 +131,6 @@ def running(
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         if scheduler:
-            _join_cluster(stack, scheduler)
+            join_cluster(stack, scheduler)
         cores = jobs or joblib.cpu_count()
         yield Runner(seed, cores, bool(scheduler), folder, progress or (lambda *_: None))
-
-
-def _join_cluster(stack: ExitStack, scheduler: str) -> None:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise EffectLensError(
-            'A Dask cluster needs the cluster extra: pip install ".[cluster]" in the checkout.'
-        ) from error
-    try:
-        client = stack.enter_context(Client(scheduler, timeout=10))
-    except (OSError, ValueError) as error:
-        raise EffectLensError(f"Cannot reach a Dask scheduler at {scheduler}.") from error
-    stack.enter_context(joblib.parallel_config(backend="dask", client=client))

@@ -9,8 +9,6 @@ from .guessing import Draft, guess_roles
 from .names import quoted
 from .table import Table
 
-__all__ = ["Draft", "draft_study", "guess_roles"]
-
 _MODELS = """
 # [models]                     # optional rungs for `effectlens compare`
 # default = "constant"         # or "interaction"; if left out, cross-validation chooses

@@ -77,18 +77,16 @@ def _follow(location: Sequence[int | str]) -> tuple[list[str], list[str]]:
     kind: object = Study
     for step in location:
         options = (kind, *get_args(kind))
-        model = next((o for o in options[:2] if isinstance(o, type) and _is_model(o)), None)
+        model = next(
+            (o for o in options[:2] if isinstance(o, type) and issubclass(o, BaseModel)), None
+        )
         origin = getattr(kind, "__origin__", None)
         if origin in (dict, tuple):
             kind = get_args(kind)[origin is dict]
-        elif model is not None and issubclass(model, BaseModel):
+        elif model is not None:
             siblings = list(model.model_fields)
             kind = model.model_fields[step].annotation if step in siblings else None
         else:
             break
         path.append(step if isinstance(step, str) else str(step + 1))
     return path, siblings
-
-
-def _is_model(kind: type) -> bool:
-    return issubclass(kind, BaseModel)

@@ -13,32 +13,22 @@ from .formats import READERS
 from .limits import MAX_FILE_BYTES
 from .table import Table, check_size, from_frame
 
-__all__ = ["SUFFIXES", "Table", "read_table"]
 
-SUFFIXES = (".csv", ".tsv", ".txt", *READERS)
-
-
-def read_table(
-    source: Path | str | pd.DataFrame, *, expect: Sequence[str] = (), name: str | None = None
-) -> Table:
-    """Read a file or take a DataFrame.
-
-    `expect` lists the columns wanted, which helps to find the header or the sheet.
-    `name` stands for the file in messages.
-    """
-    if isinstance(source, pd.DataFrame):
-        table = from_frame(source, name or "the data")
-    else:
-        table = _read_file(Path(source), name, expect)
+def read_table(source: Path | str | pd.DataFrame, *, expect: Sequence[str] = ()) -> Table:
+    """Read a file or take a DataFrame. The columns in `expect` help to find the header or sheet."""
+    table = (
+        from_frame(source, "the data")
+        if isinstance(source, pd.DataFrame)
+        else _read_file(Path(source), expect)
+    )
     check_size(table.source, *table.frame.shape)
     if not len(table.frame):
         raise EffectLensError(f"{table.source} has no rows of data.")
     return _with_distinct_names(table)
 
 
-def _read_file(path: Path, name: str | None, expect: Sequence[str]) -> Table:
-    suffix = path.suffix.lower() or Path(name or "").suffix.lower()
-    source = name or path.name
+def _read_file(path: Path, expect: Sequence[str]) -> Table:
+    suffix, source = path.suffix.lower(), path.name
     try:
         size = path.stat().st_size
         if not size and path.is_file():
@@ -53,7 +43,7 @@ def _read_file(path: Path, name: str | None, expect: Sequence[str]) -> Table:
         raise
     except Exception as error:  # each library has its own, and their messages may quote rows
         if isinstance(error, OSError) and error.strerror:
-            raise EffectLensError(f"Cannot read {name or path}: {error.strerror}.") from error
+            raise EffectLensError(f"Cannot read {path}: {error.strerror}.") from error
         raise EffectLensError(
             f"Cannot read {source} as a {suffix if suffix in READERS else 'CSV'} file: it is "
             "damaged, cut short, protected or of another kind. Save or export it again."

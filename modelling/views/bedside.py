@@ -12,7 +12,8 @@ from ..model.summaries import Estimate
 from ..study.trial import Rows
 from . import words
 from .comparison import MODEL_PHRASES, Comparison
-from .panels import Icons, Panel
+from .controls import Settings
+from .panels import Icons, Panel, Panels
 
 _CROWD = 1000
 
@@ -126,7 +127,7 @@ def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
         )
 
 
-def context(fit: Fitted) -> Panel:
+def context(fit: Fitted, _: Settings) -> Panels:
     study, known = fit.study, fit.study.context
     facts = {"Enrolled": known.enrolled, "When": known.period, "Follow-up": known.follow_up}
     text = [f"{name}: {fact.rstrip('.')}." for name, fact in facts.items() if fact]
@@ -134,8 +135,5 @@ def context(fit: Fitted) -> Panel:
     unsaid = "The study file names no other harms or benefits, but there may be some."
     left_out = f"Not in these numbers: {' '.join(known.not_modelled)}"
     title = f"About the {'simulated ' * study.simulated}trial{'s' * (len(fit.record.groups) > 1)}"
-    return Panel(
-        title,
-        text=[left_out if known.not_modelled else unsaid, *text],
-        notes=fit.record.notes if study.dose else (),
-    )
+    text.insert(0, left_out if known.not_modelled else unsaid)
+    return {"context": Panel(title, text=text, notes=fit.record.notes if study.dose else ())}

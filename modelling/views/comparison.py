@@ -7,6 +7,7 @@ from ..effects.contrasts import Pair, find_pair
 from ..figures.theme import series_colour
 from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, DESCRIPTIONS, INTERACTION
+from ..model.summaries import AverageEffect
 from . import words
 from .controls import Choice
 
@@ -83,7 +84,11 @@ class Comparison:
         return (self.control, self.treated) if high_is_treated else (self.treated, self.control)
 
     def sides(self, measure: str) -> str:
-        return "← favours {}  ·  favours {} →".format(*self.favoured(measure))
+        return words.sides(*self.favoured(measure))
+
+    def does_better(self, average: AverageEffect) -> float:
+        """The probability that the treated arm does, over the trial."""
+        return average.probability_lower if self.gain_sign > 0 else 1 - average.probability_lower
 
     def measure_rows(self) -> list[tuple[str, str, words.Format]]:
         """Each measure, its name in a table and its format."""

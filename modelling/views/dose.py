@@ -1,6 +1,6 @@
 """The Dose-response page: how risk changes with dose, across trials, drugs and subgroups."""
 
-from . import bedside, dose_averages, dose_curves
+from . import bedside, dose_averages, dose_curves, dose_trials
 from .dose_choice import controls
 from .page import Page
 
@@ -11,14 +11,14 @@ DOSE = Page(
     (
         dose_averages.at_dose,
         dose_averages.averaged_curves,
-        lambda fit, _: {"context": bedside.context(fit)},
+        bedside.context,
         dose_curves.typical_curves,
         dose_averages.targets,
         dose_averages.table_two,
         dose_averages.ranking,
         dose_curves.between_drugs,
         dose_curves.between_subgroups,
-        dose_curves.trial_curves,
-        dose_curves.trial_forest,
+        dose_trials.trial_curves,
+        dose_trials.trial_forest,
     ),
 )

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ..defaults import DOSE_INTERVAL
 from ..effects.curves import patient_in
 from ..effects.dose_response import DoseResponse, dose_response
-from ..effects.estimates import DOSE_INTERVAL
 from ..figures.distributions import Series
 from ..figures.theme import axis, round_range, series_colour, series_dash
 from ..model.dose_model import POOLED_CURVE
@@ -130,10 +130,8 @@ class DoseChoice:
 
     @property
     def sides(self) -> str:
-        low, high = (
-            ("the drug", "no drug") if self.fit.study.outcome.harmful else ("no drug", "the drug")
-        )
-        return f"← favours {low}  ·  favours {high} →"
+        ends = "the drug", "no drug"
+        return words.sides(*(ends if self.fit.study.outcome.harmful else reversed(ends)))
 
     def amount(self, dose: float) -> str:
         """With its unit; what follows a comma in the unit goes in brackets."""

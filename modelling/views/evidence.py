@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import risk_of
-from ..effects.estimates import PATIENT_INTERVAL, band
+from ..effects.estimates import band
 from ..figures.distributions import Series, ridgeline
 from ..figures.intervals import Estimates, banded, forest
 from ..figures.theme import axis, figure

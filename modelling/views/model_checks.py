@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..effects.estimates import DOSE_INTERVAL
+from ..defaults import DOSE_INTERVAL
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
 from ..model.dose_model import knots_name

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
-from ..effects.estimates import PATIENT_INTERVAL
 from ..figures.distributions import histograms
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, axis, figure, line, ribbon, rule, tint
@@ -37,7 +37,6 @@ def _everything(fit: Fitted, settings: Settings) -> Panels:
 
 def _average(comparison: Comparison, population: Population, model: str) -> Panel:
     fit, average = comparison.fit, population.average
-    lower = average.probability_lower
     rows = [
         (label, *words.interval_cells(average.measures[measure], show))
         for measure, label, show in comparison.measure_rows()
@@ -51,7 +50,7 @@ def _average(comparison: Comparison, population: Population, model: str) -> Pane
         ),
         text=[
             f"Probability that {comparison.treated} does better on average: "
-            f"{words.chance(lower if comparison.gain_sign > 0 else 1 - lower)}."
+            f"{words.chance(comparison.does_better(average))}."
         ],
         table=[("Measure", *words.interval_headings(PATIENT_INTERVAL)), *rows],
         notes=[

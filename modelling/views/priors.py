@@ -1,7 +1,8 @@
 """What the priors imply, and how much the result depends on them."""
 
+from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
-from ..effects.estimates import PATIENT_INTERVAL, estimate
+from ..effects.estimates import estimate
 from ..effects.prior import prior_measures
 from ..figures.distributions import Series, densities
 from ..figures.intervals import Estimates, forest
@@ -108,11 +109,7 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
             words.plain(spread),
             words.with_interval(average.measures["ARR"], words.points),
             words.with_interval(average.measures["OR"], words.ratio),
-            words.chance(
-                average.probability_lower
-                if comparison.gain_sign > 0
-                else 1 - average.probability_lower
-            ),
+            words.chance(comparison.does_better(average)),
         )
         for spread, name, average in found
     ]

@@ -1,7 +1,6 @@
 """One self-contained HTML file with every figure and table of a fit."""
 
-from importlib.resources import files
-
+from ..files import packaged
 from ..model.fitted import Fitted
 from ..study.files import study_to_toml
 from . import words
@@ -43,6 +42,6 @@ def report_html(fit: Fitted) -> str:
         sections={page.title: _panels(fit, name) for name, page in pages_of(fit).items()},
         study=study_to_toml(fit.study),
         no_device=words.NO_DEVICE,
-        styles=(files("effectlens.www") / "panels.css").read_text(encoding="utf-8"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+        styles=packaged("effectlens.www", "panels.css").read_text(encoding="utf-8"),
+        plotly=packaged("plotly", "package_data/plotly.min.js").read_text(encoding="utf-8"),
     )

@@ -76,6 +76,11 @@ def tail_question(name: str, tail: Tail, unit: str = "") -> str:
     return f"Pr({name} {'>' if tail.above else '<'} {plain(tail.threshold)}{unit})"
 
 
+def sides(low: str, high: str) -> str:
+    """Whom each end of an axis favours."""
+    return f"← favours {low}  ·  favours {high} →"
+
+
 def in_sentence(label: str) -> str:
     """A label without its opening capital, unless it starts with an abbreviation."""
     first = label.split(" ", 1)[0]

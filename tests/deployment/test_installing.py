@@ -115,6 +115,8 @@ def test_a_bundle_holds_only_what_serving_needs(tmp_path):
         line.split("==") for line in (tmp_path / "bundle/requirements.txt").read_text().split()
     )
     assert "shiny" in pins and not {"pymc", "numba", "nutpie", "effectlens"} & set(pins)
+    curve = ("-m", "effectlens", "curve", "fits/ssri.nc", "--dose", "20")
+    assert "risk_difference" in run(sys.executable, *curve, cwd=tmp_path / "bundle").stdout
     with make_manifest_bundle(tmp_path / "bundle/manifest.json") as archive:
         assert len(archive.read()) > 10**6
 

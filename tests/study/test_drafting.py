@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from effectlens.errors import EffectLensError
 from effectlens.study.checking import build_trial
-from effectlens.study.drafting import draft_study, guess_roles
+from effectlens.study.drafting import draft_study
 from effectlens.study.files import parse_study
+from effectlens.study.guessing import guess_roles
 from effectlens.study.tables import read_table
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
-from .spreadsheets import defused
+from ..spreadsheets import defused
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,139 @@
+"""A fit as Python sees it: its answers as DataFrames and figures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .defaults import DOSE_INTERVAL, PATIENT_INTERVAL
+from .effects.dose_response import curve_rows
+from .effects.scoring import Scoring
+from .errors import EffectLensError
+from .files import write_atomically
+from .model.fit_file import save_fit
+from .model.fitted import Fitted
+from .model.summaries import Rung
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+type Data = Path | str | pd.DataFrame
+
+
+class Fit(Fitted):
+    """A fitted study. `problems` lists any reason not to trust it."""
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Self:
+        return cls(*(getattr(fitted, field.name) for field in fields(fitted)))
+
+    def predict(
+        self,
+        patients: Data | Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        *,
+        compare: tuple[str, str] | None = None,
+        prob: str | Sequence[str] = (),
+        model: str | None = None,
+        interval: float = PATIENT_INTERVAL,
+        keep: str | Sequence[str] = (),
+        control_risk: float | None = None,
+        weights: Sequence[float] | None = None,
+    ) -> pd.DataFrame:
+        """Risks and contrasts for a file or DataFrame of patients, or for dictionaries of values."""
+        if isinstance(patients, Mapping) and not any(map(np.ndim, patients.values())):
+            patients = [patients]
+        scoring = Scoring(
+            self,
+            patients if isinstance(patients, Path | str | pd.DataFrame) else pd.DataFrame(patients),
+            compare=compare,
+            prob=[prob] if isinstance(prob, str) else prob,
+            model=model,
+            interval=interval,
+            keep=[keep] if isinstance(keep, str) else keep,
+            control_risk=control_risk,
+            weights=None if weights is None else _numbers(weights, "weight"),
+        )
+        scores = pd.concat(scoring, ignore_index=True)
+        scores.attrs |= {
+            "notes": [scoring.description, *scoring.notes],
+            "simulated": self.study.simulated,
+        }
+        return scores
+
+    def curve(
+        self,
+        doses: float | Sequence[float],
+        *,
+        drug: str | None = None,
+        interval: float = DOSE_INTERVAL,
+    ) -> pd.DataFrame:
+        """Risk differences and odds ratios against dose 0."""
+        return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
+
+    def check(self) -> pd.DataFrame:
+        """The worst R-hat and effective sample sizes of each sampler run."""
+        return pd.DataFrame(
+            {"model": name, **each.model_dump(), "trusted": not each.problems}
+            for name, each in self.diagnostics.items()
+        )
+
+    def compare(self) -> pd.DataFrame:
+        """The models that were compared while fitting."""
+        return ladder_table(self.summaries.ladder)
+
+    def to_arviz(self, model: str | None = None) -> "xr.DataTree":
+        return self.posterior(model).to_arviz()
+
+    def figures(self, page: str, **settings: object) -> dict[str, Any]:
+        """A page's Plotly figures by name, with any of its controls set."""
+        from plotly.graph_objects import Figure
+
+        from .views.pages import panels_of
+        from .views.words import source_of
+
+        return {
+            name: Figure(panel.figure).update_layout(panel.heading(source_of(self.study)))
+            for name, panel in panels_of(self, page, settings).items()
+            if panel.figure
+        }
+
+    def tables(self, page: str, **settings: object) -> dict[str, pd.DataFrame]:
+        """A page's tables by name, as they are shown."""
+        from .views.pages import panels_of
+
+        tables = {name: panel.table for name, panel in panels_of(self, page, settings).items()}
+        return {name: pd.DataFrame(t[1:], columns=list(t[0])) for name, t in tables.items() if t}
+
+    def report(self, path: Path | str) -> None:
+        """Write one self-contained HTML file."""
+        from .views.report import report_html
+
+        write_atomically(Path(path), report_html(self).encode())
+
+    def save(self, path: Path | str) -> None:
+        save_fit(self, Path(path))
+
+
+def _numbers(given: float | Sequence[float], what: str) -> list[float]:
+    try:
+        return [float(value) for value in np.ravel(given)]
+    except (TypeError, ValueError):
+        raise EffectLensError(f"Each {what} must be a number.") from None
+
+
+def ladder_table(rungs: Sequence[Rung]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": rung.name, "extends": rung.extends}
+        | {
+            f"{name}_{key}": value
+            for name, score in (("loo", rung.loo), ("waic", rung.waic))
+            for key, value in score.model_dump().items()
+        }
+        | rung.model_dump(include={"max_pareto_k", "high_pareto_k", "refitted"})
+        | {"trusted": not rung.diagnostics.problems}
+        for rung in rungs
+    )

@@ -1,0 +1,54 @@
+"""What the commands share: exit statuses, notes on stderr, and where results go."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import EffectLensError
+from ..files import check_writable, replacing
+from .printing import Format, formatted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..model.fitted import Fitted
+
+UNTRUSTED, MISTAKE, INTERRUPTED = 1, 2, 130
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def say_caveats(simulated: bool, problems: Sequence[str]) -> None:
+    if simulated:
+        say("Simulated data: these numbers do not describe real patients.")
+    if problems:
+        say("This fit failed its checks and is not to be trusted:", *(f"  {x}" for x in problems))
+
+
+def open_fit(fit: str) -> "Fitted":
+    from ..model.fit_file import find_fit, load_fit
+
+    opened = load_fit(find_fit(fit))
+    say_caveats(opened.study.simulated, opened.problems)
+    return opened
+
+
+def write(batches: Iterable["pd.DataFrame"], form: Format | None, out: Path | None = None) -> None:
+    if out is None:
+        sys.stdout.writelines(formatted(batches, form or "table"))
+        return
+    by_name: Format = "json" if out.suffix.lower() == ".json" else "csv"
+    with replacing(out) as file:
+        file.writelines(text.encode() for text in formatted(batches, form or by_name))
+
+
+def check_output(out: Path | None, *inputs: str | Path | None) -> None:
+    if out is None:
+        return
+    if out.exists() and any(path and Path(path).exists() and out.samefile(path) for path in inputs):
+        raise EffectLensError(f"{out} is an input of this command. Choose another name for --out.")
+    check_writable(out)

@@ -1,0 +1,112 @@
+"""Commands that run the sampler, and the one that checks its work."""
+
+import warnings
+from pathlib import Path
+
+from ..defaults import SEED
+from ..progress import shown_progress
+from .console import UNTRUSTED, check_output, open_fit, say, say_caveats, write
+from .printing import Format
+
+
+def fit(
+    study: str,
+    /,
+    *,
+    out: Path,
+    data: Path | None = None,
+    seed: int = SEED,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    quick: bool = False,
+    careful: bool = False,
+) -> int:
+    """Fit a study. Exits with 1 if the fit is not to be trusted.
+
+    Parameters
+    ----------
+    study: A study file, or gusto, ist, antipsychotics or ssri.
+    out: The fit file to write.
+    data: The data, if not the study's own.
+    seed: The same seed and data give the same fit.
+    jobs: Cores to use; all by default.
+    scheduler: The address of a Dask cluster to run the fits on.
+    quick: In a study with arms, leave out the ladder's other rungs and the refits under other priors.
+    careful: Sample for longer and in smaller steps, for more effective draws.
+    """
+    from .. import api
+    from ..studies.catalogue import load_study
+
+    check_output(out, study, data, load_study(study).data)
+    kept = f"{api.untrusted_path(out)}, and left {out} as it was" if out.exists() else out
+    with (
+        shown_progress() as progress,
+        warnings.catch_warnings(action="ignore", category=api.UntrustedFit),
+    ):
+        fitted = api.fit(
+            study,
+            data,
+            out=out,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            quick=quick,
+            careful=careful,
+            progress=progress,
+        )
+    say(*fitted.record.notes)
+    say_caveats(fitted.study.simulated, fitted.problems)
+    if fitted.problems:
+        say(f"Saved it as {kept}.")
+        return UNTRUSTED
+    say(f"Saved {out}: {fitted.summaries.patients:,} patients; every check passed.")
+    return 0
+
+
+def compare(
+    study: str,
+    /,
+    *,
+    data: Path | None = None,
+    seed: int = SEED,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    format: Format = "table",
+) -> int:
+    """Compare the model ladder, or numbers of knots, by LOO and WAIC.
+
+    Parameters
+    ----------
+    study: A study file or a bundled name.
+    data: The data, if not the study's own.
+    seed: The same seed and data give the same table.
+    jobs: Cores to use; all by default.
+    scheduler: The address of a Dask cluster to run the fits on.
+    format: How to print the table.
+    """
+    from .. import api
+
+    with shown_progress() as progress:
+        table = api.compare(
+            study, data, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    write([table], format)
+    say(*table.attrs["notes"])
+    say_caveats(table.attrs["simulated"], list(table["model"][~table["trusted"]]))
+    return 0 if table["trusted"].all() else UNTRUSTED
+
+
+def check(fit: str, /, *, format: Format = "table") -> int:
+    """Show a fit's diagnostics. Exits with 1 if it is not to be trusted.
+
+    Parameters
+    ----------
+    fit: A fit file or a bundled name.
+    format: How to print the table.
+    """
+    from ..answers import Fit
+
+    opened = Fit.of(open_fit(fit))
+    write([opened.check()], format)
+    say(*opened.record.notes)
+    return UNTRUSTED if opened.problems else 0

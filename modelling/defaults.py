@@ -1,0 +1,5 @@
+"""Defaults that the commands show in `--help`, kept apart so that it need not load NumPy."""
+
+SEED = 1
+PATIENT_INTERVAL = 0.89
+DOSE_INTERVAL = 0.95

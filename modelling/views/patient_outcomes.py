@@ -1,0 +1,55 @@
+"""Panels that weigh a patient's benefit against harm."""
+
+from ..effects.contrasts import Measures, contrast
+from ..effects.estimates import estimate
+from ..effects.net_benefit import NET_BENEFIT
+from ..figures.distributions import Series, Tail, densities
+from . import bedside, words
+from .panels import Panel, Panels
+from .patient_choice import PatientChoice
+
+
+def further_outcomes(choice: PatientChoice, draws: Measures) -> Panels:
+    fit, comparison, interval = choice.fit, choice.comparison, choice.interval
+    others = [contrast(overall, choice.rows, comparison.pair) for overall, _ in fit.further]
+    effects = [draws, *({name: rows[0] for name, rows in each.items()} for each in others)]
+    rows = [
+        (
+            words.opening(words.outcome_phrase(outcome)),
+            *map(str, bedside.frequencies(each)),
+            bedside.change_with_interval(estimate(each["ARR"], interval), interval),
+        )
+        for outcome, each in zip(
+            (fit.study.outcome, *fit.study.further_outcomes), effects, strict=True
+        )
+    ]
+    net, tail = 1000 * choice.net(draws), Tail(0, above=True)
+    plot = densities(
+        [Series(net)],
+        "Weighted bad outcomes avoided per 1,000",
+        interval=interval,
+        sides=words.sides(comparison.control, comparison.treated),
+        no_effect=0,
+        tail=tail,
+    )
+    return {
+        "outcomes": Panel(
+            "Benefit against harm, per 1,000 patients like this one",
+            table=[("Outcome", comparison.control, comparison.treated, "Change"), *rows],
+        ),
+        "net": Panel(
+            "Net benefit",
+            text=[
+                f"Median and {words.interval_name(interval)}: "
+                f"{words.with_interval(estimate(net, interval), words.fixed)} per 1,000.",
+                f"Pr(net benefit > 0) {words.equals(float(tail.probability(net)))}",
+            ],
+            figure=plot,
+            notes=[
+                f"{fit.study.outcome.name} is the worst, and weighs 1. No patient counts twice: a further outcome "
+                "counts only in those spared the ones before it, and is modelled among them, with "
+                "one odds ratio. So the outcomes are not assumed independent; the models' priors are."
+            ],
+            draws=lambda: {NET_BENEFIT: net / 1000},
+        ),
+    }
