@@ -1,11 +1,13 @@
 """Fits that fail, are interrupted or lose a worker."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -58,33 +60,72 @@ def test_a_fit_that_still_fails_says_so_everywhere_and_replaces_nothing(
         effectlens.load(failed)
 
 
+KILLED_AT = """
+import importlib, os, signal, sys, time
+from effectlens import cli
+
+place, name = sys.argv.pop(1).rsplit(".", 1)
+kill, module = signal.Signals[sys.argv.pop(1)], importlib.import_module(place)
+proceed = getattr(module, name)
+
+def killed(*arguments):
+    setattr(module, name, proceed)
+    os.kill(os.getpid(), kill)
+    time.sleep(0.2)
+    return proceed(*arguments)
+
+setattr(module, name, killed)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+cli.main()
+"""
+
+
 @pytest.mark.parametrize(
     ("stage", "kill"),
     [
-        ("Sampling: 50", signal.SIGINT),
-        ("Cross-validating", signal.SIGKILL),
-        ("Summarising", signal.SIGINT),
+        ("effectlens.studies.catalogue.build_trial", "SIGINT"),
+        ("effectlens.fitting.sampler._wait", "SIGINT"),
+        ("effectlens.fitting.sampler._wait", "SIGKILL"),
+        ("os.fsync", "SIGKILL"),
+        ("os.fsync", "SIGTERM"),
+        ("effectlens.fitting.comparison.pointwise", "SIGHUP"),
+        ("effectlens.fitting.population_summary.quantile_bins", "SIGTERM"),
+        ("effectlens.api.save_fit", "SIGKILL"),
     ],
 )
-def test_a_killed_fit_leaves_the_old_file(study, stage, kill, monkeypatch):
+def test_a_fit_killed_at_any_stage_leaves_the_old_file_and_can_go_on(
+    study, stage, kill, command, small_fit, monkeypatch
+):
     monkeypatch.setenv("EFFECTLENS_CACHE", str(study.parent / "cache"))
+    arms_data(500).to_csv(study.with_name("trial.csv"), index=False)
     (out := study.with_name("fit.nc")).write_text("the old fit")
-    arguments = [sys.executable, "-m", "effectlens", "fit", study, "--out", out, "--quick"]
+    fit = ["fit", study, "--out", out, "--quick", "--jobs", "1"]
+    child = subprocess.run(
+        [sys.executable, "-c", KILLED_AT, stage, kill, *fit], capture_output=True, text=True
+    )
+    assert out.read_text() == "the old fit"
+    assert child.returncode == (-signal.SIGKILL if kill == "SIGKILL" else 130)
+    if kill != "SIGKILL":
+        assert "Run the command again" in child.stderr and "Traceback" not in child.stderr
+        assert not list(study.parent.rglob("*.partial"))
+    assert command(*fit)[0] == 0 and not list((study.parent / "cache").glob("unfinished/*"))
+    np.testing.assert_array_equal(
+        effectlens.load(out).posterior().coefficients, small_fit.posterior().coefficients
+    )
 
-    def listen():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as child:
-        next(line for line in child.stderr if line.startswith(stage))
-        child.send_signal(kill)
-        message = child.stderr.read()
-    assert out.read_text() == "the old fit" and not list(study.parent.glob(".*partial"))
-    if kill == signal.SIGINT:
-        assert (
-            child.returncode == 130
-            and "Run the command again" in message
-            and "Traceback" not in message
-        )
+def test_a_disk_that_fills_leaves_the_old_file_and_says_what_to_do(study, command):
+    (out := study.with_name("fit.nc")).write_text("the old fit")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    effectlens.fit(study, quick=True)  # So that the kernels are compiled and cached beforehand.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        status, _, message = command("fit", study, "--out", out, "--quick")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 2 and "Nothing there was changed" in message and "try again" in message
+    assert out.read_text() == "the old fit" and not list(study.parent.glob("*.partial"))
 
 
 def test_finished_fits_survive_an_interruption_and_are_not_repeated(study, monkeypatch, tmp_path):
