@@ -12,7 +12,7 @@ from scipy.special import expit
 from effectlens.study.files import study_to_toml
 from effectlens.study.spec import Study
 
-from .simulated import arms_data, arms_study, dose_data, dose_study
+from .simulated import arms_data, arms_study, dose_data, dose_study, gusto_patients
 from .timing import EFFECTLENS, timed
 
 
@@ -50,11 +50,8 @@ def covariates(folder: Path, times: int) -> None:
 
 
 def scoring(folder: Path, times: int) -> None:
-    rng, size = np.random.default_rng(0), 100_000 * times
-    numbers = rng.normal([60, 75, 130], [10, 12, 20], (size, 3)).round(3)
-    people = pd.DataFrame(numbers, columns=["age", "pulse", "sysbp"])
-    people = people.assign(Killip=rng.choice(["I", "II"], size), pmi="no", miloc="Other")
-    people.to_csv(folder / "people.csv", index=False)
+    size = 100_000 * times
+    gusto_patients(size).to_csv(folder / "people.csv", index=False)
     options = (folder / "people.csv", "--out", folder / "scores.csv")
     timed(f"score {size:,} patients", *EFFECTLENS, "predict", "gusto", *options)
 

@@ -77,5 +77,13 @@ def dose_data(trials: int, seed: int = 0, drugs: tuple[str, ...] = ("alpha",)) -
     return pd.DataFrame(arms, columns=["trial", "drug", "dose", "n", "events"])
 
 
+def gusto_patients(count: int) -> pd.DataFrame:
+    """A list to score, in which nearly every number is distinct."""
+    rng = np.random.default_rng(0)
+    numbers = rng.normal([60, 75, 130], [10, 12, 20], (count, 3)).round(3)
+    people = pd.DataFrame(numbers, columns=["age", "pulse", "sysbp"])
+    return people.assign(Killip=rng.choice(["I", "II"], count), pmi="no", miloc="Other")
+
+
 def arms_trial(patients: int, **changes: Any) -> Trial:
     return open_study(arms_study(**changes), arms_data(patients))

@@ -7,6 +7,7 @@ from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import INTERACTION, main_models
 from effectlens.model.terms import Model
 from effectlens.studies.catalogue import open_study
+from effectlens.study.spec import Study
 from effectlens.study.trial import Trial
 
 DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared")) / "data"
@@ -16,6 +17,16 @@ FILES = {
     "ist": "ist.csv",
     "ssri": "ssri.csv",
 }
+
+
+INDO = Study.model_validate(
+    {
+        "outcome": {"column": "outcome", "event": "1_yes", "harmful": True},
+        "treatment": {"column": "rx", "reference": "0_placebo"},
+        "covariates": {name: {} for name in ("age", "risk", "gender", "sod", "pep")},
+    }
+)
+"""The small trial: 602 patients, in indo_rct.csv."""
 
 
 def benchmark_model(name: str) -> tuple[Model, Trial]:

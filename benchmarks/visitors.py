@@ -1,0 +1,67 @@
+"""Visitors that speak to a loopback server by websocket alone, and so cost it no browser."""
+
+import asyncio
+import json
+import random
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+from threading import Event
+from time import perf_counter
+
+from websockets.asyncio.client import connect
+
+from .browsing import Server
+
+SLIDERS = {"gusto": ("patient.sysbp", 80, 180), "antipsychotics": ("dose", 100, 1000)}
+
+
+@asynccontextmanager
+async def slider(server: Server, study: str) -> AsyncIterator[Callable[[float], Awaitable[float]]]:
+    """Open a study's first page. Moving its slider to a fraction gives the reply's seconds."""
+    key, low, high = SLIDERS[study]
+    address = f"ws://127.0.0.1:{server.port}/websocket/"
+    async with connect(address, max_size=None, proxy=None) as socket:
+
+        async def send(method: str, data: dict[str, object], awaited: str) -> re.Match[str]:
+            await socket.send(json.dumps({"method": method, "data": data}))
+            while not (found := re.search(awaited, str(await socket.recv()))):
+                pass
+            return found
+
+        opening = {"study_name": study, ".clientdata_output_study_hidden": False}
+        form = (await send("init", opening, r'data-form=\\"(\w+)'))[1]
+
+        async def move(fraction: float) -> float:
+            start, settings = perf_counter(), {key: low + fraction * (high - low)}
+            await send("update", {"request": {"form": form, "settings": settings}}, '"panels"')
+            return perf_counter() - start
+
+        await move(0.5)
+        yield move
+
+
+@contextmanager
+def bystander(server: Server) -> Iterator[list[float]]:
+    """The reply times of a visitor who keeps moving a slider meanwhile."""
+    times: list[float] = []
+    arrived, done = Event(), Event()
+
+    async def visit() -> None:
+        async with slider(server, "gusto") as move:
+            arrived.set()
+            start = perf_counter()
+            while not done.is_set():
+                times.append(await move(random.random()))
+                # Without pause at first, so as not to miss a job that is soon over.
+                await asyncio.sleep(min((perf_counter() - start) / 20, 0.1))
+
+    with ThreadPoolExecutor(1) as thread:
+        visiting = thread.submit(asyncio.run, visit())
+        arrived.wait(30)
+        try:
+            yield times
+        finally:
+            done.set()
+        visiting.result()
