@@ -104,6 +104,9 @@ def _tables(model: Model, rows: Rows) -> list[tuple[list[int], Codes, Codes]]:
 
 def build_lookup(model: Model, trial: Trial) -> Lookup:
     """Tabulate a collapsed trial."""
+    # Sorted rows would add to the same entry many times running, each waiting for the last. Entries
+    # are numbered after this shuffle, so that a table of distinct values is read in order.
+    trial = trial.take(np.random.default_rng(0).permutation(len(trial.rows)))
     entry_of_row, values, link_column, link_coefficient = [], [], [], []
     panel_entries, panel_columns = [0], [0]
     for terms, codes, examples in _tables(model, trial.rows):
@@ -126,16 +129,14 @@ def build_lookup(model: Model, trial: Trial) -> Lookup:
                 link_coefficient.append(coefficients[example, position])
             panel_entries.append(panel_entries[-1] + len(entries))
             panel_columns.append(panel_columns[-1] + len(column_of))
-    # Sorted rows would add to the same entry many times running, each waiting for the last.
-    mixed = np.random.default_rng(0).permutation(len(trial.rows))
     return Lookup(
-        np.array([entries[mixed] for entries in entry_of_row]),
+        np.array(entry_of_row),
         np.array(panel_entries),
         np.array(panel_columns),
         np.concatenate(values),
         np.array(link_column),
         np.array(link_coefficient),
-        trial.events[mixed],
-        trial.totals[mixed],
-        np.flatnonzero(trial.totals[mixed] != 1),
+        trial.events,
+        trial.totals,
+        np.flatnonzero(trial.totals != 1),
     )
