@@ -24,7 +24,7 @@ function showPage(name) {
     (section) => section.dataset.page !== "score" || one("[data-study]").dataset.kind === "arms",
   );
   const shown = sections.find((section) => section.dataset.page === name) ?? sections[0];
-  page = shown.dataset.page;
+  page = one("main").dataset.shown = shown.dataset.page;
   for (const section of all("[data-page]")) section.hidden = section !== shown;
   for (const each of all("[data-study] > p")) each.hidden = page === "fit";
   studies.hidden = page === "fit";

@@ -43,7 +43,7 @@ export function followTyped(field) {
 }
 
 function showPanel(slot, panel) {
-  slot.hidden = false;
+  for (let box = slot; box.matches(".panel, .stack, .grid"); box = box.parentElement) box.hidden = false;
   for (const part of ["above", "below"]) {
     const element = slot.querySelector(`.${part}`);
     if (element.shown !== panel[part]) element.innerHTML = element.shown = panel[part];

@@ -1,6 +1,9 @@
 // Drawing figures: those in sight at once, the rest when the controls come to rest.
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false };
+// Where only the points have moved, redrawing the axes would take most of the time.
+const TRACES_ONLY = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+const withoutPoints = (key, value) => ((key === "x" || key === "y") && Array.isArray(value) ? null : value);
 const REST_MS = 250;
 const waiting = new Map();
 const inSight = new WeakSet();
@@ -14,14 +17,21 @@ function loadPlotly() {
   }));
 }
 
-function draw(plot) {
+function draw(plot, width = plot.clientWidth) {
   const figure = waiting.get(plot);
   waiting.delete(plot);
-  if (!figure || !plot.clientWidth) return;
+  if (!figure || !width) return;
   const { data, layout } = structuredClone(figure);
-  const staticPlot = layout.hovermode === false;
-  Plotly.react(plot, data, { ...layout, width: plot.clientWidth }, { ...CONFIG, staticPlot });
-  plot.drawnWidth = plot.clientWidth;
+  const frame = JSON.stringify([figure, width], withoutPoints);
+  if (frame === plot.frame && layout.xaxis.range && layout.yaxis.range) {
+    // The points are set now and not by the animation, which runs later and may be overtaken.
+    data.forEach(({ x, y }, n) => Object.assign(plot.data[n], { x, y }));
+    Plotly.animate(plot, { data: data.map(() => ({})) }, TRACES_ONLY).catch(() => {});
+  } else {
+    Plotly.react(plot, data, { ...layout, width }, { ...CONFIG, staticPlot: layout.hovermode === false });
+  }
+  plot.frame = frame;
+  plot.drawnWidth = width;
 }
 
 function drawOneAtRest() {
@@ -33,7 +43,9 @@ function drawOneAtRest() {
 
 export async function drawWaiting() {
   await loadPlotly();
-  for (const plot of waiting.keys()) if (inSight.has(plot)) draw(plot);
+  // Every width is read first: reading one after a plot is drawn would lay the page out again.
+  const seen = [...waiting.keys()].filter((plot) => inSight.has(plot));
+  for (const [plot, width] of seen.map((plot) => [plot, plot.clientWidth])) draw(plot, width);
   clearTimeout(restTimer);
   restTimer = setTimeout(drawOneAtRest, REST_MS);
 }

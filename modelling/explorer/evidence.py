@@ -38,7 +38,7 @@ def evidence_ui(_: Fitted, controls: Controls) -> TagList:
             slot("ladder"),
             grid(slot("ridgeline"), slot("calibration", style="short")),
             grid(
-                tags.div(slot("check_overall"), slot("check_drug"), class_="stack"),
+                tags.div(slot("check_overall"), slot("check_drug"), class_="stack", hidden=True),
                 slot("check_trial"),
             ),
             chapter("The priors"),

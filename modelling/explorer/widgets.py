@@ -116,8 +116,9 @@ def slot(name: str, *controls: TagChild, style: str = "") -> Tag:
     )
 
 
-def grid(*panels: TagChild) -> Tag:
-    return tags.div(*panels, class_="grid")
+def grid(*slots: TagChild) -> Tag:
+    """Hidden until one of its slots is shown."""
+    return tags.div(*slots, class_="grid", hidden=True)
 
 
 def chapter(title: str) -> Tag:

@@ -58,6 +58,12 @@ def round_range(low: float, high: float) -> list[float]:
     return [floor(low / step) * step, ceil(high / step) * step]
 
 
+def held_range(traces: list[Trace]) -> list[float]:
+    """A round range for the y axis that takes in 0 and every point."""
+    heights = [0, *(y for trace in traces for y in trace["y"] if y is not None)]
+    return round_range(min(heights), max(heights))
+
+
 def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
     text = as_text(title) + (f"<br><i>{as_text(note)}</i>" if note else "")
     return {

@@ -13,6 +13,7 @@ from ..figures.theme import (
     Trace,
     axis,
     figure,
+    held_range,
     markers,
     round_range,
     rule,
@@ -121,7 +122,11 @@ def _difference(choice: DoseChoice, title: str, doses: Floats, draws: Floats, no
         title,
         text=[f"For a typical patient at dose {words.significant(doses[-1])}: {last} {unit}."],
         figure=figure(
-            traces, choice.dose_axis(), axis(f"Difference ({unit})"), 270, shapes=[rule(y=0)]
+            traces,
+            choice.dose_axis(),
+            axis(f"Difference ({unit})", range=held_range(traces)),
+            270,
+            shapes=[rule(y=0)],
         ),
         notes=[note],
         draws=lambda: {
@@ -179,7 +184,9 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
             text=[
                 f"For a typical patient at dose {words.significant(doses[-1])}: {'; '.join(ends)}."
             ],
-            figure=figure(traces, choice.dose_axis(), axis("Risk (%)", rangemode="tozero"), 270),
+            figure=figure(
+                traces, choice.dose_axis(), axis("Risk (%)", range=held_range(traces)), 270
+            ),
         ),
         "between_subgroups": _difference(
             choice,

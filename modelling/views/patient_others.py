@@ -6,7 +6,7 @@ from ..effects.contrasts import MEASURES
 from ..effects.estimates import estimate
 from ..figures.distributions import Series
 from ..figures.intervals import Estimates, banded, forest
-from ..figures.theme import axis, figure, rule
+from ..figures.theme import axis, figure, held_range, rule
 from ..model.fitted import Fitted
 from . import bedside, words
 from .comparison import SCALES
@@ -32,8 +32,9 @@ def what_if(fit: Fitted, settings: Settings) -> Panels:
         rows = [Estimates.of(series, choice.interval)]
         plot = forest(labels, rows, scale.axis, choice.comparison.sides("ARR"), no_effect=0)
     else:
-        x, y = axis(axis_title(fit, name)), axis(scale.axis)
-        plot = figure(banded(values, series, choice.interval), x, y, shapes=[rule(y=0)])
+        traces = banded(values, series, choice.interval)
+        x = axis(axis_title(fit, name), range=values[[0, -1]].tolist())
+        plot = figure(traces, x, axis(scale.axis, range=held_range(traces)), shapes=[rule(y=0)])
     ends = [
         f"{words.with_interval(estimate(arr[end], choice.interval), words.points)} at "
         f"{labels[end] if labels else words.plain(values[end])}"

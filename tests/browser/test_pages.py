@@ -62,3 +62,33 @@ def test_a_report_draws_with_no_network(browser, bundled, tmp_path):
             for part in (record.data_hash, f"Seed {record.seed}", "nutpie", "Mock patient 4")
         )
         assert page.locator(".plot").count() > 25 and serious_faults(page) == []
+
+
+STALE_PLOTS = """async () => {
+    const drawing = plot => [...plot.querySelectorAll(".scatterlayer path, .xtick, .ytick")]
+        .map(part => `${part.getAttribute("d")} ${part.getAttribute("transform")} ${part.textContent}`)
+        .sort().join();
+    const stale = [];
+    for (const plot of document.querySelectorAll("[data-page]:not([hidden]) .js-plotly-plot")) {
+        const {data, layout} = structuredClone(plot.figure);
+        const fresh = document.body.appendChild(document.createElement("div"));
+        await Plotly.newPlot(fresh, data, {...layout, width: plot.clientWidth});
+        if (drawing(plot) !== drawing(fresh)) stale.push(plot.parentElement.dataset.slot);
+        fresh.remove();
+    }
+    return stale;
+}"""
+
+
+@pytest.mark.parametrize(("study", "name"), [("gusto", "patient"), ("antipsychotics", "dose")])
+def test_plots_that_followed_a_slider_equal_ones_drawn_afresh(visit, study, name):
+    page = visit(study, name)
+    page.set_viewport_size({"width": 1400, "height": 4400})
+    page.wait_for_selector(".js-plotly-plot")
+    page.get_by_label("Age slider").focus()
+    for keys in (["ArrowRight"] * 6, ["End", "ArrowLeft", "Home", *["ArrowRight"] * 3]):
+        for key in keys:
+            page.keyboard.press(key, delay=40)
+        page.wait_for_selector("form[aria-busy]", state="detached")
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 500)))")
+        assert page.evaluate(STALE_PLOTS) == []
