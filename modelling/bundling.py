@@ -8,14 +8,13 @@ import shutil
 from collections.abc import Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from .errors import EffectLensError
 from .explorer.shelf import shelve
-from .files import packaged
+from .files import filling, packaged
 
 _SERVING = (
     "commands",
@@ -39,7 +38,6 @@ app = create_app([Path(__file__).parent / "fits" / name for name in fits], uploa
 
 
 def stage(fits: Sequence[str | Path], out: Path) -> None:
-    """Built in a temporary folder, and moved to `out` once it is whole."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise EffectLensError(f"{out} is not empty. Remove it or choose another folder.")
     shelf = shelve(fits)
@@ -48,25 +46,17 @@ def stage(fits: Sequence[str | Path], out: Path) -> None:
     names = [re.sub(r"[^\w-]", "_", name) + ".nc" for name in shelf]
     if len(set(names)) < len(names):
         raise EffectLensError("Two fit files have nearly the same name. Rename one.")
-    try:
-        with TemporaryDirectory(prefix="effectlens-") as temporary:
-            folder = Path(temporary, "bundle")
-            copies = dict(_package_files())
-            copies |= {
-                Path("fits", name): each.path
-                for name, each in zip(names, shelf.values(), strict=True)
-            }
-            for target, source in copies.items():
-                (folder / target).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, folder / target)
-            (folder / "app.py").write_text(_APP.format(fits=json.dumps(names)))
-            (folder / "requirements.txt").write_text("".join(sorted(pinned_requirements())))
-            (folder / "manifest.json").write_text(json.dumps(_manifest(folder), indent=2))
-            out.mkdir(parents=True, exist_ok=True)
-            for staged in list(folder.iterdir()):
-                shutil.move(staged, out)
-    except OSError as error:
-        raise EffectLensError(f"Cannot stage {out}: {error.strerror or error}.") from error
+    copies = dict(_package_files())
+    copies |= {
+        Path("fits", name): each.path for name, each in zip(names, shelf.values(), strict=True)
+    }
+    with filling(out) as folder:
+        for target, source in copies.items():
+            (folder / target).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / target)
+        (folder / "app.py").write_text(_APP.format(fits=json.dumps(names)))
+        (folder / "requirements.txt").write_text("".join(sorted(pinned_requirements())))
+        (folder / "manifest.json").write_text(json.dumps(_manifest(folder), indent=2))
 
 
 def _package_files() -> Iterator[tuple[Path, Path]]:

@@ -8,11 +8,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from platformdirs import user_cache_path
 
 from .errors import EffectLensError
+
+
+def _refusal(path: Path, error: OSError) -> EffectLensError:
+    remedy = "Free some space or choose" if error.errno == errno.ENOSPC else "Choose"
+    return EffectLensError(
+        f"Cannot write {path}: {error.strerror or error}. Nothing there was changed. "
+        f"{remedy} another place, then try again."
+    )
 
 
 @contextmanager
@@ -31,11 +40,7 @@ def _partial_file(path: Path) -> Iterator[tuple[BinaryIO, Path, Path]]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        remedy = "Free some space or choose" if error.errno == errno.ENOSPC else "Choose"
-        raise EffectLensError(
-            f"Cannot write {path}: {error.strerror or error}. Nothing there was changed. "
-            f"{remedy} another place, then try again."
-        ) from error
+        raise _refusal(path, error) from error
 
 
 def check_writable(path: Path) -> None:
@@ -58,6 +63,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """A temporary folder inside a new or empty `folder`, whose contents move up once all are whole."""
+    is_new = not folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(".partial", ".", folder) as temporary:
+            yield Path(temporary)
+            for staged in list(Path(temporary).iterdir()):
+                staged.rename(folder / staged.name)
+    except OSError as error:
+        raise _refusal(folder, error) from error
+    finally:
+        if is_new and folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def packaged(package: str, name: str) -> Path:

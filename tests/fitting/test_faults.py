@@ -115,17 +115,21 @@ def test_a_fit_killed_at_any_stage_leaves_the_old_file_and_can_go_on(
     )
 
 
-def test_a_disk_that_fills_leaves_the_old_file_and_says_what_to_do(study, command):
-    (out := study.with_name("fit.nc")).write_text("the old fit")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+@pytest.mark.parametrize("verb", ["fit", "report", "bundle"])
+def test_a_write_that_fails_midway_changes_nothing_and_says_what_to_do(study, command, verb):
+    out = study.with_name("out")
+    if verb != "bundle":
+        out.write_text("the old file")
     effectlens.fit(study, quick=True)  # So that the kernels are compiled and cached beforehand.
+    before = {path: path.read_bytes() for path in study.parent.iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
-        status, _, message = command("fit", study, "--out", out, "--quick")
+        status, _, message = command(verb, study if verb == "fit" else "ssri", "--out", out)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert status == 2 and "Nothing there was changed" in message and "try again" in message
-    assert out.read_text() == "the old fit" and not list(study.parent.glob("*.partial"))
+    assert {path: path.read_bytes() for path in study.parent.iterdir()} == before
 
 
 def test_finished_fits_survive_an_interruption_and_are_not_repeated(study, monkeypatch, tmp_path):
