@@ -30,7 +30,6 @@ def main() -> None:
         folder = Path(name)
         small_fit(folder)
         timed("--help", *EFFECTLENS, "--help", runs=3)
-        timed("curve", *EFFECTLENS, "curve", "antipsychotics", "--dose", 100, runs=3)
         outcome = {"column": "weight_gain", "total": "n", "harmful": True}
         fourteen = dose_study(
             {"column": "olanzapine_mg_per_day", "knots": "auto"}, outcome=outcome, simulated=False
