@@ -60,7 +60,7 @@ def _stop_tidily() -> None:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage: looking among them cost a quarter of a small fit.
+    # Imports make many objects and no garbage. Searching them, then and at exit, slows short runs.
     gc.set_threshold(100_000)
     _stop_tidily()
     status = run()

@@ -1,6 +1,6 @@
 """The compiled density as C functions, which nutpie's threads call without taking the GIL.
 
-They are compiled once for every study: the target reaches them as a pointer to its arrays.
+They are compiled once, for any study: the target reaches them as a pointer to its arrays.
 """
 
 from functools import cache
