@@ -21,7 +21,6 @@ from .target import build_target, parameter_counts
 
 _STATS = {
     "logp": "lp",
-    "diverging": "diverging",
     "energy": "energy",
     "n_steps": "n_steps",
     "step_size": "step_size",

@@ -1,11 +1,11 @@
 """The bundled studies, and opening any study with its data."""
 
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import EffectLensError, unknown
+from ..files import packaged
 from ..study.checking import build_trial, needed_columns
 from ..study.files import parse_study, read_study
 from ..study.spec import Study
@@ -29,7 +29,7 @@ def load_study(study: str | Path | Study) -> Study:
     if isinstance(study, Study):
         return study
     if name := _bundled_name(study):
-        text = (files(__package__) / f"{name}.toml").read_text(encoding="utf-8")
+        text = packaged("effectlens.studies", f"{name}.toml").read_text(encoding="utf-8")
         return parse_study(text, name)
     if not Path(study).suffix and not Path(study).exists():
         raise EffectLensError(f"No such file, and {unknown('bundled study', str(study), BUNDLED)}")

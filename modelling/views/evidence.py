@@ -22,7 +22,6 @@ from .panels import Panel, Panels
 from .priors import prior_controls, prior_panels, sensitivity
 
 _MOST_RIDGES = 60
-_INTERVAL = words.interval_name(PATIENT_INTERVAL)
 
 
 def controls(fit: Fitted) -> Controls:
@@ -117,7 +116,9 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
         f"Modelled risk by arm: {fit.study.covariate_label(name)}",
         text=[f"From {first} to {last}: {'; '.join(ranges)}."],
         figure=plot,
-        notes=[f"An otherwise typical patient, under the interaction model, with {_INTERVAL}s."],
+        notes=[
+            f"An otherwise typical patient, under the interaction model, with {words.USUAL_INTERVAL}s."
+        ],
     )
 
 
@@ -134,7 +135,7 @@ def _interactions(fit: Fitted, _: Settings) -> Panels:
         ]
     )
     lower, upper = band(posterior.coefficients[positions], PATIENT_INTERVAL)[1:]
-    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {_INTERVAL} that leaves out 0."
+    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {words.USUAL_INTERVAL} that leaves out 0."
     clearest = np.sort(np.argsort(-np.abs(lower + upper) / (upper - lower))[:_MOST_RIDGES])
     names = [posterior.names["beta"][position] for position in positions[clearest]]
     draws = posterior.coefficients[positions[clearest]]

@@ -15,8 +15,6 @@ from .controls import Controls, Settings
 from .page import Page
 from .panels import Panel, Panels
 
-_INTERVAL = words.interval_name(PATIENT_INTERVAL)
-
 
 def controls(fit: Fitted) -> Controls:
     return {"model": model_control(fit)}
@@ -128,7 +126,7 @@ def _quarters(comparison: Comparison, population: Population) -> Panel:
     return Panel(
         "Modelled beside observed, by quarter of baseline risk",
         text=[
-            f"ARR in percentage points, with {_INTERVAL}s. Observed values are crude differences."
+            f"ARR in percentage points, with {words.USUAL_INTERVAL}s. Observed values are crude differences."
         ],
         figure=forest(names, sets, SCALES["ARR"].axis, comparison.sides("ARR"), no_effect=0),
         table=[("Quarter", "Patients", "Modelled ARR", "Observed ARR"), *rows],

@@ -16,8 +16,6 @@ from .controls import Controls, Number, Settings
 from .page import Page
 from .panels import Panel, Panels
 
-_INTERVAL = words.interval_name(PATIENT_INTERVAL)
-
 
 def _effect_prior(study: Study) -> Prior:
     return study.priors.dose if study.dose else study.priors.treatment
@@ -79,7 +77,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
         ),
         "prior_difference": Panel(
             "Differences that the priors expect",
-            text=[f"Median and {_INTERVAL}: {told(draws['ARR'], words.points)} points."],
+            text=[f"Median and {words.USUAL_INTERVAL}: {told(draws['ARR'], words.points)} points."],
             figure=densities(
                 [Series(100 * draws["ARR"])],
                 f"{words.opening(names[1])} minus {names[0]} (points)",
@@ -118,7 +116,7 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
         "sensitivity": Panel(
             "The trial's average under other priors",
             text=[
-                f"Refitted with a narrower and a wider prior on the treatment effect; {_INTERVAL}s."
+                f"Refitted with a narrower and a wider prior on the treatment effect; {words.USUAL_INTERVAL}s."
             ],
             figure=forest([row[0] for row in rows], sets, scale.axis, comparison.sides("ARR"), 0),
             table=[

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from math import floor, log10
 
+from ..defaults import PATIENT_INTERVAL
 from ..figures.distributions import Tail
 from ..model.summaries import Estimate
 from ..study.spec import Outcome, Study
@@ -62,6 +63,9 @@ def with_interval(estimate: Estimate, show: Format) -> str:
 
 def interval_name(interval: float) -> str:
     return f"{100 * interval:g}% interval"
+
+
+USUAL_INTERVAL = interval_name(PATIENT_INTERVAL)
 
 
 def interval_headings(interval: float) -> tuple[str, str, str]:
