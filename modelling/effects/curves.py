@@ -7,10 +7,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..errors import EffectLensError, unknown
-from ..model.bases import Curve, Curves
+from ..model.bases import Curves, Drug, RootDoses
+from ..model.dose_model import TAU
 from ..model.factors import ByGroup
 from ..model.posterior import Posterior
 from ..model.summaries import CovariateSummary, Subgroup
+from ..model.terms import Term
 from ..study.trial import Codes, Floats, Rows
 from .contrasts import risk_of
 
@@ -26,13 +28,16 @@ class CurveDraws:
     posterior: Posterior
     covariates: Mapping[str, CovariateSummary]
     trial_shares: tuple[float, ...]
+    common_to_trials: tuple[str, ...] = ()
+    """Drugs whose curve is the same in every trial."""
 
     @cached_property
-    def curves(self) -> dict[str, Curve]:
-        bases = (term.basis for term in self.posterior.model.terms)
-        return {c.name: c for basis in bases if isinstance(basis, Curves) for c in basis.curves}
+    def curves(self) -> dict[str, Drug]:
+        basis = self.posterior.model.terms[0].basis
+        assert isinstance(basis, Curves | RootDoses)
+        return {curve.name: curve for curve in basis.curves}
 
-    def curve(self, drug: str) -> Curve:
+    def curve(self, drug: str) -> Drug:
         if drug not in self.curves:
             raise EffectLensError(unknown("drug", drug, self.curves))
         return self.curves[drug]
@@ -92,12 +97,12 @@ class CurveDraws:
         return self._times_draws(design[:count] - design[count:])
 
     @cached_property
-    def plotted_log_odds_ratio(self) -> Callable[[str, float, int, Subgroup], Floats]:
-        """At so many doses from 0 to an end. Kept, since no covariate's slider changes them."""
+    def plotted_log_odds_ratio(self) -> Callable[[str, tuple[float, ...], Subgroup], Floats]:
+        """For a drug, some doses and a subgroup. Kept, since no covariate's slider changes them."""
 
         @lru_cache(_KEPT_CURVES)
-        def plotted(drug: str, end: float, count: int, subgroup: Subgroup) -> Floats:
-            return self.log_odds_ratio(drug, np.linspace(0, end, count), patient_in(subgroup))
+        def plotted(drug: str, doses: tuple[float, ...], subgroup: Subgroup) -> Floats:
+            return self.log_odds_ratio(drug, np.array(doses), patient_in(subgroup))
 
         return plotted
 
@@ -118,38 +123,74 @@ class CurveDraws:
                 return np.asarray(np.log(risk / (1 - risk)) - others)
         return np.zeros(coefficients.shape[1])
 
+    @cached_property
+    def varying(self) -> Term | None:
+        """The term by which trials depart from the mean."""
+        return next((term for term in self.posterior.model.terms if term.role == "group"), None)
+
+    @cached_property
+    def tau(self) -> Floats | None:
+        """The sd between trials of any two arms' log odds ratio, where arms depart one by one."""
+        names = self.posterior.names["sigma"]
+        return self.posterior.pooled("sigma")[names.index(TAU)] if TAU in names else None
+
+    @property
+    def has_trial_curves(self) -> bool:
+        """Whether each trial has a whole curve of its own, and not just its arms."""
+        inputs = self.varying.basis.inputs if self.varying else frozenset()
+        return any(kind == "dose" for kind, _ in inputs)
+
+    def _departure_columns(self, drug: str, doses: Floats) -> Floats:
+        """The varying term's columns at each dose, less those at dose 0."""
+        assert self.varying
+        given = np.append(0.0, doses)
+        is_own_arm = (given > 0) & (drug not in self.common_to_trials)
+        rows = replace(self._rows(drug, given, {}), trial_arm=is_own_arm.astype(np.intp))
+        columns = self.varying.basis.columns(rows)
+        return np.asarray(columns[1:] - columns[0])
+
     def new_trial_departure(self, drug: str, doses: Floats, seed: int | None = None) -> Floats:
         """How a new trial's log odds ratio might differ from the mean's; by seed, another's."""
-        term = next((term for term in self.posterior.model.terms if term.role == "group"), None)
-        if term is None:
+        if self.varying is None:
             return np.zeros((len(doses), self.posterior.diagnostics.draws))
-        columns = term.basis.columns(self._rows(drug, np.append(0.0, doses), {}))
-        departures = self._new_trial if seed is None else self._departures(seed)
-        return np.asarray((columns[1:] - columns[0]) @ departures)
+        departures = self._new_trial if seed is None else self.departures(seed)
+        return self._departure_columns(drug, doses) @ departures
+
+    def between_trial_sd(self, drug: str, dose: float) -> Floats | None:
+        """τ for the log odds ratio at this dose, by draw; None where trials share one curve."""
+        if self.varying is None:
+            return None
+        columns = self._departure_columns(drug, np.array([dose]))[0]
+        if not columns.any():
+            return None
+        loadings = columns[:, None] * self._scales
+        if self.posterior.model.correlated:
+            loadings = np.einsum("id,dij->jd", loadings, self._correlation_root)
+        return np.asarray(np.linalg.norm(loadings, axis=0))
 
     @cached_property
     def _new_trial(self) -> Floats:
-        return self._departures(0)
+        return self.departures(0)
 
-    def _departures(self, seed: int) -> Floats:
+    @cached_property
+    def _scales(self) -> Floats:
+        """The varying term's columns by draws."""
+        model, term = self.posterior.model, self.varying
+        assert term and term.prior.kind == "scaled"
+        number = model.terms.index(term)
+        positions = [model.scales[number, name] for name in term.prior.scale_of_column]
+        return self.posterior.pooled("sigma")[positions]
+
+    def departures(self, seed: int) -> Floats:
         """A new trial's coefficients: the varying term's columns by draws."""
-        model = self.posterior.model
-        number, prior = next((n, t.prior) for n, t in enumerate(model.terms) if t.role == "group")
-        assert prior.kind == "scaled"
-        scales = self.posterior.pooled("sigma")[
-            [model.scales[number, x] for x in prior.scale_of_column]
-        ]
-        noise = np.random.default_rng(seed).standard_normal(scales.shape)
-        if prior.lkj:
-            noise = np.einsum("dij,jd->id", self._correlation_root(), noise)
-        return np.asarray(scales * noise)
+        noise = np.random.default_rng(seed).standard_normal(self._scales.shape)
+        if self.posterior.model.correlated:
+            noise = np.einsum("dij,jd->id", self._correlation_root, noise)
+        return np.asarray(self._scales * noise)
 
+    @cached_property
     def _correlation_root(self) -> Floats:
-        assert self.posterior.model.correlated
-        order, below = (
-            len(self.posterior.model.correlated.basis.names),
-            self.posterior.pooled("rho"),
-        )
+        order, below = len(self._scales), self.posterior.pooled("rho")
         # The ridge covers the rounding of stored draws; only the lower triangle is read.
         matrices = np.tile(np.eye(order) * (1 + order * 2e-5), (below.shape[1], 1, 1))
         matrices[:, *np.tril_indices(order, -1)] = below.T

@@ -36,11 +36,12 @@ def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple
     return scored, tuple(rungs)
 
 
-def choose_knots(runner: Runner, trial: Trial) -> tuple[int, Posterior, tuple[Rung, ...]]:
-    """The study's own number of knots or the search's, its posterior, and what was compared."""
+def choose_knots(runner: Runner, trial: Trial) -> tuple[int | None, Posterior, tuple[Rung, ...]]:
+    """The study's own knots (None for the smooth) or the search's, the fit, and what was compared."""
     assert trial.study.dose
-    knots = trial.study.dose.knots
-    if knots != "auto":
+    asked = trial.study.dose.knots
+    if asked != "auto":
+        knots = None if asked == "smooth" else asked
         return knots, runner.fit("Sampling", {0: Job(dose_model(trial, knots), trial)})[0], ()
     scored, rungs = search_knots(runner, trial)
     best = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
@@ -50,8 +51,8 @@ def choose_knots(runner: Runner, trial: Trial) -> tuple[int, Posterior, tuple[Ru
 def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
     knots, posterior, rungs = choose_knots(runner, trial)
     # Where the search kept the straight line, say if the doses allowed little else.
-    wanted = max(knots, bool(rungs))
-    notes = _support_notes(dose_model(trial, wanted), wanted)
+    wanted = max(knots or 0, bool(rungs))
+    notes = _support_notes(dose_model(trial, wanted), wanted) if wanted else ()
     runner.progress("Summarising", 0.0)
     sample = describe_sample(trial)
     dose, averaged = summarise_doses(posterior, trial, sample.covariates, runner.seed)

@@ -8,14 +8,16 @@ import numpy as np
 
 from ..effects.contrasts import odds_of
 from ..effects.curves import CurveDraws
-from ..model.bases import Curve
+from ..model.bases import Drug
+from ..model.disclosure import SMALLEST_COUNT
 from ..model.posterior import Posterior, Stored, for_storage
-from ..model.summaries import CovariateSummary, DoseSummary, Exposure, Subgroup
+from ..model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
 from ..study.trial import Floats, Trial
-from .binning import inner_quantiles, rate_bins, rounded_up
+from .binning import inner_quantiles, rate_bins, rounded, rounded_up
 from .compiled import kernel
 from .lookup import distinct
 from .predictive_checks import predictive_checks
+from .studied_doses import studied_doses, trial_arms
 
 _MESH_WITHIN = 24
 _MESH_BEYOND = 8
@@ -28,11 +30,14 @@ def summarise_doses(
     posterior: Posterior, trial: Trial, covariates: Mapping[str, CovariateSummary], seed: int
 ) -> tuple[DoseSummary, Stored]:
     shares = np.bincount(trial.rows.group, trial.totals) / trial.totals.sum()
-    draws = CurveDraws(posterior, covariates, tuple(shares.tolist()))
+    assert trial.study.dose
+    common = trial.study.dose.pool_across_trials
+    draws = CurveDraws(posterior, covariates, tuple(shares.tolist()), common)
     end = _FURTHEST * max(curve.largest for curve in draws.curves.values())
-    subgroups = _subgroups(trial)
+    subgroups, studied = _subgroups(trial), studied_doses(draws, trial, seed)
     exposures = {
-        name: _exposure(curve, trial, subgroups, end) for name, curve in draws.curves.items()
+        name: _exposure(curve, trial, subgroups, studied[name], end)
+        for name, curve in draws.curves.items()
     }
     none = trial.take(~trial.rows.doses.any(axis=1))
     untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.totals, 1)
@@ -43,35 +48,56 @@ def summarise_doses(
         trial_shares=draws.trial_shares,
         subgroups=subgroups,
         checks=predictive_checks(posterior, trial, seed),
+        arms=trial_arms(draws, trial),
     )
     return summary, for_storage(_averaged(draws, trial, summary))
 
 
-def _exposure(curve: Curve, trial: Trial, subgroups: tuple[Subgroup, ...], end: float) -> Exposure:
+def _exposure(
+    curve: Drug,
+    trial: Trial,
+    subgroups: tuple[Subgroup, ...],
+    studied: tuple[StudiedDose, ...],
+    end: float,
+) -> Exposure:
     takers = trial.take(curve.dose(trial.rows) > 0)
     doses, groups = curve.dose(takers.rows), takers.rows.group
-    # Closer together at the ends, where curves bend most.
-    within = curve.largest * (1 - np.cos(np.linspace(0, np.pi, _MESH_WITHIN + 1))) / 2
+    members = [
+        takers.rows.covariates[each.moderator] == each.level
+        if each.moderator
+        else np.ones(len(doses), bool)
+        for each in subgroups
+    ]
+    percentiles = inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
+    commonest = max(studied, key=lambda each: each.patients)
+    # Even in the root of the dose, in which curves are smooth.
+    within = curve.largest * np.linspace(0, 1, _MESH_WITHIN + 1) ** 2
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
     return Exposure(
         bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
-        percentiles=tuple(inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)),
+        percentiles=tuple(percentiles),
         largest_by_trial={
             trial.groups[group]: rounded_up(doses[groups == group].max())
             for group in np.unique(groups)
         },
         largest_by_subgroup=(
             curve.largest,
-            *(
-                rounded_up(
-                    doses[takers.rows.covariates[each.moderator] == each.level].max(initial=0)
-                )
-                for each in subgroups
-                if each.moderator
-            ),
+            *(rounded_up(doses[rows].max(initial=0)) for rows in members[1:]),
         ),
+        smallest_by_subgroup=tuple(_smallest(doses[rows], takers.totals[rows]) for rows in members),
+        most_studied=rounded(percentiles[9], 2) if commonest.is_band else commonest.dose,
+        studied=studied,
         mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
     )
+
+
+def _smallest(doses: Floats, patients: Floats) -> float:
+    """The lowest dose that several patients took, or else a round one that several were below."""
+    if patients.sum() < SMALLEST_COUNT:
+        return 0.0
+    order = np.argsort(doses)
+    lowest = doses[order][np.searchsorted(np.cumsum(patients[order]), SMALLEST_COUNT)]
+    return rounded(lowest, 9 if patients[doses == lowest].sum() >= SMALLEST_COUNT else 1)
 
 
 def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
@@ -109,7 +135,8 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
     meshes = {name: np.array(exposure.mesh) for name, exposure in summary.exposures.items()}
     shape = len(meshes), len(next(iter(meshes.values()))), posterior.diagnostics.draws
     spared, sizes = np.zeros((len(summary.subgroups), *shape)), np.zeros(len(summary.subgroups))
-    undosed = replace(trial, rows=replace(trial.rows, doses=np.zeros_like(trial.rows.doses)))
+    no_dose, no_arm = np.zeros_like(trial.rows.doses), np.full(len(trial.rows), -1)
+    undosed = replace(trial, rows=replace(trial.rows, doses=no_dose, trial_arm=no_arm))
     columns = [trial.rows.group, *(trial.rows.covariates[name] for name in moderators)]
     cells, examples = distinct(len(trial.rows), columns)
     for cell, example in enumerate(examples):
@@ -138,7 +165,7 @@ def _odds_ratios(
     exposure = summary.exposures[drug]
     log_ratios = draws.log_odds_ratio(drug, np.array(exposure.mesh), patient, group)
     untested = trial.groups[group] not in exposure.largest_by_trial
-    if untested and trial.study.dose.between_trials == "shared":
+    if untested and draws.has_trial_curves and trial.study.dose.between_trials == "shared":
         # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
         log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)
     return odds_of(log_ratios)

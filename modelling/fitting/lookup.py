@@ -52,13 +52,16 @@ def distinct(count: int, columns: Iterable[NDArray[np.generic]]) -> tuple[Codes,
 
 def _inputs(model: Model, rows: Rows) -> list[Inputs]:
     """For each term, the columns that determine its design row."""
-    exposure = {"arm": rows.arm, "dose": distinct(len(rows), rows.doses.T)[0]}
+    doses = distinct(len(rows), rows.doses.T)[0]
+    exposure = {"arm": rows.arm, "trial_arm": rows.trial_arm, "dose": doses}
     inputs = []
     for term in model.terms:
-        read: Inputs = {
-            (kind, name): rows.covariates[name] if kind == "covariate" else exposure[kind]
-            for kind, name in sorted(term.basis.inputs)
-        }
+        read: Inputs = {}
+        for kind, name in sorted(term.basis.inputs):
+            if kind == "covariate":
+                read[kind, name] = rows.covariates[name]
+            else:
+                read[kind, ""] = exposure[kind]
         if term.by:
             read["by", term.by.kind] = term.by.codes(rows)
         inputs.append(read)
@@ -84,7 +87,7 @@ def _tables(model: Model, rows: Rows) -> list[tuple[list[int], Codes, Codes]]:
     inputs = _inputs(model, rows)
     families: dict[object, list[int]] = {}
     for number, term in enumerate(model.terms):
-        dosed = ("dose", "") in term.basis.inputs
+        dosed = any(kind == "dose" for kind, _ in term.basis.inputs)
         families.setdefault("dose" if dosed else term.basis.inputs, []).append(number)
     separate = []
     for family in families.values():

@@ -126,8 +126,20 @@ def _nodes(model: Model) -> _Nodes:
         elif isinstance(term.prior, Independent):
             fixed += coefficients
         else:
-            blocks.setdefault(term.basis.inputs, []).extend(coefficients)
-    return _Nodes(list(blocks.values()), fixed, list(groups.values()))
+            drug = frozenset(each for each in term.basis.inputs if each[0] == "dose")
+            blocks.setdefault(drug or term.basis.inputs, []).extend(coefficients)
+    return _Nodes(_packed(list(blocks.values())), fixed, list(groups.values()))
+
+
+def _packed(blocks: list[list[int]]) -> list[list[int]]:
+    """Every node is padded to the size of the largest, so small blocks share nodes."""
+    room, nodes = max(map(len, blocks), default=0), list[list[int]]()
+    for block in blocks:
+        if node := next((each for each in nodes if len(each) + len(block) <= room), None):
+            node += block
+        else:
+            nodes.append(block)
+    return nodes
 
 
 def _hyperpriors(model: Model) -> Hyperpriors:

@@ -12,8 +12,8 @@ from ..study.trial import Floats, Rows
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline
 
-type Input = tuple[Literal["covariate", "arm", "dose"], str]
-"""Something about a patient that a basis reads."""
+type Input = tuple[Literal["covariate", "arm", "trial_arm", "dose"], str]
+"""Something about a patient that a basis reads, with the name of the covariate or the one drug."""
 
 
 class Constant(Frozen):
@@ -48,6 +48,24 @@ class Arms(Frozen):
 
     def columns(self, rows: Rows) -> Floats:
         return np.eye(len(self.arms))[rows.arm, self.first :]
+
+
+class TrialArms(Frozen):
+    """A column for each arm within a trial, scaled so that two arms differ by one unit of spread."""
+
+    kind: Literal["trial_arms"] = "trial_arms"
+    count: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"arm {number + 1}" for number in range(self.count))
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("trial_arm", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.asarray((rows.trial_arm[:, None] == np.arange(self.count)) / np.sqrt(2))
 
 
 class _OfCovariate(Frozen):
@@ -111,25 +129,78 @@ class ThinPlate(_OfNumber):
         return np.asarray((distances * distances * distances) @ weights - offsets)
 
 
-class Curve(Frozen):
-    """One drug's columns: the dose, then all but the first column of R's `bs` basis."""
+class Drug(Frozen):
+    """What has a dose curve of its own: a drug, or several that are pooled."""
 
     name: str
     drugs: tuple[int, ...]
-    """The dose columns that add up to its dose: several where drugs are pooled."""
+    """The dose columns that add up to its dose."""
+    largest: float
+    """Where its data ends. Beyond that its columns go on as straight lines."""
+
+    def dose(self, rows: Rows) -> Floats:
+        return np.asarray(rows.doses[:, self.drugs].sum(axis=1))
+
+    def root_dose(self, rows: Rows) -> Floats:
+        """The square root of the dose as a share of the largest."""
+        return np.sqrt(self.dose(rows) / self.largest)
+
+
+class RootDoses(Frozen):
+    """Each drug's root dose, whose coefficient is the log odds ratio at its largest dose."""
+
+    kind: Literal["root_doses"] = "root_doses"
+    curves: tuple[Drug, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{curve.name} at its largest dose" for curve in self.curves)
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("dose", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.column_stack([curve.root_dose(rows) for curve in self.curves])
+
+
+class Bends(Frozen):
+    """The penalised part of a cubic smoothing spline in one drug's root dose, u.
+
+    Pinned to 0 at u = 0 and u = 1, its principal components are sin(kπu) / k². With standard
+    normal coefficients their sum has variance 1 at u = 1/2.
+    """
+
+    kind: Literal["bends"] = "bends"
+    curve: Drug
+    count: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.curve.name} bend {number + 1}" for number in range(self.count))
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("dose", self.curve.name)})
+
+    def columns(self, rows: Rows) -> Floats:
+        roots, waves = self.curve.root_dose(rows)[:, None], np.arange(1.0, self.count + 1)
+        beyond = np.pi * waves * (-1) ** waves * (roots - 1)
+        heights = np.where(roots < 1, np.sin(np.pi * waves * roots), beyond)
+        return np.asarray(heights / waves**2 / np.sqrt(np.sum(waves[::2] ** -4)))
+
+
+class Curve(Drug):
+    """One drug's spline: the dose, then all but the first column of R's `bs` basis."""
+
     scale: float
     degree: int
     knots: tuple[float, ...]
     boundary: float
-    largest: float
-    """Where its data ends. Beyond that the columns go on as straight lines."""
 
     @property
     def width(self) -> int:
         return self.degree + len(self.knots)
-
-    def dose(self, rows: Rows) -> Floats:
-        return np.asarray(rows.doses[:, self.drugs].sum(axis=1))
 
     def at(self, doses: Floats) -> Floats:
         columns = np.zeros((len(doses), self.width))
@@ -206,6 +277,17 @@ class Product(_OfPair):
 
 
 type Basis = Annotated[
-    Constant | Arms | Levels | Missing | Linear | ThinPlate | Curves | Joined | Product,
+    Constant
+    | Arms
+    | TrialArms
+    | Levels
+    | Missing
+    | Linear
+    | ThinPlate
+    | RootDoses
+    | Bends
+    | Curves
+    | Joined
+    | Product,
     Field(discriminator="kind"),
 ]

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from ..study.spec import NOT_RECORDED, Prior
+from ..study.spec import NOT_RECORDED, Prior, ScalePrior
 from ..study.trial import Floats, Trial
 from .bases import Basis, Levels, Linear, Missing
 from .factors import ByArm
@@ -17,10 +17,10 @@ def first_coded(trial: Trial) -> int:
     return int(trial.study.priors.coding == "reference")
 
 
-def on_differences(trial: Trial, prior: Prior, factors: int = 1) -> Independent:
-    """Give each coefficient the prior under which differences between levels have `prior`."""
+def on_differences[P: (Prior, ScalePrior)](trial: Trial, prior: P, factors: int = 1) -> P:
+    """The prior for each coefficient under which differences between levels have `prior`."""
     shrink = 1 if first_coded(trial) else sqrt(2) ** factors
-    return Independent(each=prior.model_copy(update={"scale": prior.scale / shrink}))
+    return prior.model_copy(update={"scale": prior.scale / shrink})
 
 
 def by_arm(trial: Trial, first: int) -> ByArm:
@@ -51,8 +51,9 @@ def standardised(trial: Trial, name: str) -> Linear:
 def covariate_terms(
     trial: Trial, name: str, *, smooth: bool = True, ordinal: bool = False, interact: bool = False
 ) -> list[Term]:
-    """Its main effect and, with `interact`, how that differs between the arms."""
+    """Its main effect and, with `interact` or for a named modifier, how that differs by arm."""
     covariate, priors = trial.study.covariates[name], trial.study.priors
+    interact = interact or name in trial.study.models.modifiers
     basis: Basis
     factors, first = 0, first_coded(trial)
     if covariate.is_numeric:
@@ -69,11 +70,27 @@ def covariate_terms(
         terms, basis = _ordinal_terms(trial, name)
     else:
         basis, factors = indicators(trial, name), 1
-        terms = [Term(role="covariate", basis=basis, prior=on_differences(trial, priors.covariate))]
+        prior = Independent(each=on_differences(trial, priors.covariate))
+        terms = [Term(role="covariate", basis=basis, prior=prior)]
     if interact:
-        prior = on_differences(trial, priors.interaction, factors + 1)
-        terms.append(Term(role="interaction", basis=basis, prior=prior, by=by_arm(trial, first)))
+        varying = _interaction_prior(trial, name, len(basis.names), factors + 1)
+        terms.append(Term(role="interaction", basis=basis, prior=varying, by=by_arm(trial, first)))
     return terms
+
+
+def _interaction_prior(trial: Trial, name: str, columns: int, factors: int) -> Independent | Scaled:
+    """By default one learned scale for the covariate, which shrinks noise and yields to evidence."""
+    study = trial.study
+    if (
+        fixed := study.priors.modifier
+        if name in study.models.modifiers
+        else study.priors.interaction
+    ):
+        return Independent(each=on_differences(trial, fixed, factors))
+    return Scaled(
+        scale=on_differences(trial, study.priors.interaction_spread, factors),
+        scale_of_column=(f"{study.covariate_label(name)} by arm",) * columns,
+    )
 
 
 def _smooth_terms(trial: Trial, linear: Linear, interact: bool) -> list[Term]:

@@ -4,8 +4,19 @@ import numpy as np
 
 from ..errors import EffectLensError
 from ..study.spec import Dose, Prior
-from ..study.trial import Trial
-from .bases import Basis, Constant, Curve, Curves, Joined, Product
+from ..study.trial import Codes, Trial
+from .bases import (
+    Basis,
+    Bends,
+    Constant,
+    Curve,
+    Curves,
+    Drug,
+    Joined,
+    Product,
+    RootDoses,
+    TrialArms,
+)
 from .covariate_terms import covariate_terms, indicators, on_differences
 from .disclosure import SMALLEST_COUNT
 from .factors import ByGroup
@@ -13,58 +24,89 @@ from .splines import weighted_quantiles, with_knots
 from .terms import Independent, Model, Scaled, Term
 
 POOLED_CURVE = "pooled"
+SMOOTH = "smooth"
+TAU = "τ"
+"""The name of the scale by which any two arms' contrast varies between trials."""
+
+# Further bends would add under 0.1% to a smooth's prior variance.
+_BENDS = 8
 
 
-def knots_name(knots: int) -> str:
-    return {0: "linear", 1: "1 knot"}.get(knots, f"{knots} knots")
+def knots_name(knots: int | None) -> str:
+    """The name of the model with so many knots; None is the smooth."""
+    return {None: SMOOTH, 0: "linear", 1: "1 knot"}.get(knots, f"{knots} knots")
 
 
-def dose_model(trial: Trial, knots: int) -> Model:
+def dose_model(trial: Trial, knots: int | None = None) -> Model:
+    """Penalised smooths in the square root of the dose or, given `knots`, splines in the dose."""
     study, priors = trial.study, trial.study.priors
     assert study.dose
-    curves = Curves(curves=_curves(trial, study.dose, knots))
+    drugs = _drugs(trial, study.dose)
+    curves: RootDoses | Curves = RootDoses(curves=drugs)
+    if knots is not None:
+        curves = Curves(curves=tuple(_spline(trial, study.dose, drug, knots) for drug in drugs))
+    bends = [Bends(curve=drug, count=_BENDS) for drug in drugs if knots is None]
+
     terms = [Term(role="dose", basis=curves, prior=Independent(each=priors.dose))]
+    for each in bends:
+        scales = (f"{each.curve.name} bends",) * each.count
+        prior = Scaled(scale=priors.curve_scale, scale_of_column=scales)
+        terms.append(Term(role="dose", basis=each, prior=prior))
     for name in study.covariates:
         terms += covariate_terms(trial, name)
     for name in study.dose.moderators:
-        basis = Product(left=curves, right=indicators(trial, name))
-        prior = on_differences(trial, priors.dose.model_copy(update={"centre": 0.0}))
-        terms.append(Term(role="interaction", basis=basis, prior=prior))
+        terms += _moderator_terms(trial, name, curves, bends)
     return Model(terms=(*terms, *_trial_terms(trial, study.dose, curves)))
 
 
-def _curves(trial: Trial, dose: Dose, knots: int) -> tuple[Curve, ...]:
+def _drugs(trial: Trial, dose: Dose) -> tuple[Drug, ...]:
     members: dict[str, tuple[int, ...]] = {drug: (n,) for n, drug in enumerate(trial.drugs)}
     if dose.pool_drugs and len(members) > 1:
         members = {POOLED_CURVE: tuple(range(len(members)))}
-    curves = []
-    for name, drugs in members.items():
-        doses = trial.rows.doses[:, drugs].sum(axis=1)
-        taken = doses > 0
-        doses, counts, groups = doses[taken], trial.totals[taken], trial.rows.group[taken]
-        if counts.sum() < SMALLEST_COUNT:
+    drugs = []
+    for name, columns in members.items():
+        doses = trial.rows.doses[:, columns].sum(axis=1)
+        if trial.totals[doses > 0].sum() < SMALLEST_COUNT:
             raise EffectLensError(
                 f"Fewer than {SMALLEST_COUNT} patients took {name!r}: too few for a curve, and the "
                 "fit would hold their own doses. Leave them out, or set pool_drugs = true."
             )
-        boundary = doses.max()
-        if dose.boundary == "trial_mean":
-            boundary = np.mean([doses[groups == group].max() for group in np.unique(groups)])
-        scale = dose.scale or float(weighted_quantiles(doses, counts, np.array([0.5]))[0])
-        line = Curve(
-            name=name,
-            drugs=drugs,
-            scale=scale,
-            degree=1,
-            knots=(),
-            boundary=boundary,
-            largest=doses.max(),
+        drugs.append(Drug(name=name, drugs=columns, largest=doses.max()))
+    return tuple(drugs)
+
+
+def _spline(trial: Trial, dose: Dose, drug: Drug, knots: int) -> Curve:
+    takers = trial.take(drug.dose(trial.rows) > 0)
+    doses, counts, groups = drug.dose(takers.rows), takers.totals, takers.rows.group
+    boundary = drug.largest
+    if dose.boundary == "trial_mean":
+        boundary = float(np.mean([doses[groups == group].max() for group in np.unique(groups)]))
+    scale = dose.scale or float(weighted_quantiles(doses, counts, np.array([0.5]))[0])
+    line = Curve(**drug.model_dump(), scale=scale, degree=1, knots=(), boundary=boundary)
+    return with_knots(line, doses, counts, knots)
+
+
+def _moderator_terms(trial: Trial, name: str, curves: Basis, bends: list[Bends]) -> list[Term]:
+    """How the curves differ between a category's levels."""
+    priors, levels = trial.study.priors, indicators(trial, name)
+    fixed = on_differences(trial, priors.dose.model_copy(update={"centre": 0.0}))
+    terms = [
+        Term(
+            role="interaction",
+            basis=Product(left=curves, right=levels),
+            prior=Independent(each=fixed),
         )
-        curves.append(with_knots(line, doses, counts, knots))
-    return tuple(curves)
+    ]
+    for each in bends:
+        basis = Product(left=each, right=levels)
+        scales = (f"{each.curve.name} bends by {trial.study.covariate_label(name)}",)
+        scale = on_differences(trial, priors.curve_scale)
+        prior = Scaled(scale=scale, scale_of_column=scales * len(basis.names))
+        terms.append(Term(role="interaction", basis=basis, prior=prior))
+    return terms
 
 
-def _trial_terms(trial: Trial, dose: Dose, curves: Curves) -> list[Term]:
+def _trial_terms(trial: Trial, dose: Dose, curves: RootDoses | Curves) -> list[Term]:
     """Intercepts, and each trial's departure from the mean curves."""
     priors, groups = trial.study.priors, trial.study.groups
     intercept = Term(role="intercept", basis=Constant(), prior=Independent(each=priors.intercept))
@@ -78,21 +120,42 @@ def _trial_terms(trial: Trial, dose: Dose, curves: Curves) -> list[Term]:
 
     fixed = dose.pool_across_trials
     varying = [c for c in curves.curves if dose.between_trials != "none" and c.name not in fixed]
-    basis: Basis = Constant()
-    if varying:
-        basis = Curves(curves=tuple(varying))
-        basis = Joined(left=Constant(), right=basis) if pooled else basis
-    elif not pooled:
+    if not varying and not pooled:
         return [intercept]
+    basis: Basis = Constant()
+    scales: list[str] = []
+    tested: list[Codes] = []
+    if varying:
+        own = curves.model_copy(update={"curves": tuple(varying)})
+        basis, scales, tested = _departures(trial, dose, own)
+    if pooled:
+        basis = Joined(left=Constant(), right=basis) if varying else basis
+        scales, tested = ["intercept", *scales], [np.ones(len(trial.groups), np.intp), *tested]
 
     if dose.between_trials == "correlated":
         lkj = priors.lkj if len(basis.names) > 1 else None
         prior = Scaled(scale=priors.group_scale, scale_of_column=basis.names, lkj=lkj)
         return [intercept, Term(role="group", basis=basis, prior=prior, by=by)]
-    scales, tested = ["intercept"] * pooled, [np.ones(len(trial.groups), bool)] * pooled
-    for curve in varying:
-        scales += ["slope"] + ["shape"] * (curve.width - 1)
-        tested += [np.bincount(trial.rows.group, curve.dose(trial.rows)) > 0] * curve.width
     present = tuple(tuple(np.flatnonzero(row).tolist()) for row in np.transpose(tested))
     prior = Scaled(scale=priors.group_scale, scale_of_column=tuple(scales))
     return [intercept, Term(role="group", basis=basis, prior=prior, by=by, present=present)]
+
+
+def _departures(
+    trial: Trial, dose: Dose, curves: RootDoses | Curves
+) -> tuple[Basis, list[str], list[Codes]]:
+    """The columns that vary by trial, with each one's shared scale and its rows in each trial."""
+    rows, count = trial.rows, len(trial.groups)
+    if dose.between_trials == "correlated":
+        return curves, [], []
+    if isinstance(curves, RootDoses):
+        arms = TrialArms(count=int(rows.trial_arm.max()) + 1)
+        sizes = [
+            np.bincount(rows.group[rows.trial_arm == n], None, count) for n in range(arms.count)
+        ]
+        return arms, [TAU] * arms.count, sizes
+    scales, sizes = [], []
+    for curve in curves.curves:
+        scales += ["slope"] + ["shape"] * (curve.width - 1)
+        sizes += [np.bincount(rows.group[curve.dose(rows) > 0], None, count)] * curve.width
+    return curves, scales, sizes

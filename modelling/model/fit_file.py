@@ -1,5 +1,6 @@
 """The fit file: one NetCDF that ArviZ opens. docs/fit-file.md describes the format."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -15,11 +16,12 @@ from ..errors import EffectLensError, unknown
 from ..files import packaged, write_atomically
 from ..study.spec import Frozen
 from .fitted import Fitted, Record
+from .migrations import migrate
 from .posterior import AXES, Diagnostics, Posterior
 from .summaries import Summaries
 from .terms import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED_FITS = ("gusto", "ist", "antipsychotics", "ssri")
 
 _MAX_BYTES = 2**31
@@ -148,7 +150,9 @@ def _write_json(group: Any, name: str, content: Frozen) -> None:
 
 
 def _read_json[T: Frozen](group: Any, name: str, kind: type[T]) -> T:
-    return kind.model_validate_json(group.attrs[name])
+    content = json.loads(group.attrs[name])
+    migrate(content, name, int(group["/"].attrs["effectlens_format"]))
+    return kind.model_validate(content)
 
 
 def _write_posterior(parent: Any, posterior: Posterior) -> None:

@@ -42,12 +42,15 @@ def arms_model(
     ordinal: tuple[str, ...] = (),
     interact: bool = False,
 ) -> Model:
-    priors = trial.study.priors
+    """The arms, adjusted for these covariates (by default all) and for any named modifiers."""
+    study, priors = trial.study, trial.study.priors
+    treatment = Independent(each=on_differences(trial, priors.treatment))
     terms = [
         Term(role="intercept", basis=Constant(), prior=Independent(each=priors.intercept)),
-        Term(role="treatment", basis=_arms(trial), prior=on_differences(trial, priors.treatment)),
+        Term(role="treatment", basis=_arms(trial), prior=treatment),
     ]
-    for name in trial.study.covariates if covariates is None else covariates:
+    chosen = {*(study.covariates if covariates is None else covariates), *study.models.modifiers}
+    for name in filter(chosen.__contains__, study.covariates):
         terms += covariate_terms(
             trial, name, smooth=smooth, ordinal=name in ordinal, interact=interact
         )
@@ -67,8 +70,8 @@ def ladder(trial: Trial, clusters: ByCluster | None) -> dict[str, Model]:
     study, main = trial.study, main_models(trial)
     categories = [name for name, item in study.covariates.items() if not item.is_numeric]
     lower = {
-        "treatment": arms_model(trial, []),
-        "categories": arms_model(trial, categories),
+        "treatment": arms_model(trial, [], smooth=False),
+        "categories": arms_model(trial, categories, smooth=False),
         "linear": arms_model(trial, smooth=False),
     }
     rungs: dict[str, Model] = {}

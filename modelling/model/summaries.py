@@ -141,6 +141,33 @@ class PredictiveCheck(Frozen):
     probability_higher: float
 
 
+class StudiedDose(Frozen):
+    """What the trials say of one dose against none, by maximum likelihood and with no curve."""
+
+    dose: float
+    is_band: bool
+    """Whether it stands for a band of patients' own doses, of which `dose` is the mean."""
+    patients: int
+    trials: int
+    log_odds_ratio: float | None = None
+    se: float | None = None
+    """Both None where the trials do not compare it with dose 0, or an arm had no events."""
+    replicated: Estimate | None = None
+    """The same estimate, from trials that the model simulates."""
+    probability_higher: float | None = None
+    """That a replicate's estimate exceeds the observed one."""
+
+
+class TrialArm(Frozen):
+    """One arm's modelled effect against dose 0 in its own trial."""
+
+    trial: str
+    curve: str
+    dose: float
+    patients: int
+    log_odds_ratio: Estimate
+
+
 class Exposure(Frozen):
     """Who took the drug or drugs behind one curve."""
 
@@ -149,6 +176,11 @@ class Exposure(Frozen):
     """Of its takers' doses: the 5th, 10th and on to the 95th."""
     largest_by_trial: dict[str, float]
     largest_by_subgroup: tuple[float, ...]
+    smallest_by_subgroup: tuple[float, ...]
+    """Between 0 and this, too, a curve is extrapolated."""
+    most_studied: float
+    """The dose that most patients took or, where doses are patients' own, their median."""
+    studied: tuple[StudiedDose, ...] = ()
     mesh: tuple[float, ...]
     """The doses at which its sample-averaged risk differences are stored."""
 
@@ -168,6 +200,30 @@ class DoseSummary(Frozen):
     trial_shares: tuple[float, ...]
     subgroups: tuple[Subgroup, ...]
     checks: tuple[PredictiveCheck, ...]
+    arms: tuple[TrialArm, ...] = ()
+    """Only where each arm has a departure of its own."""
+
+
+class Modification(Frozen):
+    """A test of whether one covariate changes the odds ratio, which no prior enters."""
+
+    covariate: str
+    statistic: float
+    degrees: int
+    """The score statistic is chi-squared with these degrees of freedom where it does not."""
+    p_value: float
+    is_strong: bool
+    """Beyond chance, allowing for the number of covariates and for any stronger one."""
+
+
+class PriorConflict(Frozen):
+    """A prior that holds an answer away from the data."""
+
+    model: str
+    prior: str
+    """Its key under [priors]."""
+    answer: str
+    data_is_higher: bool
 
 
 class Summaries(Frozen):
@@ -181,4 +237,7 @@ class Summaries(Frozen):
     performance: Performance | None = None
     populations: dict[str, Population] | None = None
     sensitivity: tuple[Sensitivity, ...] = ()
+    modifications: tuple[Modification, ...] = ()
+    prior_conflicts: tuple[PriorConflict, ...] | None = None
+    """None in a fit from before priors were checked."""
     dose: DoseSummary | None = None

@@ -69,7 +69,8 @@ def build_trial(study: Study, table: Table) -> Trial:
     trial = Trial(study, rows, events, totals, arms.names, (), (), further_events, excluded, notes)
     if dosing and groups:
         groups = groups.among(keep)
-        rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses)
+        within = dosing.trial_arms(groups.codes, totals)
+        rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses, within)
         trial = replace(
             trial, rows=rows, arms=dosing.arms.names, drugs=dosing.drugs, groups=groups.names
         )

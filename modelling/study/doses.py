@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..errors import unknown
 from .arms import plain_control, read_arms, resolve, resolve_labels
@@ -10,9 +11,12 @@ from .columns import ABSENT, Column, Levels, Mask, Reading
 from .limits import MAX_DRUGS, MAX_GROUPS
 from .names import natural, quoted
 from .spec import Dose, Groups, Study, Treatment
-from .trial import Floats
+from .trial import Codes, Floats
 
 NO_DOSE, ONE_DRUG, ONE_GROUP = "no dose", "drug", "all"
+
+_MOST_FIXED_DOSES = 12
+_LEAST_ARM_SIZE = 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,27 @@ class Dosing:
         study = self.study.model_copy(update={"dose": dose, "treatment": treatment})
         codes = np.maximum(arms.codes, 0)  # a dropped drug's rows had none of it
         return Dosing(study, Levels(arms.names, codes), drugs, self.doses[rows][:, taken])
+
+    def trial_arms(self, groups: Codes, patients: Floats) -> Codes:
+        """Each row's position among the randomised arms of its trial.
+
+        An arm is a drug at a fixed dose. Where doses are patients' own, the drug is one arm.
+        A drug that is the same in every trial counts as part of the control arm.
+        """
+        assert self.study.dose
+        varies = [drug not in self.study.dose.pool_across_trials for drug in self.drugs]
+        doses = self.doses * varies
+        drugs = np.where(doses.any(axis=1), self.arms.codes, 0)
+        rows = pd.DataFrame({"trial": groups, "drug": drugs, "patients": patients})
+        rows["dose"] = pd.DataFrame(doses).groupby(list(range(len(varies)))).ngroup()
+        by_drug = rows.groupby(["trial", "drug"])
+        count = by_drug["dose"].transform("nunique")
+        is_fixed = (count <= _MOST_FIXED_DOSES) & (
+            by_drug["patients"].transform("sum") >= _LEAST_ARM_SIZE * count
+        )
+        rows["dose"] *= is_fixed & (not self.study.dose.cumulative)
+        arms = rows.groupby(["trial", "drug", "dose"]).ngroup()
+        return (arms - arms.groupby(groups).transform("min")).to_numpy(np.intp)
 
 
 def code_groups(reading: Reading, groups: Groups | None) -> Levels | None:

@@ -50,9 +50,14 @@ def parse_study(text: str, source: str) -> Study:
 
 def study_to_toml(study: Study) -> str:
     """Text that `parse_study` reads back as the same study, without the defaults."""
-    # Nested defaults differ by field, so a changed prior is written whole.
-    content = study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
-    return tomli_w.dumps(content)
+    content = study.model_dump(
+        mode="json", exclude={"priors"}, exclude_defaults=True, exclude_none=True
+    )
+    # Default priors differ by key and by kind of study, so a changed one is written whole.
+    defaults = Study.model_validate(content).priors.model_dump(mode="json")
+    priors = study.priors.model_dump(mode="json")
+    changed = {key: prior for key, prior in priors.items() if prior != defaults[key]}
+    return tomli_w.dumps(content | ({"priors": changed} if changed else {}))
 
 
 def _explain(detail: ErrorDetails) -> tuple[str, str]:

@@ -22,6 +22,8 @@ def resolve_references(study: Study, problems: list[str]) -> Study:
     for name in study.models.ordinal:
         if (found := covariate("models.ordinal", name)) and found.is_numeric:
             problems.append(f"models.ordinal: {name!r} is a number, not a category")
+    for name in study.models.modifiers:
+        covariate("models.modifiers", name)
     subgroups = {
         name: _parts(f"models.subgroups.{name}", found, parts, problems)
         for name, parts in study.models.subgroups.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -119,7 +119,11 @@ class Dose(Frozen):
     unit: str = "dose units"
     scale: PositiveFloat | None = None
     equivalents: dict[str, PositiveFloat] = Field(default_factory=dict)
-    knots: Literal["auto"] | Annotated[int, Field(ge=0, le=MAX_KNOTS, strict=True)] = "auto"
+    common_scale: StrictBool | None = None
+    """Whether equal doses of different drugs are meant to be alike; see `has_common_scale`."""
+    knots: Literal["smooth", "auto"] | Annotated[int, Field(ge=0, le=MAX_KNOTS, strict=True)] = (
+        "smooth"
+    )
     boundary: Literal["largest", "trial_mean"] = "largest"
     moderators: tuple[str, ...] = ()
     pool_drugs: bool = False
@@ -128,6 +132,18 @@ class Dose(Frozen):
     """Drugs whose curve is the same in every trial."""
     cumulative: bool = False
     """The dose is what was taken, not what was assigned."""
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether curves are penalised smooths, as opposed to splines with knots."""
+        return self.knots == "smooth"
+
+    @property
+    def has_common_scale(self) -> bool:
+        """Whether the study says that drugs may be compared dose for dose."""
+        if self.common_scale is not None:
+            return self.common_scale
+        return bool(self.equivalents) or self.pool_drugs or "equivalent" in self.unit.casefold()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -158,23 +174,48 @@ class ScalePrior(Frozen):
     df: PositiveFloat = 4.0
 
 
+def _half_t(df: float, scale: float) -> ScalePrior:
+    return ScalePrior(family="half_t", df=df, scale=scale)
+
+
+def _filled_in(given: object, defaults: dict[str, Any]) -> object:
+    """A table of priors in which each that is given in part has its other keys from `defaults`."""
+    if not isinstance(given, dict):
+        return given
+    return given | {
+        key: defaults[key] | prior
+        for key, prior in given.items()
+        if isinstance(prior, dict) and isinstance(defaults.get(key), dict)
+    }
+
+
 class Priors(Frozen):
     coding: Literal["symmetric", "reference"] = "symmetric"
     """Whether priors treat all levels alike, or sit on differences from the first level."""
     intercept: Prior = Field(default_factory=lambda: Prior(scale=5))
     treatment: Prior = Field(default_factory=lambda: Prior(scale=1.5))
     covariate: Prior = Field(default_factory=lambda: Prior(scale=1.5))
-    interaction: Prior = Field(default_factory=lambda: Prior(scale=0.25))
+    interaction: Prior | None = None
+    """A fixed prior on interactions, in place of the scales that `interaction_spread` learns."""
+    modifier: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
     dose: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
     smooth_scale: ScalePrior = Field(default_factory=ScalePrior)
+    interaction_spread: ScalePrior = Field(default_factory=lambda: _half_t(2, 0.3))
     interaction_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(scale=0.5))
-    group_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(family="half_t", scale=0.1))
+    curve_scale: ScalePrior = Field(default_factory=lambda: _half_t(3, 0.4))
+    group_scale: ScalePrior = Field(default_factory=lambda: _half_t(4, 0.3))
     lkj: PositiveFloat = 2.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_other_keys(cls, given: object) -> object:
+        defaults = cls.model_construct().model_dump() | {"interaction": {"scale": 0.25}}
+        return _filled_in(given, defaults)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in ("treatment", "covariate", "interaction", "dose"):
-            prior: Prior = getattr(self, name)
+        for name in ("treatment", "covariate", "interaction", "modifier", "dose"):
+            prior: Prior = getattr(self, name) or Prior()
             if prior.family == "flat":
                 raise ValueError(f"{name}: only the intercept's prior may be flat")
             if prior.centre and name != "dose" and self.coding == "symmetric":
@@ -186,6 +227,8 @@ class Models(Frozen):
     """The model that answers by default, and the ladder's optional rungs."""
 
     default: Literal["constant", "interaction"] | None = None
+    modifiers: tuple[str, ...] = ()
+    """Covariates that the protocol expected to change the effect: they interact in every model."""
     subgroups: dict[str, tuple[float, ...] | tuple[tuple[Label, ...], ...]] = Field(
         default_factory=dict
     )
@@ -228,6 +271,19 @@ class Study(Frozen):
 
     def arm_label(self, arm: str) -> str:
         return self.treatment.labels.get(arm, arm) if self.treatment else arm
+
+    @model_validator(mode="before")
+    @classmethod
+    def _narrow_spread_for_splines(cls, given: Any) -> Any:
+        """A spline's columns each vary between trials, so their scales' default is smaller than τ's."""
+        if not isinstance(given, dict):
+            return given
+        dose, priors = given.get("dose"), given.get("priors", {})
+        has_knots = isinstance(dose, dict) and dose.get("knots", "smooth") != "smooth"
+        if has_knots and isinstance(priors, dict):
+            narrow = {"group_scale": {"scale": 0.1}}
+            return given | {"priors": _filled_in(narrow | priors, narrow)}
+        return given
 
     @model_validator(mode="after")
     def _check(self) -> Self:

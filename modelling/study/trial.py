@@ -26,18 +26,22 @@ class Rows:
     """Positions in the groups. -1 is the average group, with no coefficients of its own."""
     doses: Floats
     """Rows by drugs, on the equivalent scale. No columns where the study has no doses."""
+    trial_arm: Codes
+    """Positions among the arms of the row's own group; -1 for a patient who was in none."""
 
     @classmethod
     def of(cls, count: int, covariates: Mapping[str, Floats]) -> Self:
         """Patients in the first arm and the average group."""
-        return cls(covariates, np.zeros(count, np.intp), np.full(count, -1), np.zeros((count, 0)))
+        nowhere = np.full(count, -1)
+        return cls(covariates, np.zeros(count, np.intp), nowhere, np.zeros((count, 0)), nowhere)
 
     def __len__(self) -> int:
         return len(self.arm)
 
     def take(self, which: Selection) -> "Rows":
         covariates = {name: values[which] for name, values in self.covariates.items()}
-        return Rows(covariates, self.arm[which], self.group[which], self.doses[which])
+        columns = self.arm, self.group, self.doses, self.trial_arm
+        return Rows(covariates, *(column[which] for column in columns))
 
     def in_arm(self, arm: Codes | int) -> "Rows":
         return replace(self, arm=np.full(len(self), arm))
