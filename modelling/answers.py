@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .defaults import DOSE_INTERVAL, PATIENT_INTERVAL
+from .effects.dose_checks import dose_misfits
+from .effects.dose_landmarks import landmark_rows
 from .effects.dose_response import curve_rows
+from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .errors import EffectLensError
 from .files import write_atomically
@@ -30,6 +33,11 @@ class Fit(Fitted):
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
         return cls(*(getattr(fitted, field.name) for field in fields(fitted)))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Priors that hold an answer away from the data, and doses that a curve clearly misses."""
+        return [*prior_warnings(self), *dose_misfits(self)]
 
     def predict(
         self,
@@ -73,6 +81,20 @@ class Fit(Fitted):
     ) -> pd.DataFrame:
         """Risk differences and odds ratios against dose 0."""
         return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
+
+    def landmarks(
+        self, drug: str | None = None, *, interval: float = DOSE_INTERVAL
+    ) -> pd.DataFrame:
+        """What sums up one drug's curve, or every drug's: a row per subgroup and `measure`.
+
+        - `ED50`, `ED95`: the first doses to give 50% and 95% of the largest log odds ratio within
+          the data. NaN where the effect's direction is unclear, and `extrapolated` where the
+          median lies below the lowest studied dose.
+        - `peak`: the dose of that largest effect, only where the curve probably falls after it.
+        - `tau`: the log odds ratio's standard deviation between trials, if they may differ. Where
+          each trial has a whole curve, it is taken at the drug's most studied dose.
+        """
+        return pd.DataFrame(landmark_rows(self, drug, interval))
 
     def check(self) -> pd.DataFrame:
         """The worst R-hat and effective sample sizes of each sampler run."""

@@ -82,6 +82,8 @@ def curve(
 ) -> None:
     """Give risk differences and odds ratios against dose 0.
 
+    Notes give τ, the doses that reach 50% and 95% of the largest effect, and any warnings.
+
     Parameters
     ----------
     fit: A fit file or a bundled name.
@@ -91,7 +93,8 @@ def curve(
     format: How to print the table.
     """
     from ..answers import Fit
+    from ..views.dose_landmarks import curve_notes
 
     opened = Fit.of(open_fit(fit))
     write([opened.curve(dose, drug=drug, interval=interval)], format)
-    say(*opened.record.notes)
+    say(*opened.record.notes, *curve_notes(opened, drug, interval), *opened.warnings)

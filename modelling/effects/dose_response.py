@@ -1,13 +1,15 @@
-"""A dose-response fit's answers: effects at given doses, rankings, targets and peaks."""
+"""A dose-response fit's answers: effects at given doses, rankings and targets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
+from ..model.bases import RootDoses
 from ..model.dose_model import POOLED_CURVE
 from ..model.fitted import Fitted
 from ..model.posterior import Stored
@@ -20,17 +22,19 @@ from .estimates import STATISTICS, check_interval, summarise
 MAX_DOSES = 1000
 
 _RANKING_DOSES = 40
+_ROUNDING = 1e-8
+"""Doses this close, relatively, are the same: equivalents leave such differences."""
 _prepared: WeakKeyDictionary[Fitted, "DoseResponse"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each drug's chance of the smallest and of the largest effect: drugs by doses.
-
-    NaN beyond a drug's data, where it is not ranked.
-    """
+    """Each drug's chance of the smallest and of the largest effect: drugs by doses."""
 
     drugs: list[str]
+    low: float
+    high: float
+    """The range that was ranked over, in which every drug has data."""
     doses: Floats
     smallest: Floats
     largest: Floats
@@ -41,6 +45,8 @@ class DoseResponse:
     draws: CurveDraws
     summary: DoseSummary
     stored: Stored
+    has_common_scale: bool
+    """Whether drugs may be compared dose for dose."""
 
     @property
     def drugs(self) -> list[str]:
@@ -49,12 +55,28 @@ class DoseResponse:
     def largest_dose(self, drug: str) -> float:
         return self.draws.curve(drug).largest
 
+    def studied_range(self, drug: str, subgroup: int = 0) -> tuple[float, float]:
+        """The lowest and the largest dose that the subgroup took; both 0 if it took none."""
+        exposure = self.summary.exposures[drug]
+        largest = min(exposure.largest_by_subgroup[subgroup], self.largest_dose(drug))
+        return min(exposure.smallest_by_subgroup[subgroup], largest), largest
+
+    def common_range(
+        self, subgroup: int = 0, drugs: Sequence[str] = ()
+    ) -> tuple[float, float] | None:
+        """The doses within the data of these drugs or of all; None if they share none, or no scale."""
+        ranges = (self.studied_range(drug, subgroup) for drug in drugs or self.drugs)
+        lows, highs = zip(*ranges, strict=True)
+        low, high = max(lows), min(highs)
+        if self.has_common_scale and high > 0 and low <= high * (1 + _ROUNDING):
+            return min(low, high), high
+        return None
+
     def has_data(self, drug: str, doses: Floats | float, subgroup: int = 0) -> NDArray[np.bool_]:
-        """Whether anyone in the subgroup took as much, allowing for the rounding of equivalents."""
-        largest = min(
-            self.summary.exposures[drug].largest_by_subgroup[subgroup], self.largest_dose(drug)
-        )
-        return np.asarray(doses <= largest * (1 + 1e-9))
+        """Whether each dose is 0, or within the range that the subgroup took."""
+        lowest, largest = self.studied_range(drug, subgroup)
+        within = (doses >= lowest * (1 - _ROUNDING)) & (doses <= largest * (1 + _ROUNDING))
+        return np.asarray(within | (doses == 0))
 
     def is_extrapolated(self, drug: str, dose: float, subgroup: int = 0) -> bool:
         """Effects are against dose 0, so they need data there too."""
@@ -78,48 +100,95 @@ class DoseResponse:
     def risk_difference(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         """Averaged over the sample, each patient in their own trial: doses by draws."""
         mesh = np.array(self.summary.exposures[drug].mesh)
-        weights = _interpolation_weights(mesh, doses, self.largest_dose(drug))
+        power = 0.5 if isinstance(self.draws.posterior.model.terms[0].basis, RootDoses) else 1.0
+        weights = _interpolation_weights(mesh, doses, self.largest_dose(drug), power)
         return np.asarray(weights @ self.stored[self.drugs.index(drug), subgroup])
+
+    def log_odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
+        """The mean curve on a grid that will be asked for again: doses by draws."""
+        return self.draws.plotted_log_odds_ratio(
+            drug, tuple(doses.tolist()), self.summary.subgroups[subgroup]
+        )
 
     def odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         patient = patient_in(self.summary.subgroups[subgroup])
         return odds_of(self.draws.log_odds_ratio(drug, doses, patient))
 
     def ranking(self, low: float, high: float, subgroup: int = 0) -> Ranking:
-        """At the midpoints of equal steps, which leaves out dose 0, where all drugs tie."""
+        """Over the part of a range that every drug covers or, with no such part, all they cover.
+
+        Doses are the midpoints of equal steps, which leaves out dose 0, where all drugs tie.
+        """
         self.check_doses(np.array([low, high]))
-        doses = low + (high - low) * (np.arange(_RANKING_DOSES) + 0.5) / _RANKING_DOSES
-        has_data = np.array([self.has_data(drug, doses, subgroup) for drug in self.drugs])
-        contested = (has_data.sum(axis=0) > 1) & (doses > 0)
-        doses, has_data = doses[contested], has_data[:, contested]
+        if (common := self.common_range(subgroup)) is None:
+            raise EffectLensError("These drugs share no range of doses on a common scale.")
+        low, high = max(low, common[0]), min(high, common[1])
+        if low > high * (1 + _ROUNDING) or not high:
+            low, high = common
+        steps = _RANKING_DOSES if low < high else 1
+        doses = low + (high - low) * (np.arange(steps) + 0.5) / steps
         effects = np.array([self.risk_difference(drug, doses, subgroup) for drug in self.drugs])
-        effects[~has_data] = np.nan
-        smallest, largest = (
-            np.where(has_data, (effects == extreme.reduce(effects)).mean(axis=2), np.nan)
-            for extreme in (np.fmin, np.fmax)
-        )
-        return Ranking(self.drugs, doses, smallest, largest)
+        return Ranking(self.drugs, low, high, doses, *chances_of_extremes(effects))
+
+
+def chances_of_extremes(effects: Floats) -> tuple[Floats, Floats]:
+    """Each drug's chance of the smallest effect, and of the largest. Drugs that tie share it.
+
+    Drugs lie along the first axis, and draws along the last.
+    """
+    smallest, largest = (effects == extreme(effects, axis=0) for extreme in (np.min, np.max))
+    return (smallest / smallest.sum(axis=0)).mean(-1), (largest / largest.sum(axis=0)).mean(-1)
+
+
+def root_grid(end: float, count: int, *through: float) -> Floats:
+    """Doses from 0 to `end`, even in their root since curves bend most near 0, and any given."""
+    even, given = end * np.linspace(0, 1, count) ** 2, np.array([x for x in through if x <= end])
+    is_repeat = np.isclose(even[:, None], given, rtol=_ROUNDING, atol=0).any(axis=1)
+    return np.union1d(even[~is_repeat], given)
 
 
 def dose_response(fit: Fitted) -> DoseResponse:
     summary = fit.summaries.dose
-    if summary is None or fit.averaged is None:
+    if summary is None or fit.averaged is None or fit.study.dose is None:
         raise EffectLensError("This fit compares arms and has no doses: use `predict`.")
     if fit not in _prepared:
-        draws = CurveDraws(fit.posterior(), fit.summaries.covariates, summary.trial_shares)
-        _prepared[fit] = DoseResponse(draws, summary, fit.averaged)
+        dose, covariates = fit.study.dose, fit.summaries.covariates
+        draws = CurveDraws(
+            fit.posterior(), covariates, summary.trial_shares, dose.pool_across_trials
+        )
+        _prepared[fit] = DoseResponse(draws, summary, fit.averaged, dose.has_common_scale)
     return _prepared[fit]
 
 
-def _interpolation_weights(mesh: Floats, doses: Floats, largest: float) -> Floats:
-    """Cubic through the four nearest mesh doses within the data; linear beyond it."""
+def drug_label(fit: Fitted, drug: str) -> str:
+    """What a sentence calls one curve's drug."""
+    if drug == POOLED_CURVE and len(fit.record.drugs) > 1:
+        return "the pooled drugs"
+    return (
+        "the drug" if fit.study.treatment is None and drug == "drug" else fit.study.arm_label(drug)
+    )
+
+
+def curves_named(fit: Fitted, drug: str | None) -> list[str]:
+    """The curve that a drug's name stands for, in any case; with no name, every curve."""
+    curves = dose_response(fit).drugs
+    if drug is None:
+        return curves
+    curve_of = dict.fromkeys(fit.record.drugs, POOLED_CURVE) | {name: name for name in curves}
+    if found := [curve for name, curve in curve_of.items() if name.casefold() == drug.casefold()]:
+        return found
+    raise EffectLensError(unknown("drug", drug, curve_of))
+
+
+def _interpolation_weights(mesh: Floats, doses: Floats, largest: float, power: float) -> Floats:
+    """Within the data, cubic in dose**power through the four nearest mesh doses; linear beyond."""
     weights, inside = np.zeros((len(doses), len(mesh))), np.searchsorted(mesh, largest, "right")
-    for row, dose in zip(weights, doses, strict=True):
-        points, end = (4, inside) if dose <= largest else (2, len(mesh))
+    for row, dose in zip(weights, doses.tolist(), strict=True):
+        points, end, exponent = (4, inside, power) if dose <= largest else (2, len(mesh), 1.0)
         first = max(min(int(np.searchsorted(mesh, dose)) - points // 2, int(end) - points), 0)
-        near = mesh[first : first + points].tolist()
+        at, near = dose**exponent, [x**exponent for x in mesh[first : first + points].tolist()]
         for offset, node in enumerate(near):
-            row[first + offset] = np.prod([(dose - x) / (node - x) for x in near if x != node])
+            row[first + offset] = prod((at - x) / (node - x) for x in near if x != node)
     return weights
 
 
@@ -131,12 +200,6 @@ def lowest_dose_reaching(doses: Floats, probabilities: Floats, certainty: float)
     return float(np.interp(certainty, probabilities[around], doses[around]))
 
 
-def peak_doses(doses: Floats, effects: Floats) -> Floats:
-    """For each draw, the dose at which the curve is furthest in its overall direction."""
-    direction = np.sign(effects.sum()) or 1.0
-    return np.asarray(doses[(direction * effects).argmax(axis=0)])
-
-
 def curve_rows(
     fit: Fitted, doses: Sequence[float], drug: str | None, interval: float
 ) -> list[dict[str, object]]:
@@ -144,12 +207,6 @@ def curve_rows(
     response, asked = dose_response(fit), np.array(doses, float)
     check_interval(interval)
     response.check_doses(asked)
-    drugs = response.drugs
-    if drug is not None:
-        curve_of = dict.fromkeys(fit.record.drugs, POOLED_CURVE) | {name: name for name in drugs}
-        drugs = [curve for name, curve in curve_of.items() if name.casefold() == drug.casefold()]
-        if not drugs:
-            raise EffectLensError(unknown("drug", drug, curve_of))
     source = " (simulated data)" if fit.study.simulated else ""
     measures = (
         ("risk_difference", f"sample average{source}", response.risk_difference),
@@ -157,7 +214,7 @@ def curve_rows(
     )
     labels = [subgroup.label for subgroup in response.summary.subgroups]
     rows: list[dict[str, object]] = []
-    for curve in drugs:
+    for curve in curves_named(fit, drug):
         results = [
             (n, measure, estimand, summarise(effect(curve, asked, n), interval))
             for n in range(len(labels))

@@ -100,7 +100,12 @@ def row_axis(names: Sequence[str]) -> dict[str, object]:
     positions = [-n for n in range(len(names))]
     ends = [0.4 - len(names), 0.6]
     return axis(
-        tickvals=positions, ticktext=shortened, automargin=True, range=ends, tickfont={"size": 12}
+        tickvals=positions,
+        ticktext=shortened,
+        ticklabelstandoff=4,
+        automargin=True,
+        range=ends,
+        tickfont={"size": 12},
     )
 
 

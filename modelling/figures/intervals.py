@@ -69,6 +69,17 @@ def single_draws(x: Floats, series: Series) -> Trace:
     return many_lines([(x, draw) for draw in chosen.T], tint(series.colour, 0.22))
 
 
+def error_bars(estimates: Estimates) -> dict[str, object]:
+    """Plotly's bars from each centre to the ends of its interval."""
+    return {
+        "array": points(np.subtract(estimates.upper, estimates.centre)),
+        "arrayminus": points(np.subtract(estimates.centre, estimates.lower)),
+        "width": 0,
+        "thickness": 2,
+        "color": estimates.colour,
+    }
+
+
 def forest(
     names: Sequence[str],
     sets: Sequence[Estimates],
@@ -76,22 +87,16 @@ def forest(
     sides: str = "",
     no_effect: float | None = None,
     log: bool = False,
+    row_height: int | None = None,
 ) -> Figure:
     traces = []
     for number, each in enumerate(sets):
         rows = -np.arange(len(names)) + 0.26 * ((len(sets) - 1) / 2 - number) * min(
             1, 3 / len(sets)
         )
-        reach = {
-            "array": points(np.subtract(each.upper, each.centre)),
-            "arrayminus": points(np.subtract(each.centre, each.lower)),
-        }
-        bars = {
-            "error_x": reach | {"width": 0, "thickness": 2, "color": each.colour},
-            "hoverinfo": "x",
-        }
+        bars = {"error_x": error_bars(each), "hoverinfo": "x"}
         traces.append(markers(each.centre, rows, each.colour, each.name) | bars)
     x = axis(title, sides, type="log" if log else "linear", automargin=True)
-    height = 110 + len(names) * (14 + 10 * min(len(sets), 3))
+    height = 110 + len(names) * (row_height or 14 + 10 * min(len(sets), 3))
     rules = [] if no_effect is None else [rule(x=no_effect)]
     return figure(traces, x, row_axis(names) | {"showgrid": False}, height, shapes=rules)

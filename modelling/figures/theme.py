@@ -14,6 +14,7 @@ INK = "#1f2d3a"
 MUTED = "#5a6875"
 GRID = "#e6eaee"
 CONTRAST = "#2b7a78"
+ALERT = "#a3211b"
 # After Okabe and Ito, darkened where needed to stand out on white.
 _SERIES = ("#0b69b0", "#c9640a", "#0a8a64", "#a84c86", "#3f9fd3", "#8a7400", "#5b4ba8", "#4d4d4d")
 
@@ -74,6 +75,17 @@ def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
         "minorloglabels": "complete",
         **options,
     }
+
+
+def ratio_axis(title: str, traces: list[Trace]) -> dict[str, Any]:
+    """A logarithmic y axis, with a few round ticks however far the traces reach."""
+    heights = [y for trace in traces for y in trace["y"] if y] or [1]
+    decades = log10(max(heights) / min(heights))
+    if decades < 0.3 or decades > 4:
+        return axis(title, type="log")
+    steps = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2.5 else (1, 3)
+    ticks = [step * 10.0**power for power in range(-5, 6) for step in steps]
+    return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
 
 
 def line(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **style: object) -> Trace:

@@ -4,16 +4,19 @@ import re
 
 import numpy as np
 
-from ..effects.dose_response import lowest_dose_reaching, peak_doses
+from ..effects.dose_checks import dose_misfits
+from ..effects.dose_response import lowest_dose_reaching, root_grid
 from ..effects.estimates import estimate
+from ..effects.prior_conflicts import prior_warnings
 from ..errors import EffectLensError
+from ..figures.curves import dose_figure, partly_studied, split_line
 from ..figures.distributions import densities
-from ..figures.intervals import banded
-from ..figures.theme import axis, figure, line, rule
+from ..figures.theme import axis, rule
 from ..model.fitted import Fitted
+from ..study.trial import Floats
 from . import bedside, words
 from .controls import Settings, tail_of
-from .dose_choice import RISK_DIFFERENCE, DoseChoice
+from .dose_choice import RISK_DIFFERENCE, DoseChoice, has_own_scales
 from .panels import Panel, Panels
 
 _MOST_BANDS = 4
@@ -27,7 +30,8 @@ NOT_RANDOMISED = (
 
 def at_dose(fit: Fitted, settings: Settings) -> Panels:
     assert fit.study.dose
-    choice, dose, tail = DoseChoice(fit, settings), settings["dose"], tail_of(settings, "effect")
+    choice, tail = DoseChoice(fit, settings), tail_of(settings, "effect")
+    dose = choice.dose
     drug, interval, asked = choice.drug, choice.interval, np.array([dose])
     draws = choice.response.risk_difference(drug, asked, choice.subgroup)[0]
     odds_ratio = choice.response.odds_ratio(drug, asked, choice.subgroup)[0]
@@ -48,7 +52,7 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
                 f"{words.opening(words.outcome_phrase(fit.study.outcome))}, per 1,000 patients on "
                 f"{choice.label(drug)} at {choice.amount(dose)} rather than none: {change}."
             ),
-            warnings=choice.beyond(drug, dose),
+            warnings=[*choice.beyond(drug, dose), *prior_warnings(fit), *dose_misfits(fit)],
             text=[
                 f"Averaged over {choice.sample}, the risk difference is {summary}. The odds ratio "
                 f"in the average trial is {words.with_interval(estimate(odds_ratio, interval), words.ratio)}."
@@ -56,10 +60,7 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
             notes=[NOT_RANDOMISED] * fit.study.dose.cumulative,
         ),
         "brief": Panel(
-            text=[
-                f"Per 1,000: {bedside.change(-float(draws.mean()))}"
-                + " (extrapolated)" * bool(choice.beyond(drug, dose))
-            ]
+            text=[f"Per 1,000: {bedside.change(-float(draws.mean()))}{choice.mark(drug, dose)}"]
         ),
         "density": Panel(
             f"Average effect of {choice.label(drug)} at dose {words.plain(dose)}",
@@ -70,7 +71,7 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
             ],
             figure=plot,
             draws=lambda: {
-                f"{name}{' (extrapolated)' * bool(choice.beyond(drug, dose))}": values
+                f"{name}{choice.mark(drug, dose)}": values
                 for name, values in (("risk_difference", draws), ("OR", odds_ratio))
             },
         ),
@@ -78,84 +79,86 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
 
 
 def averaged_curves(fit: Fitted, settings: Settings) -> Panels:
+    """Every drug's curve on one axis or, where their doses do not compare, the chosen drug's."""
     choice = DoseChoice(fit, settings)
-    drugs, traces, ends = choice.response.drugs, [], []
+    alone = choice.drug if has_own_scales(choice.response) else None
+    drugs, traces, ends = [alone] if alone else choice.response.drugs, [], []
     for drug in drugs:
         doses = choice.grid(drug)
-        draws = choice.response.risk_difference(drug, doses, choice.subgroup)
-        band, median = banded(
-            doses, choice.series(drug, 100 * draws, len(drugs) > 1), choice.interval
-        )
-        traces += [band, median] if len(drugs) <= _MOST_BANDS or drug == choice.drug else [median]
+        draws = 100 * choice.response.risk_difference(drug, doses, choice.subgroup)
+        series = choice.series(drug, draws, len(drugs) > 1)
+        parts = partly_studied(doses, series, choice.interval, choice.studied(drug, doses))
+        traces += parts if len(drugs) <= _MOST_BANDS or drug == choice.drug else parts[2:]
         ends.append(
-            f"{words.fixed(median['y'][-1])} points for {choice.label(drug)}, at dose {doses[-1]:.4g}"
+            f"{words.fixed(np.median(draws[-1]))} points for {choice.label(drug)}, "
+            f"at dose {doses[-1]:.4g}{choice.mark(drug, doses[-1])}"
         )
-    height = 340 if len(drugs) <= _MOST_BANDS else 480
+    height, y = 340 if len(drugs) <= _MOST_BANDS else 480, axis(RISK_DIFFERENCE)
+    notes = [
+        f"Medians and {words.interval_name(choice.interval)}s. A curve is dotted outside the "
+        "studied doses, and stops where its drug's data ends."
+    ]
+    if alone:
+        notes.append("The study states no common scale of dose, so one drug is drawn at a time.")
     return {
         "averaged": Panel(
             "Risk difference by dose, averaged over the sample",
             text=[f"Against no drug, over {choice.sample}. As far as drawn: {'; '.join(ends)}."],
-            figure=figure(
-                traces, choice.dose_axis(), axis(RISK_DIFFERENCE), height, shapes=[rule(y=0)]
-            ),
-            notes=[
-                f"Medians and {words.interval_name(choice.interval)}s. A curve stops where its drug's data ends."
-            ],
+            figure=dose_figure(traces, choice.dose_axis(alone), y, height, shapes=[rule(y=0)]),
+            notes=notes,
         )
     }
 
 
 def targets(fit: Fitted, settings: Settings) -> Panels:
     choice, tail = DoseChoice(fit, settings), tail_of(settings, "effect")
-    drug, certainty = choice.drug, settings["certainty"]
-    doses = choice.response.largest_dose(drug) * np.linspace(0, 1, _FINE_DOSES) ** 1.5
-    draws = 100 * choice.response.risk_difference(drug, doses, choice.subgroup)
+    drug, certainty, response = choice.drug, settings["certainty"], choice.response
+    edges = response.studied_range(drug, choice.subgroup)
+    doses = root_grid(response.largest_dose(drug), _FINE_DOSES, *edges)
+    draws = 100 * response.risk_difference(drug, doses, choice.subgroup)
     probabilities = 100 * tail.probability(draws)
     lowest = lowest_dose_reaching(doses, probabilities, certainty)
-    peaks = peak_doses(doses, draws)
     question = words.tail_question("risk difference", tail, " points")
     reached = (
         "at no dose within the data"
         if lowest is None
         else f"first at dose {words.significant(lowest)}"
     )
-    text = [
-        f"{question} reaches {certainty:g}% {reached}.",
-        f"The effect peaks at dose {words.with_interval(estimate(peaks, choice.interval), words.significant)}.",
-    ]
-    if (at_end := float(np.mean(peaks == doses[-1]))) > (1 - choice.interval) / 2:
-        text[1] += f" With probability {words.chance(at_end)}, it is largest where the data ends."
-    curve = line(doses, probabilities, choice.series(drug, draws).colour)
-    y = axis("Probability (%)", range=[-2, 102])
+    series = choice.series(drug, probabilities, named=False)
+    traces = split_line(doses, series, choice.studied(drug, doses))
+    x, y = choice.dose_axis(drug), axis("Probability (%)", range=[-2, 102])
     return {
         "targets": Panel(
             f"Reaching a target with {choice.label(drug)}",
             warnings=choice.beyond(drug, lowest or 0),
-            text=text,
-            figure=figure(
-                [curve], choice.dose_axis(), y, 240, shapes=[rule(y=certainty, dash="dot")]
-            ),
+            text=[f"{question} reaches {certainty:g}% {reached}."],
+            figure=dose_figure(traces, x, y, 260, shapes=[rule(y=certainty, dash="dash")]),
         )
     }
+
+
+def _tabled_doses(choice: DoseChoice) -> Floats:
+    """Those typed or, in an empty box, those at which the chosen drug was studied."""
+    if not (typed := choice.settings["doses"].strip()):
+        exposure = choice.response.summary.exposures[choice.drug]
+        return np.array([each.dose for each in exposure.studied] or [exposure.most_studied])
+    try:
+        doses = np.array([float(part) for part in re.split(r"[;\s]+|,\s+", typed)])
+    except ValueError:
+        raise EffectLensError("Type doses with spaces between them, such as 2.5 10 40.") from None
+    choice.response.check_doses(doses)
+    return doses
 
 
 def table_two(fit: Fitted, settings: Settings) -> Panels:
     choice, title = DoseChoice(fit, settings), "Average risk differences at chosen doses"
     response, rows = choice.response, []
     try:
-        doses = np.array(
-            [float(part) for part in re.split(r"[;\s]+|,\s+", settings["doses"].strip())]
-        )
-        response.check_doses(doses)
-    except (ValueError, EffectLensError) as error:
-        reason = (
-            str(error)
-            if isinstance(error, EffectLensError)
-            else "Type doses with spaces between them, such as 2.5 10 40."
-        )
-        return {"table_two": Panel(title, warnings=[reason])}
-    doses, typed = doses[:_MOST_TABLE_DOSES], len(doses)
-    for drug in response.drugs:
+        asked = _tabled_doses(choice)
+    except EffectLensError as error:
+        return {"table_two": Panel(title, warnings=[str(error)])}
+    doses = asked[:_MOST_TABLE_DOSES]
+    for drug in [choice.drug] if has_own_scales(response) else response.drugs:
         for n, subgroup in enumerate(response.summary.subgroups):
             cells = (
                 words.with_interval(estimate(draws, choice.interval), words.points)
@@ -166,53 +169,11 @@ def table_two(fit: Fitted, settings: Settings) -> Panels:
     return {
         "table_two": Panel(
             title,
-            warnings=[f"Only the first {len(doses)} doses are shown."] * (typed > len(doses)),
+            warnings=[f"Only the first {len(doses)} doses are shown."] * (len(asked) > len(doses)),
             table=[("Drug", "Subgroup", *(f"Dose {words.plain(dose)}" for dose in doses)), *rows],
             notes=[
-                f"Percentage points against no drug: medians and {words.interval_name(choice.interval)}s."
-            ],
-        )
-    }
-
-
-def ranking(fit: Fitted, settings: Settings) -> Panels:
-    choice, title = (
-        DoseChoice(fit, settings),
-        "Which drug has the smallest or largest risk difference?",
-    )
-    response = choice.response
-    if len(response.drugs) < 2:
-        return {}
-    low, high = sorted((settings["rank_from"], settings["rank_to"]))
-    found = response.ranking(low, high, choice.subgroup)
-    if not len(found.doses):
-        return {
-            "ranking": Panel(title, warnings=["Fewer than two drugs have data at these doses."])
-        }
-    harmful = fit.study.outcome.harmful
-    best, traces, rows = found.smallest if harmful else found.largest, [], []
-    for n, drug in enumerate(found.drugs):
-        series, ranked = choice.series(drug, best[n]), ~np.isnan(best[n])
-        if ranked.any():
-            traces.append(
-                line(found.doses, 100 * series.draws, series.colour, series.name, dash=series.dash)
-            )
-        chances = (words.chance(p[n][ranked].mean()) for p in (found.smallest, found.largest))
-        cells = chances if ranked.any() else ("not ranked",) * 2
-        rows.append((series.name, *cells, f"{ranked.mean():.0%}"))
-    y = axis(f"Pr({'smallest' if harmful else 'largest'}) (%)", range=[-2, 102])
-    return {
-        "ranking": Panel(
-            title,
-            text=[
-                f"On {words.outcome_phrase(fit.study.outcome)}, over {choice.sample}; the "
-                f"{'smallest' if harmful else 'largest'} is best. The table averages the chance over "
-                f"doses {words.plain(low)} to {words.plain(high)}: it is not the chance of leading throughout."
-            ],
-            figure=figure(traces, axis(f"Dose ({choice.unit})"), y, 280 + 10 * len(traces)),
-            table=[("Drug", "Pr(smallest)", "Pr(largest)", "Doses with data"), *rows],
-            notes=[
-                "A drug is ranked only at doses where it and another have data, so a column need not sum to 100%."
+                f"Percentage points against no drug: medians and {words.interval_name(choice.interval)}s. "
+                "Leave the box empty for the chosen drug's studied doses."
             ],
         )
     }

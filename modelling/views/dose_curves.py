@@ -1,18 +1,20 @@
 """Panels of a typical patient's curves, by drug and by subgroup."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..effects.contrasts import risk_of
 from ..effects.estimates import estimate
-from ..figures.distributions import Series
-from ..figures.intervals import banded, single_draws
+from ..figures.curves import Mask, dose_figure, partly_studied
+from ..figures.distributions import Series, densities
+from ..figures.intervals import single_draws
 from ..figures.theme import (
     CONTRAST,
     INK,
     MUTED,
     Trace,
     axis,
-    figure,
     held_range,
     markers,
     round_range,
@@ -23,7 +25,7 @@ from ..model.fitted import Fitted
 from ..study.trial import Floats
 from . import words
 from .controls import Settings
-from .dose_choice import DoseChoice
+from .dose_choice import DoseChoice, has_own_scales
 from .panels import Panel, Panels
 
 _MOST_DRUG_PANELS = 4
@@ -39,15 +41,9 @@ def drug_panels(drugs: list[str]) -> int:
     return len(drugs) if len(drugs) <= _MOST_DRUG_PANELS else 1
 
 
-def _log_odds_ratio(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
-    response = choice.response
-    return response.draws.plotted_log_odds_ratio(
-        drug, doses[-1], len(doses), response.summary.subgroups[subgroup]
-    )
-
-
 def _risk(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
-    return 100 * risk_of(choice.baseline(subgroup) + _log_odds_ratio(choice, drug, doses, subgroup))
+    log_ratios = choice.response.log_odds_ratio(drug, doses, subgroup)
+    return 100 * risk_of(choice.baseline(subgroup) + log_ratios)
 
 
 def _observed(choice: DoseChoice, drug: str) -> list[Trace]:
@@ -72,19 +68,19 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
     for drug in drugs:
         doses = choice.grid(drug, count=_CURVE_DOSES)
         series = choice.series(drug, _risk(choice, drug, doses, choice.subgroup), named=False)
-        shaded, median = banded(doses, series, choice.interval)
+        curve = partly_studied(doses, series, choice.interval, choice.studied(drug, doses))
         rates, rug = _observed(choice, drug)
-        plots.append(
-            (drug, doses, series, [shaded, single_draws(doses, series), median, rates, rug])
-        )
+        plots.append((drug, doses, series, [single_draws(doses, series), *curve, rates, rug]))
         # A band that flares where the data thins out must not flatten every curve.
-        top = max([top, min(max(shaded["y"]), 2.5 * max(median["y"])), *rates["y"]])
+        highest = max(y for median in curve[2:] for y in median["y"] if y is not None)
+        top = max([top, min(max(curve[0]["y"]), 2.5 * highest), *rates["y"]])
     y = axis(
         f"{'Risk' if fit.study.outcome.harmful else 'Chance'} (%)",
         range=[0, min(round_range(0, top)[1], 100)],
     )
 
     def panel(drug: str, doses: Floats, series: Series, traces: list[Trace]) -> Panel:
+        x = choice.dose_axis(drug if has_own_scales(choice.response) else None)
         none, last = (estimate(series.draws[end] / 100, choice.interval) for end in (0, -1))
         return Panel(
             f"A typical patient on {choice.label(drug)}",
@@ -93,10 +89,11 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
                 f"{fit.study.outcome.name}: {words.with_interval(none, words.percent)} with none, and "
                 f"{words.with_interval(last, words.percent)} at dose {words.significant(doses[-1])}."
             ],
-            figure=figure(traces, choice.dose_axis(), y, 270),
+            figure=dose_figure(traces, x, y, 290),
             notes=[_TYPICAL_KEY],
             draws=lambda: {
-                f"risk at {x:g}": row / 100 for x, row in zip(doses, series.draws, strict=True)
+                f"risk at {dose:g}{choice.mark(drug, dose)}": row / 100
+                for dose, row in zip(doses, series.draws, strict=True)
             },
         )
 
@@ -104,53 +101,84 @@ def typical_curves(fit: Fitted, settings: Settings) -> Panels:
 
 
 def _effect(choice: DoseChoice, drug: str, doses: Floats, subgroup: int) -> Floats:
-    """A typical patient's effect against dose 0, on the chosen scale."""
+    """A typical patient's effect on the chosen scale, against the first of `doses`, which is 0."""
     if choice.settings["scale"] == "log_odds":
-        return _log_odds_ratio(choice, drug, doses, subgroup)
+        return choice.response.log_odds_ratio(drug, doses, subgroup)
     risks = _risk(choice, drug, doses, subgroup)
     return np.asarray(risks - risks[0])
 
 
-def _difference(choice: DoseChoice, title: str, doses: Floats, draws: Floats, note: str) -> Panel:
-    is_risk = choice.settings["scale"] == "risk"
-    unit, series = "points" if is_risk else "log-odds", Series(draws)
-    last = words.with_interval(
-        estimate(draws[-1], choice.interval), lambda x: words.fixed(x, 2 - is_risk)
-    )
-    traces = [single_draws(doses, series), *banded(doses, series, choice.interval)]
+def _in_words(choice: DoseChoice, draws: Floats) -> tuple[str, str]:
+    """A difference on the chosen scale with its interval, and that scale's unit."""
+    decimals, unit = (1, "points") if choice.settings["scale"] == "risk" else (2, "log-odds")
+    found = estimate(draws, choice.interval)
+    return words.with_interval(found, lambda x: words.fixed(x, decimals)), unit
+
+
+def _as_saved(choice: DoseChoice, draws: Floats) -> Floats:
+    """Downloads give risks as probabilities."""
+    return draws / 100 if choice.settings["scale"] == "risk" else draws
+
+
+def _difference(choice: DoseChoice, doses: Floats, draws: Floats, studied: Mask) -> Panel:
+    """The curve of a difference of two effects, with no title yet."""
+    (last, unit), series = _in_words(choice, draws[-1]), Series(draws)
+    traces = [single_draws(doses, series), *partly_studied(doses, series, choice.interval, studied)]
+    y = axis(f"Difference ({unit})", range=held_range(traces))
     return Panel(
-        title,
         text=[f"For a typical patient at dose {words.significant(doses[-1])}: {last} {unit}."],
-        figure=figure(
-            traces,
-            choice.dose_axis(),
-            axis(f"Difference ({unit})", range=held_range(traces)),
-            270,
-            shapes=[rule(y=0)],
-        ),
-        notes=[note],
+        figure=dose_figure(traces, choice.dose_axis(choice.drug), y, 290, shapes=[rule(y=0)]),
         draws=lambda: {
-            f"difference at {x:g}": row / (100 if is_risk else 1)
-            for x, row in zip(doses, draws, strict=True)
+            f"difference at {x:g}{'' if known or not x else ' (extrapolated)'}": row
+            for x, known, row in zip(doses, studied, _as_saved(choice, draws), strict=True)
         },
+    )
+
+
+def _dose_for_dose(choice: DoseChoice, pair: tuple[str, str]) -> Panel:
+    doses = choice.grid(*pair, count=_CURVE_DOSES)
+    first, second = (_effect(choice, drug, doses, choice.subgroup) for drug in pair)
+    studied = choice.studied(pair[0], doses) & choice.studied(pair[1], doses)
+    warnings = list(dict.fromkeys(x for drug in pair for x in choice.beyond(drug, doses[-1])))
+    return replace(_difference(choice, doses, first - second, studied), warnings=warnings)
+
+
+def _at_picked_doses(choice: DoseChoice, pair: tuple[str, str]) -> Panel:
+    doses = {drug: choice.picked_dose(drug) for drug in pair}
+    first, second = (
+        _effect(choice, drug, np.array([0, dose]), choice.subgroup)[1]
+        for drug, dose in doses.items()
+    )
+    shown, unit = _in_words(choice, first - second)
+    taken = " against ".join(f"{choice.label(x)} at {choice.amount(doses[x])}" for x in pair)
+    warnings = list(dict.fromkeys(x for each in doses.items() for x in choice.beyond(*each)))
+    name = "difference (extrapolated)" if warnings else "difference"
+    return Panel(
+        warnings=warnings,
+        text=[f"For a typical patient, {taken}: {shown} {unit}. These are the ranking's doses."],
+        figure=densities(
+            [Series(first - second)], f"Difference ({unit})", interval=choice.interval, no_effect=0
+        ),
+        draws=lambda: {name: _as_saved(choice, first - second)},
     )
 
 
 def between_drugs(fit: Fitted, settings: Settings) -> Panels:
     choice = DoseChoice(fit, settings)
-    if len(choice.response.drugs) < 2:
+    response = choice.response
+    if len(response.drugs) < 2:
         return {}
     pair = choice.drug, settings["other_drug"]
     if pair[0] == pair[1]:
         return {
             "between_drugs": Panel("Between drugs", text=["Choose another drug to compare with."])
         }
-    doses = choice.grid(*pair, count=_CURVE_DOSES)
-    first, second = (_effect(choice, drug, doses, choice.subgroup) for drug in pair)
+    share_doses = response.common_range(choice.subgroup, pair) is not None
+    panel = _dose_for_dose(choice, pair) if share_doses else _at_picked_doses(choice, pair)
     names = [choice.label(drug) for drug in pair]
     note = f"Above 0 favours {names[fit.study.outcome.harmful]}."
     title = f"Effect of {names[0]} minus that of {names[1]}"
-    return {"between_drugs": _difference(choice, title, doses, first - second, note)}
+    return {"between_drugs": replace(panel, title=title, notes=[note])}
 
 
 def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
@@ -158,16 +186,14 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
     if len(choice.response.summary.subgroups) < 2:
         return {}
     drug, names = choice.drug, [settings["first_subgroup"], settings["second_subgroup"]]
-    doses, pair = (
-        choice.grid(drug, count=_CURVE_DOSES),
-        [choice.response.subgroup(name) for name in names],
-    )
+    pair = [choice.response.subgroup(name) for name in names]
+    doses = choice.grid(drug, count=_CURVE_DOSES, subgroups=pair)
+    studied = [choice.studied(drug, doses, subgroup) for subgroup in pair]
     traces, ends = [], []
     for n, (subgroup, colour) in enumerate(zip(pair, (CONTRAST, INK), strict=True)):
         risks = _risk(choice, drug, doses, subgroup)
-        traces += banded(
-            doses, Series(risks, colour, names[n], ("solid", "dash")[n]), choice.interval
-        )
+        series = Series(risks, colour, names[n], ("solid", "longdash")[n])
+        traces += partly_studied(doses, series, choice.interval, studied[n])
         ends.append(
             f"{names[n]} {words.with_interval(estimate(risks[-1] / 100, choice.interval), words.percent)}"
         )
@@ -184,15 +210,14 @@ def between_subgroups(fit: Fitted, settings: Settings) -> Panels:
             text=[
                 f"For a typical patient at dose {words.significant(doses[-1])}: {'; '.join(ends)}."
             ],
-            figure=figure(
-                traces, choice.dose_axis(), axis("Risk (%)", range=held_range(traces)), 270
+            figure=dose_figure(
+                traces, choice.dose_axis(drug), axis("Risk (%)", range=held_range(traces)), 290
             ),
         ),
-        "between_subgroups": _difference(
-            choice,
-            f"Effect in “{names[0]}” minus that in “{names[1]}”",
-            doses,
-            first - second,
-            note,
+        "between_subgroups": replace(
+            _difference(choice, doses, first - second, studied[0] & studied[1]),
+            title=f"Effect in “{names[0]}” minus that in “{names[1]}”",
+            warnings=warnings,
+            notes=[note],
         ),
     }

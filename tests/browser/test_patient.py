@@ -166,9 +166,9 @@ def test_the_printout_is_one_page(visit, study):
         part in text
         for part in ("Age (years)", "Of 1,000", "Not in these numbers", "not a medical device")
     )
-    assert b"/Count 1\n" in page.pdf(
-        format="A4", margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
-    )
+    for paper, margin in (("A4", "1cm"), ("Letter", "1cm"), ("Letter", "2cm")):
+        margins = dict.fromkeys(("top", "bottom", "left", "right"), margin)
+        assert b"/Count 1\n" in page.pdf(format=paper, margin=margins)
 
 
 def test_a_dropped_connection_says_what_to_do(visit):

@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 from effectlens.effects.densities import density
-from effectlens.effects.dose_response import dose_response, lowest_dose_reaching, peak_doses
+from effectlens.effects.dose_response import dose_response, lowest_dose_reaching
 from effectlens.effects.estimates import summarise
 from effectlens.effects.prior import prior_measures
 from effectlens.study.spec import Prior
@@ -59,16 +59,6 @@ def test_prior_predictions_match_their_closed_form():
     )
 
 
-def test_only_drugs_with_data_are_ranked(bundled):
-    response = dose_response(bundled("antipsychotics"))
-    found = response.ranking(0, 3400)
-    assert found.doses.min() > 0 and found.doses.max() <= response.largest_dose("risperidone")
-    np.testing.assert_array_equal(
-        np.isnan(found.smallest[0]), found.doses > response.largest_dose("olanzapine")
-    )
-    np.testing.assert_allclose(np.nansum(found.largest, axis=0), 1, atol=0.001)
-
-
 def test_a_dose_beyond_a_drugs_data_is_marked(bundled):
     found = bundled("antipsychotics").curve([0, 2000])
     assert set(found[found["extrapolated"]]["drug"]) == {"olanzapine"}
@@ -95,9 +85,7 @@ def test_a_new_trial_departs_by_the_between_trial_covariance(bundled):
     )
 
 
-def test_targets_and_peaks_on_known_curves():
+def test_targets_on_a_known_curve():
     doses = np.linspace(0, 10, 11)
     assert lowest_dose_reaching(doses, doses / 10, 0.85) == pytest.approx(8.5)
     assert lowest_dose_reaching(doses, doses / 20, 0.85) is None
-    hills = np.column_stack([doses * (8 - doses / 2), doses * (12 - doses)])
-    assert list(peak_doses(doses, hills)) == list(peak_doses(doses, -hills)) == [8, 6]
