@@ -25,7 +25,7 @@ from effectlens.study.trial import Codes, Trial
 
 from .simulated import arms_trial, dose_data, dose_study
 
-KINDS = ("smooth", "interaction", "ordinal", "grouped", "dose curve")
+KINDS = ("smooth", "interaction", "ordinal", "grouped", "dose smooth", "dose spline")
 RANKS, BINS = 100, 10
 
 _EFFORT = Effort(chains=2, draws=RANKS // 2, tune=100, thin=3, target_accept=0.9)
@@ -33,10 +33,11 @@ _PRIORS = {"intercept": {"scale": 1}, "covariate": {"scale": 0.7}, "treatment": 
 
 
 def example(kind: str) -> tuple[Model, Trial]:
-    if kind == "dose curve":
+    if kind.startswith("dose"):
         priors = _PRIORS | {"dose": {"family": "student_t", "scale": 0.5}}
-        trial = open_study(dose_study(priors=priors), dose_data(6))
-        return dose_model(trial, 1), trial
+        knots = 1 if kind == "dose spline" else None
+        trial = open_study(dose_study({"knots": knots or "smooth"}, priors=priors), dose_data(6))
+        return dose_model(trial, knots), trial
     priors = _PRIORS | {"group_scale": {"scale": 0.7}}
     trial = arms_trial(400, priors=priors, models={"subgroups": {"age": [60], "stage": []}})
     if kind == "grouped":

@@ -31,9 +31,7 @@ def main() -> None:
         small_fit(folder)
         timed("--help", *EFFECTLENS, "--help", runs=3)
         outcome = {"column": "weight_gain", "total": "n", "harmful": True}
-        fourteen = dose_study(
-            {"column": "olanzapine_mg_per_day", "knots": "auto"}, outcome=outcome, simulated=False
-        )
+        fourteen = dose_study({"column": "olanzapine_mg_per_day"}, outcome=outcome, simulated=False)
         (folder / "fourteen.toml").write_text(study_to_toml(fourteen))
         fits = {
             "gusto --quick": ("gusto", "gusto.csv", "--quick"),

@@ -1,39 +1,77 @@
-"""How often the 95% band covers the true curve, over simulated meta-analyses of 12 trials."""
+"""How often the default curve's 95% band covers the truth, over simulated shapes and trials."""
 
 import argparse
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 from effectlens.effects.curves import CurveDraws
 from effectlens.effects.estimates import band
-from effectlens.fitting.dose_analysis import choose_knots
-from effectlens.fitting.runner import running
-from effectlens.model.posterior import Posterior
+from effectlens.fitting.runner import Job, Runner, running
+from effectlens.fitting.sampler import Effort
+from effectlens.model.dose_model import dose_model
 from effectlens.studies.catalogue import open_study
+from effectlens.study.trial import Floats
 
-from .simulated import dose_data, dose_study, true_curve
+from .simulated import DOSES, dose_data, dose_study
 
-DOSES = np.array([5.0, 10, 20, 30, 40])
+SHAPES: dict[str, Callable[[Floats], Floats]] = {
+    "Steep Emax": lambda dose: dose / (dose + 3),
+    "Gentle Emax": lambda dose: 1.2 * dose / (dose + 15),
+    "Line": lambda dose: dose / 60,
+    "Sigmoid": lambda dose: dose**4 / (dose**4 + 20**4),
+    "Umbrella": lambda dose: dose / 20 * np.exp(1 - dose / 20),
+    "Late rise": lambda dose: (dose / 60) ** 4,
+    "None": lambda dose: 0 * dose,
+    "Odds ratio 50": lambda dose: 4.3 * dose / (dose + 6),
+}
+"""True log odds ratios."""
+
+_EFFORT = Effort(chains=2, draws=500, tune=150)
 
 
-def covered(posterior: Posterior) -> list[bool]:
-    _, lower, upper = band(CurveDraws(posterior, {}, ()).log_odds_ratio("alpha", DOSES, {}), 0.95)
-    return list((lower < true_curve(DOSES)) & (true_curve(DOSES) < upper))
+def one_trial(shape: str, seed: int) -> pd.DataFrame:
+    """Placebo, the lowest and highest doses, and two of those between."""
+    rng = np.random.default_rng(seed)
+    doses = np.array([0, DOSES[0], *rng.choice(DOSES[1:-1], 2, replace=False), DOSES[-1]])
+    sizes = rng.integers(80, 250, len(doses))
+    events = rng.binomial(sizes, expit(rng.normal(-1.5, 0.5) + SHAPES[shape](doses)))
+    drugs = np.where(doses, "alpha", "placebo")
+    return pd.DataFrame({"trial": "T1", "drug": drugs, "dose": doses, "n": sizes, "events": events})
+
+
+def coverage(runner: Runner, shape: str, trials: int, replicates: int) -> Floats:
+    """At each of `DOSES`, the share of replicates whose band holds the truth."""
+    jobs, truth = {}, SHAPES[shape](DOSES)
+    for n in range(replicates):
+        seed = 1000 * list(SHAPES).index(shape) + n
+        data = (
+            dose_data(trials, seed, curve=SHAPES[shape]) if trials > 1 else one_trial(shape, seed)
+        )
+        trial = open_study(dose_study(), data)
+        jobs[n] = Job(dose_model(trial), trial, (_EFFORT,), n)
+    hits = []
+    for posterior in runner.fit(shape, jobs).values():
+        _, lower, upper = band(
+            CurveDraws(posterior, {}, ()).log_odds_ratio("alpha", DOSES, {}), 0.95
+        )
+        hits.append((lower < truth) & (truth < upper))
+    return np.mean(hits, axis=0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=40)
+    parser.add_argument("--replicates", type=int, default=100)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     with running("coverage", 1, options.jobs) as runner:
-        for knots in (1, "auto"):
-            study = dose_study({"knots": knots})
-            trials = (open_study(study, dose_data(12, seed)) for seed in range(options.replicates))
-            hits = np.array([covered(choose_knots(runner, trial)[1]) for trial in trials])
-            shares = zip(DOSES, hits.mean(axis=0), strict=True)
-            by_dose = ", ".join(f"{share:.0%} at {dose:g}" for dose, share in shares)
-            print(f"knots = {knots}: {hits.mean():.0%} overall; {by_dose}", flush=True)
+        for trials in (1, 12):
+            found = {x: coverage(runner, x, trials, options.replicates) for x in SHAPES}
+            table = pd.DataFrame(found, DOSES).T
+            print(f"{trials} trials: {table.mean(axis=None):.1%} overall", flush=True)
+            print(table.map("{:.0%}".format), flush=True)
         runner.forget()
 
 

@@ -31,7 +31,7 @@ def patients(folder: Path, times: int) -> None:
 
 def trials(folder: Path, times: int) -> None:
     data = dose_data(14 * times, drugs=("alpha", "beta", "gamma"))
-    fit(folder, f"fit {14 * times} trials of three drugs, one knot", dose_study(), data)
+    fit(folder, f"fit {14 * times} trials of three drugs", dose_study(), data)
 
 
 def covariates(folder: Path, times: int) -> None:

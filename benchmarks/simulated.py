@@ -1,5 +1,6 @@
 """Simulated trials with known truths, for the benchmarks and the tests."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from effectlens.study.spec import Study
 from effectlens.study.trial import Floats, Trial
 
 STAGES = ["early", "middle", "late"]
+DOSES = np.array([5, 10, 20, 30, 40, 60])
 
 
 def arms_study(**changes: Any) -> Study:
@@ -54,7 +56,7 @@ def dose_study(dose: dict[str, Any] | None = None, **changes: Any) -> Study:
         "outcome": {"column": "events", "total": "n", "harmful": True},
         "treatment": {"column": "drug", "reference": "placebo"},
         "groups": {"column": "trial"},
-        "dose": {"column": "dose", "unit": "mg", "knots": 1} | (dose or {}),
+        "dose": {"column": "dose", "unit": "mg"} | (dose or {}),
     }
     return Study.model_validate(content | changes)
 
@@ -64,14 +66,19 @@ def true_curve(doses: Floats | float) -> Floats:
     return np.asarray(1.2 * doses / (doses + 15.0))
 
 
-def dose_data(trials: int, seed: int = 0, drugs: tuple[str, ...] = ("alpha",)) -> pd.DataFrame:
+def dose_data(
+    trials: int,
+    seed: int = 0,
+    drugs: tuple[str, ...] = ("alpha",),
+    curve: Callable[[float], Floats] = true_curve,
+) -> pd.DataFrame:
     """Arm-level counts: placebo and two doses of one drug in each trial, whose effect varies."""
     rng, arms = np.random.default_rng(seed), []
     for trial in range(trials):
         baseline, potency = rng.normal(-1.5, 0.5), rng.normal(1, 0.15)
-        for dose in (0, *rng.choice([5, 10, 20, 30, 40, 60], 2, replace=False)):
+        for dose in (0, *rng.choice(DOSES, 2, replace=False)):
             size = int(rng.integers(80, 250))
-            events = rng.binomial(size, expit(baseline + potency * true_curve(dose)))
+            events = rng.binomial(size, expit(baseline + potency * curve(dose)))
             drug = drugs[trial % len(drugs)] if dose else "placebo"
             arms.append((f"T{trial + 1}", drug, dose, size, events))
     return pd.DataFrame(arms, columns=["trial", "drug", "dose", "n", "events"])

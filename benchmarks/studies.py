@@ -30,6 +30,8 @@ INDO = Study.model_validate(
 
 
 def benchmark_model(name: str) -> tuple[Model, Trial]:
-    """The interaction model, or the dose-response model with one knot."""
+    """The interaction model, or the dose-response model that the study file names."""
     trial = open_study(name, DATA / FILES[name])
-    return dose_model(trial, 1) if trial.study.dose else main_models(trial)[INTERACTION], trial
+    if dose := trial.study.dose:
+        return dose_model(trial, None if dose.is_smooth else int(dose.knots)), trial
+    return main_models(trial)[INTERACTION], trial

@@ -76,14 +76,14 @@ def compare(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The model ladder or the knot search, by LOO and WAIC."""
+    """The model ladder, or the kinds of dose curve, by LOO and WAIC."""
     with _job(study, data, seed, jobs, scheduler, progress) as (trial, runner):
         from .fitting.arms_analysis import climb_ladder
         from .fitting.comparison import points_of
-        from .fitting.dose_analysis import search_knots
+        from .fitting.dose_analysis import compare_curves
 
         if trial.study.dose:
-            _, rungs = search_knots(runner, trial)
+            rungs = compare_curves(runner, trial)
         else:
             _, rungs = climb_ladder(runner, trial, points_of(trial), quick=False)
     table = ladder_table(rungs)
@@ -92,19 +92,19 @@ def compare(
 
 
 def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: str | int) -> Any:
-    """A plain PyMC model: a rung of the ladder by name, or a dose-response model by its knots."""
+    """A plain PyMC model: a rung of the ladder by name, or a dose curve: "smooth", or its knots."""
     require_fit_extra()
     from .fitting.clusters import find_clusters
     from .fitting.pymc_model import plain_model
-    from .model.dose_model import dose_model
+    from .model.dose_model import SMOOTH, dose_model
     from .model.ladder import ladder
     from .studies.catalogue import open_study
 
     trial = open_study(study, data)
     if trial.study.dose:
-        if not isinstance(model, int):
-            raise EffectLensError("For a dose-response study, `model` is the number of knots.")
-        return plain_model(dose_model(trial, model), trial)
+        if model != SMOOTH and not isinstance(model, int):
+            raise EffectLensError('With doses, `model` is "smooth" or a number of knots.')
+        return plain_model(dose_model(trial, model if isinstance(model, int) else None), trial)
     rungs = ladder(trial, find_clusters(trial, SEED) if model == "clusters" else None)
     if model not in rungs:
         raise EffectLensError(unknown("model", str(model), rungs))

@@ -36,6 +36,7 @@ def fit(
     """
     from .. import api
     from ..studies.catalogue import load_study
+    from ..views.modification import modifiers_found
 
     check_output(out, study, data, load_study(study).data)
     kept = f"{api.untrusted_path(out)}, and left {out} as it was" if out.exists() else out
@@ -59,7 +60,11 @@ def fit(
     if fitted.problems:
         say(f"Saved it as {kept}.")
         return UNTRUSTED
-    say(f"Saved {out}: {fitted.summaries.patients:,} patients; every check passed.")
+    say(*modifiers_found(fitted), *(f"Warning: {each}" for each in fitted.warnings))
+    passed = (
+        "the sampler passed its checks, but see above" if fitted.warnings else "every check passed"
+    )
+    say(f"Saved {out}: {fitted.summaries.patients:,} patients; {passed}.")
     return 0
 
 
@@ -73,7 +78,7 @@ def compare(
     scheduler: str | None = None,
     format: Format = "table",
 ) -> int:
-    """Compare the model ladder, or numbers of knots, by LOO and WAIC.
+    """Compare the model ladder, or the kinds of dose curve, by LOO and WAIC.
 
     Parameters
     ----------
@@ -108,5 +113,5 @@ def check(fit: str, /, *, format: Format = "table") -> int:
 
     opened = Fit.of(open_fit(fit))
     write([opened.check()], format)
-    say(*opened.record.notes)
+    say(*opened.record.notes, *(f"Warning: {each}" for each in opened.warnings))
     return UNTRUSTED if opened.problems else 0

@@ -66,10 +66,7 @@ class CurveDraws:
         """Doses by coefficients, with each moderator that is not given at the sample's mix."""
 
         def design(values: Mapping[str, float]) -> Floats:
-            matrix = np.zeros((len(doses), self.posterior.model.size))
-            columns, used = self.posterior.model.design(self._rows(drug, doses, values, trial))
-            matrix[:, used] = columns
-            return matrix
+            return self.posterior.model.dense_design(self._rows(drug, doses, values, trial))
 
         base = design(patient)
         mixed = base.copy()
@@ -91,10 +88,20 @@ class CurveDraws:
         trial: Codes | int = AVERAGE_TRIAL,
     ) -> Floats:
         """Against dose 0, from the mean coefficients or from a trial's own: one, or one per dose."""
+        return self._times_draws(self.contrast_design(drug, doses, patient, trial))
+
+    def contrast_design(
+        self,
+        drug: str,
+        doses: Floats,
+        patient: Mapping[str, float],
+        trial: Codes | int = AVERAGE_TRIAL,
+    ) -> Floats:
+        """Doses by coefficients: what multiplies the draws to give `log_odds_ratio`."""
         count = len(doses)
         trials = np.tile(np.full(count, trial), 2)
         design = self._design(drug, np.append(doses, np.zeros(count)), patient, trials)
-        return self._times_draws(design[:count] - design[count:])
+        return design[:count] - design[count:]
 
     @cached_property
     def plotted_log_odds_ratio(self) -> Callable[[str, tuple[float, ...], Subgroup], Floats]:
@@ -153,7 +160,7 @@ class CurveDraws:
         """How a new trial's log odds ratio might differ from the mean's; by seed, another's."""
         if self.varying is None:
             return np.zeros((len(doses), self.posterior.diagnostics.draws))
-        departures = self._new_trial if seed is None else self.departures(seed)
+        departures = self._new_trial if seed is None else self._departures(seed)
         return self._departure_columns(drug, doses) @ departures
 
     def between_trial_sd(self, drug: str, dose: float) -> Floats | None:
@@ -165,12 +172,12 @@ class CurveDraws:
             return None
         loadings = columns[:, None] * self._scales
         if self.posterior.model.correlated:
-            loadings = np.einsum("id,dij->jd", loadings, self._correlation_root)
+            loadings = np.einsum("id,dij->jd", loadings, self.posterior.correlation_root)
         return np.asarray(np.linalg.norm(loadings, axis=0))
 
     @cached_property
     def _new_trial(self) -> Floats:
-        return self.departures(0)
+        return self._departures(0)
 
     @cached_property
     def _scales(self) -> Floats:
@@ -181,20 +188,12 @@ class CurveDraws:
         positions = [model.scales[number, name] for name in term.prior.scale_of_column]
         return self.posterior.pooled("sigma")[positions]
 
-    def departures(self, seed: int) -> Floats:
+    def _departures(self, seed: int) -> Floats:
         """A new trial's coefficients: the varying term's columns by draws."""
         noise = np.random.default_rng(seed).standard_normal(self._scales.shape)
         if self.posterior.model.correlated:
-            noise = np.einsum("dij,jd->id", self._correlation_root, noise)
+            noise = np.einsum("dij,jd->id", self.posterior.correlation_root, noise)
         return np.asarray(self._scales * noise)
-
-    @cached_property
-    def _correlation_root(self) -> Floats:
-        order, below = len(self._scales), self.posterior.pooled("rho")
-        # The ridge covers the rounding of stored draws; only the lower triangle is read.
-        matrices = np.tile(np.eye(order) * (1 + order * 2e-5), (below.shape[1], 1, 1))
-        matrices[:, *np.tril_indices(order, -1)] = below.T
-        return np.linalg.cholesky(matrices).astype(float)
 
 
 def patient_in(subgroup: Subgroup) -> dict[str, float]:

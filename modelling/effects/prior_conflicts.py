@@ -1,14 +1,24 @@
 """Saying which priors hold a fit's answers away from its data."""
 
 from ..model.fitted import Fitted
+from ..model.summaries import PriorConflict
+from ..study.trial import Rows
 
 
-def prior_warnings(fit: Fitted, model: str | None = None) -> list[str]:
-    """A sentence for each such prior: under one model, or by default under any."""
-    found = (x for x in fit.summaries.prior_conflicts or () if model in (None, x.model))
+def prior_warnings(fit: Fitted, model: str | None = None, patient: Rows | None = None) -> list[str]:
+    """A sentence for each such prior: under any model or one, and for anyone or one patient."""
+
+    def applies(conflict: PriorConflict) -> bool:
+        if patient is not None and conflict.levels:
+            return any(patient.covariates[name][0] == level for name, level in conflict.levels)
+        return True
+
+    by_prior: dict[str, PriorConflict] = {}
+    for conflict in fit.summaries.prior_conflicts or ():
+        if model in (None, conflict.model) and applies(conflict):
+            by_prior.setdefault(conflict.prior, conflict)
     return [
-        f"The prior “{prior}” is holding {each.answer} "
-        f"{'below' if each.data_is_higher else 'above'} what the data say. Unless that is meant, "
-        f"widen `{prior}` under [priors] in the study file."
-        for prior, each in {each.prior: each for each in reversed(list(found))}.items()
+        f"The prior “{key}” is holding {each.answer} {'below' if each.data_is_higher else 'above'} "
+        "what the data say. Unless that is meant, widen it under [priors] in the study file."
+        for key, each in by_prior.items()
     ]

@@ -9,6 +9,8 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
+from ..effects.dose_checks import dose_misfits
+from ..effects.prior_conflicts import prior_warnings
 from ..extras import HOW_TO_GET_FIT, can_fit
 from ..model.fit_file import load_fit
 from ..views.page import OpenPage
@@ -165,9 +167,10 @@ def fit_server(
             if fit.problems
             else "The fit passed its checks."
         )
+        cautions = *prior_warnings(fit), *dose_misfits(fit), *fit.record.notes
         return [
             tags.p(verdict, class_="banner danger" if fit.problems else "lead", role="status"),
-            [tags.p(note, class_="warning") for note in fit.record.notes],
+            [tags.p(note, class_="warning") for note in cautions],
             tags.div(
                 ui.input_action_button("explore", "Explore the result", class_="primary"),
                 ui.download_button("study_file", "Download the study file"),

@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from ..errors import EffectLensError
 from ..model.fitted import Fitted
-from ..model.ladder import CONSTANT, INTERACTION, arms_model, ladder, main_models
+from ..model.ladder import CONSTANT, INTERACTION, arms_model, effect_varies, ladder, main_models
 from ..model.posterior import Posterior
-from ..model.summaries import Rung, Sensitivity
+from ..model.summaries import Modification, Rung, Sensitivity
 from ..study.spec import Priors
 from ..study.trial import Trial
 from .clusters import find_clusters
 from .comparison import Points, Scored, points_of, rung, score_models
+from .modification import modifications
 from .population_summary import average_effect, performance, population
+from .prior_check import prior_conflicts
 from .provenance import record_of
 from .runner import Job, Runner
 from .sample_summary import describe_sample
@@ -40,14 +43,15 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
     scored, rungs = climb_ladder(runner, trial, points, quick)
     models = {name: each.posterior for name, each in scored.items()}
-    default = _default_model(trial, rungs)
+    main = [name for name in (INTERACTION, CONSTANT) if name in models]
+    tests = modifications(models[CONSTANT], models[main[0]], trial)
+    default = default_model(trial, rungs, tests)
 
     variants = {} if quick else {x: _rescaled(trial, by) for x, by in _OTHER_PRIORS.items()}
     jobs = {name: Job(main_models(each)[default], trial) for name, each in variants.items()}
     others = runner.fit("Sampling under other priors", jobs)
     further = runner.fit("Sampling further outcomes", further_jobs)
 
-    main = [name for name in (INTERACTION, CONSTANT) if name in models]
     calls = {name: partial(population, models[name], trial, pair) for name in main}
     populations = runner.compute("Summarising", calls)
     averages = runner.compute(
@@ -63,12 +67,17 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
         )
         for name, each in others.items()
     ]
-    summaries = describe_sample(trial).model_copy(
+    sample = describe_sample(trial)
+    checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
+    conflicts = runner.compute("Checking the priors", checks)
+    summaries = sample.model_copy(
         update={
             "ladder": rungs,
             "performance": performance(points, scored[default].values),
             "populations": populations,
             "sensitivity": tuple(sensitivity),
+            "modifications": tests,
+            "prior_conflicts": tuple(chain(*conflicts.values())),
         }
     )
     pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(
@@ -77,11 +86,11 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
     return Fitted(record_of(trial, default, runner.seed), summaries, models, pairs)
 
 
-def _default_model(trial: Trial, rungs: tuple[Rung, ...]) -> str:
-    interaction = next((each for each in rungs if each.name == INTERACTION), None)
-    if interaction is None:
+def default_model(trial: Trial, rungs: tuple[Rung, ...], tests: tuple[Modification, ...]) -> str:
+    """The study's own choice, or else interactions where the evidence for them is strong."""
+    if not trial.study.covariates:
         return CONSTANT
-    return trial.study.models.default or (INTERACTION if interaction.improves else CONSTANT)
+    return trial.study.models.default or (INTERACTION if effect_varies(rungs, tests) else CONSTANT)
 
 
 def _with_priors(trial: Trial, priors: Priors) -> Trial:

@@ -1,20 +1,26 @@
-"""The whole analysis of a dose-response study: choosing the knots, then summarising."""
+"""The whole analysis of a dose-response study: fitting its curves, then summarising."""
 
 from dataclasses import replace
 
 from ..model.bases import Curves
-from ..model.dose_model import dose_model, knots_name
+from ..model.dose_model import SMOOTH, dose_model, knots_name
 from ..model.fitted import Fitted
 from ..model.posterior import Posterior
 from ..model.summaries import Rung
 from ..model.terms import Model
 from ..study.spec import MAX_KNOTS
 from ..study.trial import Trial
-from .comparison import Scored, points_of, refit_unreliable, rung, score_models
+from .comparison import Points, Scored, points_of, refit_unreliable, rung, score_models
 from .dose_summary import summarise_doses
+from .prior_check import prior_conflicts
 from .provenance import record_of
 from .runner import Job, Runner
 from .sample_summary import describe_sample
+
+
+def _scored(runner: Runner, name: str, job: Job, points: Points) -> Scored:
+    first = score_models(runner, runner.fit(f"Sampling, {name}", {name: job}), points)[name]
+    return refit_unreliable(runner, f"Refitting, {name}", first, points)
 
 
 def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple[Rung, ...]]:
@@ -27,13 +33,22 @@ def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple
         last = rungs[-1].name if rungs else None
         if last and model.size == scored[last].posterior.model.size:
             break
-        fitted = runner.fit(f"Sampling, {name}", {name: Job(model, trial)})
-        first = score_models(runner, fitted, points)[name]
-        scored[name] = refit_unreliable(runner, f"Refitting, {name}", first, points)
+        scored[name] = _scored(runner, name, Job(model, trial), points)
         rungs.append(rung(name, last, scored, points))
         if rungs[-1].loo.gain < 0:
             break
     return scored, tuple(rungs)
+
+
+def compare_curves(runner: Runner, trial: Trial) -> tuple[Rung, ...]:
+    """The knot search and, for a study that uses the smooth, that too, against the straight line."""
+    assert trial.study.dose
+    scored, rungs = search_knots(runner, trial)
+    if not trial.study.dose.is_smooth:
+        return rungs
+    points = points_of(trial)
+    scored[SMOOTH] = _scored(runner, SMOOTH, Job(dose_model(trial), trial), points)
+    return (*rungs, rung(SMOOTH, knots_name(0), scored, points))
 
 
 def choose_knots(runner: Runner, trial: Trial) -> tuple[int | None, Posterior, tuple[Rung, ...]]:
@@ -59,6 +74,8 @@ def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
     runner.progress("Summarising", 1.0)
     name, noted = knots_name(knots), replace(trial, notes=trial.notes + notes)
     summaries = sample.model_copy(update={"ladder": rungs, "dose": dose})
+    conflicts = tuple(prior_conflicts(name, posterior, trial, summaries))
+    summaries = summaries.model_copy(update={"prior_conflicts": conflicts})
     return Fitted(record_of(noted, name, runner.seed), summaries, {name: posterior}, (), averaged)
 
 

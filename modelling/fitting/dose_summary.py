@@ -8,7 +8,7 @@ import numpy as np
 
 from ..effects.contrasts import odds_of
 from ..effects.curves import CurveDraws
-from ..model.bases import Drug
+from ..model.bases import Curve, Drug
 from ..model.disclosure import SMALLEST_COUNT
 from ..model.posterior import Posterior, Stored, for_storage
 from ..model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
@@ -17,7 +17,8 @@ from .binning import inner_quantiles, rate_bins, rounded, rounded_up
 from .compiled import kernel
 from .lookup import distinct
 from .predictive_checks import predictive_checks
-from .studied_doses import studied_doses, trial_arms
+from .studied_doses import studied_doses
+from .trial_arms import trial_arms
 
 _MESH_WITHIN = 24
 _MESH_BEYOND = 8
@@ -34,7 +35,7 @@ def summarise_doses(
     common = trial.study.dose.pool_across_trials
     draws = CurveDraws(posterior, covariates, tuple(shares.tolist()), common)
     end = _FURTHEST * max(curve.largest for curve in draws.curves.values())
-    subgroups, studied = _subgroups(trial), studied_doses(draws, trial, seed)
+    subgroups, studied = _subgroups(trial), studied_doses(draws, trial)
     exposures = {
         name: _exposure(curve, trial, subgroups, studied[name], end)
         for name, curve in draws.curves.items()
@@ -70,8 +71,9 @@ def _exposure(
     ]
     percentiles = inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
     commonest = max(studied, key=lambda each: each.patients)
-    # Even in the root of the dose, in which curves are smooth.
-    within = curve.largest * np.linspace(0, 1, _MESH_WITHIN + 1) ** 2
+    # A smooth bends evenly in the root of the dose; a spline bends most at both ends.
+    steps = np.linspace(0, 1, _MESH_WITHIN + 1)
+    within = curve.largest * (np.sin(np.pi / 2 * steps) if isinstance(curve, Curve) else steps) ** 2
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
     return Exposure(
         bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),

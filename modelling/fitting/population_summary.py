@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ..defaults import PATIENT_INTERVAL
-from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of, risk_of
+from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of
 from ..effects.estimates import estimate, quantiles
 from ..model.disclosure import SMALLEST_COUNT, merged_bins, shown
 from ..model.posterior import Posterior
@@ -32,19 +32,26 @@ _BAND_PATIENTS = 50
 _HISTOGRAM_BINS = 40
 
 
-def _mean_risks(posterior: Posterior, trial: Trial, pair: Pair, part: Codes) -> Floats:
-    """Each part's mean risk under each arm of the pair: arms by parts by draws."""
+def _mean_outcomes(posterior: Posterior, trial: Trial, pair: Pair, part: Codes) -> Floats:
+    """Each part's mean chance of the event and of none: arms by those two by parts by draws.
+
+    Both are summed, since 1 minus a risk near 1 rounds to 0.
+    """
     weights = np.eye(part.max() + 1)[part].T * trial.totals
     weights /= weights.sum(axis=1, keepdims=True)
-    risks = np.zeros((2, len(weights), posterior.diagnostics.draws))
-    for total, arm in zip(risks, pair, strict=True):
+    means = np.zeros((2, 2, len(weights), posterior.diagnostics.draws))
+    for (events, others), arm in zip(means, pair, strict=True):
         for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows.in_arm(arm)):
-            total += weights[:, chunk] @ risk_of(log_odds)
-    return risks
+            odds = odds_of(log_odds)
+            spared = 1 / (1 + odds)
+            events += weights[:, chunk] @ (odds * spared)
+            others += weights[:, chunk] @ spared
+    return means
 
 
-def _average(treated: Floats, control: Floats) -> AverageEffect:
-    draws = measures_from_odds(treated / (1 - treated), control / (1 - control))
+def _average(outcomes: Floats) -> AverageEffect:
+    treated, control = outcomes[:, 0] / outcomes[:, 1]
+    draws = measures_from_odds(treated, control)
     return AverageEffect(
         measures={name: estimate(values, PATIENT_INTERVAL) for name, values in draws.items()},
         probability_lower=float(np.mean(treated < control)),
@@ -53,7 +60,8 @@ def _average(treated: Floats, control: Floats) -> AverageEffect:
 
 def average_effect(posterior: Posterior, trial: Trial, pair: Pair) -> AverageEffect:
     """Everyone treated against everyone on control."""
-    return _average(*_mean_risks(posterior, trial, pair, np.zeros(len(trial.rows), np.intp))[:, 0])
+    everyone = np.zeros(len(trial.rows), np.intp)
+    return _average(_mean_outcomes(posterior, trial, pair, everyone)[:, :, 0])
 
 
 def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
@@ -67,9 +75,10 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
     edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
     quarter = quantile_bins(baseline, totals, 4)
     sizes = np.bincount(quarter, totals)
-    treated, control = _mean_risks(posterior, trial, pair, quarter)
+    outcomes = _mean_outcomes(posterior, trial, pair, quarter)
+    treated, control = outcomes[:, 0]
     return Population(
-        average=_average(sizes @ treated / sizes.sum(), sizes @ control / sizes.sum()),
+        average=_average(sizes @ outcomes),
         spreads={m: _spread(medians[n], edges[n], totals, band) for n, m in enumerate(MEASURES)},
         baseline_bands=(np.bincount(band, totals * baseline) / np.bincount(band, totals)).tolist(),
         quarters=tuple(

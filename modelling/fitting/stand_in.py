@@ -17,16 +17,18 @@ _MAX_STEPS = 50
 _SETTLED = 0.05
 
 
-def _curvature(model: Model, trial: Trial, coefficients: Floats) -> Floats:
-    curvature = np.zeros((model.size, model.size))
+def local_quadratic(model: Model, trial: Trial, coefficients: Floats) -> tuple[Floats, Floats]:
+    """Minus the log-likelihood's Hessian at these coefficients, and its gradient there."""
+    curvature, gradient = np.zeros((model.size, model.size)), np.zeros(model.size)
     order = np.lexsort((trial.rows.arm, trial.rows.group))
     for start in range(0, len(order), _CHUNK_ROWS):
         chunk = order[start : start + _CHUNK_ROWS]
         design, used = model.design(trial.rows.take(chunk))
         risk = expit(design @ coefficients[used])
+        gradient[used] += (trial.events[chunk] - trial.totals[chunk] * risk) @ design
         design *= np.sqrt(trial.totals[chunk] * risk * (1 - risk))[:, None]
         curvature[np.ix_(used, used)] += design.T @ design
-    return curvature
+    return curvature, gradient
 
 
 def quadratic_stand_in(
@@ -43,7 +45,7 @@ def quadratic_stand_in(
     height, gradient = climb(units)
     for _ in range(_MAX_STEPS):
         offsets = loading @ units
-        curvature = _curvature(model, trial, centre + offsets)
+        curvature, _ = local_quadratic(model, trial, centre + offsets)
         slope = gradient + curvature @ offsets
         uphill = loading.T @ gradient - units
         precision = np.eye(len(units)) + loading.T @ curvature @ loading

@@ -1,6 +1,7 @@
 """What the trials say of each studied dose without a curve, and whether the model agrees."""
 
-from dataclasses import replace
+from itertools import compress
+from statistics import NormalDist
 
 import numpy as np
 from scipy import linalg, sparse
@@ -8,10 +9,9 @@ from scipy.special import expit
 
 from ..defaults import DOSE_INTERVAL
 from ..effects.curves import CurveDraws
-from ..effects.estimates import estimate
 from ..model.bases import Drug
 from ..model.disclosure import SMALLEST_COUNT
-from ..model.summaries import StudiedDose, Subgroup, TrialArm
+from ..model.summaries import Estimate, StudiedDose
 from ..study.trial import Codes, Floats, Trial
 from .binning import quantile_bins, rounded
 from .lookup import distinct
@@ -21,6 +21,8 @@ _BANDS = 8
 # So wide that it moves no estimate. It only keeps those that the data cannot give finite.
 _RIDGE_SD = 100.0
 _LARGEST_SE = 2.5
+# A curve passes almost through a drug's only dose; the check must not magnify what is left.
+_LEAST_RESIDUAL = 0.4
 _NEWTON_STEPS = 40
 _CHUNK_ROWS = 2048
 
@@ -34,7 +36,7 @@ def dose_levels(doses: Floats, patients: Floats) -> tuple[Codes, bool]:
     return quantile_bins(doses, patients, _BANDS), True
 
 
-def studied_doses(draws: CurveDraws, trial: Trial, seed: int) -> dict[str, tuple[StudiedDose, ...]]:
+def studied_doses(draws: CurveDraws, trial: Trial) -> dict[str, tuple[StudiedDose, ...]]:
     """By curve. Each dose has a coefficient, beside the trials' intercepts and the covariates."""
     found = [each for curve in draws.curves.values() for each in _levels_of(curve, trial)]
     takers = [rows for _, _, rows in found]
@@ -42,30 +44,44 @@ def studied_doses(draws: CurveDraws, trial: Trial, seed: int) -> dict[str, tuple
         [_indicators(takers, len(trial.rows)), _adjustment(draws, trial)]
     ).tocsr()
     fitted, covariance, weights = _maximum_likelihood(columns, trial)
-    count, rng = len(found), np.random.default_rng(seed)
-    errors = np.sqrt(np.diag(covariance))
+    known = np.flatnonzero(np.diag(covariance)[: len(found)] < _LARGEST_SE**2)
+    noise = np.diag(covariance)[known]
 
-    # To first order, the estimates from other data are this map of its log-odds, plus noise.
+    # To first order, the estimates from other data are this map of its log-odds, plus that noise.
     model, moments = draws.posterior.model, np.zeros((columns.shape[1], draws.posterior.model.size))
     for start in range(0, len(trial.rows), _CHUNK_ROWS):
         chunk = slice(start, start + _CHUNK_ROWS)
         design, used = model.design(trial.rows.take(chunk))
         moments[:, used] += columns[chunk].T @ (weights[chunk, None] * design)
-    replicated = covariance[:count] @ moments @ _in_new_trials(draws, seed)
-    replicated += errors[:count, None] * rng.standard_normal(replicated.shape)
+    means = draws.posterior.coefficients.copy()
+    if draws.varying:
+        means[model.spans[model.terms.index(draws.varying)]] = 0
+    scatter = _between_arms(columns, trial, fitted, covariance, weights)[known]
+    predictions = _expected(noise + scatter, covariance[known] @ moments @ means)
 
-    studied: dict[str, list[StudiedDose]] = {name: [] for name in draws.curves}
-    for n, (curve, dose, _) in enumerate(found):
-        if errors[n] < _LARGEST_SE:
-            checked = {
-                "log_odds_ratio": fitted[n],
-                "se": errors[n],
-                "replicated": estimate(replicated[n], DOSE_INTERVAL),
-                "probability_higher": float(np.mean(replicated[n] > fitted[n])),
-            }
-            dose = StudiedDose(**dose.model_dump() | checked)
-        studied[curve].append(dose)
-    return {name: tuple(doses) for name, doses in studied.items()}
+    doses = [dose for _, dose, _ in found]
+    for n, variance, predicted in zip(known, noise, predictions, strict=True):
+        lower, upper = (predicted.inv_cdf((1 + side * DOSE_INTERVAL) / 2) for side in (-1, 1))
+        middle = predicted.mean
+        checked = {
+            "log_odds_ratio": float(fitted[n]),
+            "se": float(np.sqrt(variance)),
+            "replicated": Estimate(mean=middle, median=middle, lower=lower, upper=upper),
+            "probability_higher": 1 - predicted.cdf(fitted[n]),
+        }
+        doses[n] = doses[n].model_copy(update=checked)
+    curves = [curve for curve, _, _ in found]
+    return {name: tuple(compress(doses, (x == name for x in curves))) for name in draws.curves}
+
+
+def _expected(variances: Floats, curves: Floats) -> list[NormalDist]:
+    """Where each estimate should lie if the curve, whose draws are `curves`, is right.
+
+    `variances` are about the true curve. A fitted one is drawn toward the estimates, so they lie
+    nearer to it by its posterior variance. Plain replicates would add that instead, and hide a misfit.
+    """
+    left = np.maximum(variances - curves.var(axis=1), _LEAST_RESIDUAL * variances)
+    return list(map(NormalDist, curves.mean(axis=1), np.sqrt(left)))
 
 
 def _levels_of(curve: Drug, trial: Trial) -> list[tuple[str, StudiedDose, Codes]]:
@@ -118,52 +134,24 @@ def _maximum_likelihood(columns: sparse.csr_array, trial: Trial) -> tuple[Floats
     return fitted, linalg.cho_solve(root, np.eye(len(fitted))), weights
 
 
-def _in_new_trials(draws: CurveDraws, seed: int) -> Floats:
-    """The coefficients with every trial's departures drawn afresh: their own would hide a misfit."""
-    model, coefficients = draws.posterior.model, draws.posterior.coefficients.copy()
-    if term := draws.varying:
-        own, (trials, columns) = coefficients[model.spans[model.terms.index(term)]], term.cells
-        for number in np.unique(trials):
-            fresh = draws.departures(seed + 1 + int(number))
-            own[trials == number] = fresh[columns[trials == number]]
-    return coefficients
+def _between_arms(
+    columns: sparse.csr_array, trial: Trial, fitted: Floats, covariance: Floats, weights: Floats
+) -> Floats:
+    """What the arms' scatter adds to the estimates' variances, by DerSimonian and Laird's moments.
 
-
-def trial_arms(draws: CurveDraws, trial: Trial) -> tuple[TrialArm, ...]:
-    """Each arm of one drug against its trial's control arm or, with none, against the mean's dose 0."""
-    if draws.tau is None:
-        return ()
-    rows, model = trial.rows, draws.posterior.model
-    assert draws.varying
-    number = model.terms.index(draws.varying)
-    cells, examples = distinct(len(rows), [rows.group, rows.trial_arm, rows.arm])
-    # A pooled intercept is the same in both arms, and cancels.
-    own = rows.take(examples)
-    has_control = np.isin(own.group, rows.group[~rows.doses.any(axis=1)])
-    control = replace(own, trial_arm=np.where(has_control, 0, -1))
-    departures = []
-    for each in (own, control):
-        values, positions = model.entries(each, [number])
-        departures.append(np.einsum("rc,rcd->rd", values, draws.posterior.coefficients[positions]))
-    arms = []
-    for cell in np.lexsort((own.trial_arm, own.group)):
-        members = trial.take(cells == cell)
-        taken = {name: curve.dose(members.rows) for name, curve in draws.curves.items()}
-        taken = {name: doses for name, doses in taken.items() if doses.any()}
-        if len(taken) != 1 or members.totals.sum() < SMALLEST_COUNT:
-            continue
-        ((name, doses),) = taken.items()
-        dose = rounded(np.average(doses, weights=members.totals), 2 if np.ptp(doses) else 9)
-        mean = draws.plotted_log_odds_ratio(name, (dose,), Subgroup(label="all"))[0]
-        arms.append(
-            TrialArm(
-                trial=trial.groups[own.group[cell]],
-                curve=name,
-                dose=dose,
-                patients=int(members.totals.sum()),
-                log_odds_ratio=estimate(
-                    mean + departures[0][cell] - departures[1][cell], DOSE_INTERVAL
-                ),
-            )
-        )
-    return tuple(arms)
+    The model's own spread between trials is not used, since it grows to cover a wrong curve.
+    """
+    cells, _ = distinct(len(trial.rows), [trial.rows.group, trial.rows.trial_arm])
+    sums = sparse.csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
+    residuals, sizes = (
+        sums @ (trial.events - trial.totals * expit(columns @ fitted)),
+        sums @ weights,
+    )
+    moments = (sums @ (columns * weights[:, None])).toarray()
+    loadings = covariance @ moments.T
+    left_over = np.diag(sizes) - moments @ loadings
+    degrees = np.sum(np.diag(left_over) / sizes)
+    excess = max(np.sum(residuals**2 / sizes) - degrees, 0) if degrees > 0.5 else 0.0
+    return np.asarray(
+        (loadings**2).sum(axis=1) * (excess and excess / np.sum(left_over**2 / sizes))
+    )

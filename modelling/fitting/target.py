@@ -43,7 +43,7 @@ def build_target(model: Model, trial: Trial) -> Target:
     trial, _ = collapse(model, trial)
     lookup = build_lookup(model, trial)
     hyperpriors = _hyperpriors(model)
-    priors, unit_of = _coefficient_priors(model)
+    priors, unit_of = coefficient_priors(model)
 
     middle = np.zeros(len(hyperpriors.width))
     typical = np.append(scales_from(hyperpriors, middle, middle.copy())[0], 1.0)
@@ -159,7 +159,7 @@ def _hyperpriors(model: Model) -> Hyperpriors:
     return Hyperpriors(*arrays, order, float(lkj))
 
 
-def _coefficient_priors(model: Model) -> tuple[CoefficientPriors, Codes]:
+def coefficient_priors(model: Model) -> tuple[CoefficientPriors, Codes]:
     """The priors, and the u behind each coefficient: a monotone term's steps share one."""
     centre, spread = np.zeros(model.size + 1), np.zeros(model.size + 1)
     scale, unit_of = np.full(model.size + 1, -1), np.empty(model.size, np.intp)

@@ -151,7 +151,10 @@ def _write_json(group: Any, name: str, content: Frozen) -> None:
 
 def _read_json[T: Frozen](group: Any, name: str, kind: type[T]) -> T:
     content = json.loads(group.attrs[name])
-    migrate(content, name, int(group["/"].attrs["effectlens_format"]))
+    root = group
+    while root.parent is not None:
+        root = root.parent
+    migrate(content, name, int(root.attrs["effectlens_format"]))
     return kind.model_validate(content)
 
 

@@ -89,6 +89,16 @@ class Posterior:
             "rho": [f"{correlated[column]} with {correlated[row]}" for row, column in pairs],
         }
 
+    @cached_property
+    def correlation_root(self) -> Floats:
+        """For each draw, the Cholesky factor of the correlated term's correlation matrix."""
+        assert self.model.correlated
+        order, below = len(self.model.correlated.basis.names), self.pooled("rho")
+        # The ridge covers the rounding of stored draws; only the lower triangle is read.
+        matrices = np.tile(np.eye(order) * (1 + order * 2e-5), (below.shape[1], 1, 1))
+        matrices[:, *np.tril_indices(order, -1)] = below.T
+        return np.linalg.cholesky(matrices).astype(float)
+
     def log_odds(self, rows: Rows) -> Floats:
         """Rows by draws."""
         design, used = self.model.design(rows)

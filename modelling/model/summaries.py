@@ -153,7 +153,7 @@ class StudiedDose(Frozen):
     se: float | None = None
     """Both None where the trials do not compare it with dose 0, or an arm had no events."""
     replicated: Estimate | None = None
-    """The same estimate, from trials that the model simulates."""
+    """Where that estimate lies in 95% of replicated meta-analyses, if the curve is right."""
     probability_higher: float | None = None
     """That a replicate's estimate exceeds the observed one."""
 
@@ -224,6 +224,8 @@ class PriorConflict(Frozen):
     """Its key under [priors]."""
     answer: str
     data_is_higher: bool
+    levels: tuple[tuple[str, int], ...] = ()
+    """Where it holds only the answers for some categories' levels: those, by position."""
 
 
 class Summaries(Frozen):

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from ..study.spec import Frozen, Prior, ScalePrior
+from ..study.spec import Frozen, Prior, ScalePrior, Study
 from ..study.trial import Codes, Floats, Rows
 from .bases import Basis
 from .factors import Factor
@@ -76,6 +76,24 @@ class Term(Frozen):
         if self.prior.per_level:
             return self._by_level(self.prior.scale_of_column)
         return [self.prior.scale_of_column[column] for column in self.cells[1]]
+
+    @property
+    def covariate(self) -> str | None:
+        """The covariate that it reads, if any."""
+        return next((name for kind, name in self.basis.inputs if kind == "covariate"), None)
+
+    def prior_key(self, study: Study) -> str:
+        """The key under [priors] that its prior comes from."""
+        is_learned = isinstance(self.prior, Scaled)
+        if self.role == "group":
+            return "group_scale"
+        if any(kind == "dose" for kind, _ in self.basis.inputs):
+            return "curve_scale" if is_learned else "dose"
+        if self.role != "interaction":
+            return "smooth_scale" if is_learned else self.role
+        if isinstance(self.prior, Scaled):
+            return "interaction_scale" if self.prior.per_level else "interaction_spread"
+        return "modifier" if self.covariate in study.models.modifiers else "interaction"
 
     def _by_level(self, names: tuple[str, ...]) -> list[str]:
         suffixes = [f" | {level}" for level in self.by.levels] if self.by else [""]
@@ -146,3 +164,10 @@ class Model(Frozen):
         matrix = np.zeros((len(rows), len(used) + 1))
         np.put_along_axis(matrix, column_of[coefficients], values, axis=1)
         return matrix[:, :-1], used
+
+    def dense_design(self, rows: Rows) -> Floats:
+        """The design matrix with a column for every coefficient."""
+        matrix = np.zeros((len(rows), self.size))
+        columns, used = self.design(rows)
+        matrix[:, used] = columns
+        return matrix

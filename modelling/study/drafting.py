@@ -11,7 +11,8 @@ from .table import Table
 
 _MODELS = """
 # [models]                     # optional rungs for `effectlens compare`
-# default = "constant"         # or "interaction"; if left out, cross-validation chooses
+# default = "constant"         # or "interaction"; if left out, the evidence chooses
+# modifiers = ["age"]          # expected by the protocol to change the effect
 # subgroups = { age = [65], sex = [] }    # cut points, sets of levels, or [] for each level
 # clusters = 3
 # ordinal = ["stage"]          # categories to try as ordinal"""
@@ -52,6 +53,7 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
         lines += ["", "[dose]", _entry("column", draft.dose)]
         lines.append(_entry("unit", None, 'such as "mg/day"'))
         lines.append("# equivalents = { drug = 2.5 } # factors that put drugs on one scale")
+        lines.append("# common_scale = true          # if the doses are on one scale already")
         lines.append("# pool_drugs = true            # one curve for all drugs, on that scale")
         lines.append("# moderators = []              # categories that may change the curve")
 

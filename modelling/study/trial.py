@@ -40,8 +40,8 @@ class Rows:
 
     def take(self, which: Selection) -> "Rows":
         covariates = {name: values[which] for name, values in self.covariates.items()}
-        columns = self.arm, self.group, self.doses, self.trial_arm
-        return Rows(covariates, *(column[which] for column in columns))
+        arm, group, trial_arm = (x[which] for x in (self.arm, self.group, self.trial_arm))
+        return Rows(covariates, arm, group, self.doses[which], trial_arm)
 
     def in_arm(self, arm: Codes | int) -> "Rows":
         return replace(self, arm=np.full(len(self), arm))

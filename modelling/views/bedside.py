@@ -7,11 +7,11 @@ from ..effects.estimates import estimate
 from ..effects.resemblance import outside_trial, rare_combination
 from ..model.disclosure import SMALLEST_COUNT
 from ..model.fitted import Fitted
-from ..model.ladder import CONSTANT, INTERACTION
+from ..model.ladder import CONSTANT, INTERACTION, effect_varies
 from ..model.summaries import Estimate
 from ..study.trial import Rows
 from . import words
-from .comparison import MODEL_PHRASES, Comparison
+from .comparison import Comparison, model_phrases
 from .controls import Settings
 from .panels import Icons, Panel, Panels
 
@@ -84,16 +84,6 @@ def icons(comparison: Comparison, draws: Measures) -> Panel:
     return Panel(f"{outcome.name}, in {_CROWD:,} patients like this one", icons=Icons(runs))
 
 
-def evidence_on_variation(fit: Fitted) -> str:
-    rung = next(each for each in fit.summaries.ladder if each.name == INTERACTION)
-    if rung.improves:
-        return "The data supports the varying odds ratio: it predicts the trial's outcomes better."
-    return (
-        "The data supports the simpler model, with one odds ratio: letting it vary does not "
-        "clearly predict better, though that does not prove the effect is the same for all."
-    )
-
-
 def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: str) -> str:
     """What to add to the headline where the two models differ on which arm does better."""
     other = CONSTANT if shown == INTERACTION else INTERACTION
@@ -103,10 +93,12 @@ def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: s
     if gains[shown] == gains[other]:
         return ""
     arm = comparison.treated if gains[other] else comparison.control
-    supported = next(x for x in comparison.fit.summaries.ladder if x.name == INTERACTION).improves
+    supported = effect_varies(
+        comparison.fit.summaries.ladder, comparison.fit.summaries.modifications
+    )
     verdict = "that one" if supported == (other == INTERACTION) else "the one shown here"
     return (
-        f" The two models disagree: {MODEL_PHRASES[other]} favours {arm}, "
+        f" The two models disagree: {model_phrases(comparison.fit)[other]} favours {arm}, "
         f"and the data supports {verdict}."
     )
 

@@ -29,10 +29,26 @@ SCALES = {
     "RR": Scale("Risk ratio", "Risk ratio", 1, words.ratio, 1),
     "OR": Scale("Odds ratio", "Odds ratio", 1, words.ratio, 1),
 }
-MODEL_PHRASES = {
-    CONSTANT: "the model with one odds ratio for everyone",
-    INTERACTION: "the model in which the odds ratio varies by patient",
-}
+
+
+def model_phrases(fit: Fitted) -> dict[str, str]:
+    """The models that answer on the pages, as a sentence names them."""
+    study = fit.study
+    named = [study.covariate_label(name) for name in study.models.modifiers]
+    phrases = {CONSTANT: "the model with one odds ratio for everyone"}
+    if named:
+        phrases[CONSTANT] = (
+            f"the model in which the odds ratio varies only with {words.listed(named)}"
+        )
+    if INTERACTION in fit.models:
+        phrases[INTERACTION] = "the model in which the odds ratio varies by patient"
+    return phrases
+
+
+def model_title(fit: Fitted, model: str) -> str:
+    if model == CONSTANT and fit.study.models.modifiers:
+        return "Named modifiers only"
+    return DESCRIPTIONS.get(model, model)
 
 
 def arm_colour(fit: Fitted, arm: int) -> str:
@@ -43,7 +59,7 @@ def arm_colour(fit: Fitted, arm: int) -> str:
 
 
 def model_control(fit: Fitted) -> Choice:
-    options = {name: DESCRIPTIONS[name] for name in MODEL_PHRASES if name in fit.models}
+    options = {name: model_title(fit, name) for name in model_phrases(fit)}
     return Choice("Model", fit.record.default_model, options)
 
 

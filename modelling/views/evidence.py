@@ -17,9 +17,10 @@ from .comparison import arm_colour
 from .controls import Choice, Controls, Settings
 from .covariates import axis_title, rows_of, sweep
 from .methods import methods
+from .modification import modification_tests
 from .page import Page
 from .panels import Panel, Panels
-from .priors import prior_controls, prior_panels, sensitivity
+from .priors import prior_check, prior_controls, prior_panels, sensitivity
 
 _MOST_RIDGES = 60
 
@@ -130,7 +131,7 @@ def _interactions(fit: Fitted, _: Settings) -> Panels:
         [
             position
             for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True)
-            if term.role == "interaction" and term.prior.kind == "independent"
+            if term.role == "interaction" and term.basis.kind != "thin_plate"
             for position in range(span.start, span.stop)
         ]
     )
@@ -165,10 +166,12 @@ EVIDENCE = Page(
         _data,
         covariate_panels,
         model_checks.ladder,
+        modification_tests,
         _interactions,
         model_checks.calibration,
         model_checks.predictive_checks,
         lambda fit, settings: prior_panels(fit.study, settings),
+        prior_check,
         sensitivity,
         sampling.chains,
     ),

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from ..model.dose_model import SMOOTH, knots_name
 from ..model.fitted import Fitted
 from ..model.ladder import INTERACTION
-from ..model.terms import Scaled
+from ..model.terms import Independent, Scaled
 from ..study.spec import Dose, Prior, ScalePrior
 from . import words
 from .controls import Settings
+from .modification import modifiers_found
 from .panels import Panel, Panels
 
 _KINDS = {
@@ -15,6 +17,19 @@ _KINDS = {
     "linear": "linear terms",
     "category": "categories",
     "ordinal": "monotone effects",
+}
+_SUBJECTS = {
+    "intercept": "the intercept",
+    "treatment": "treatment effects",
+    "covariate": "covariates, per standard deviation or between levels",
+    "interaction": "interactions",
+    "interaction_spread": "the standard deviation of each covariate's normal interactions",
+    "modifier": "the named modifiers' interactions",
+    "smooth_scale": "the splines' scales",
+    "interaction_scale": "the by-arm splines' scales",
+    "dose": "dose coefficients",
+    "curve_scale": "the scale of each curve's bends",
+    "group_scale": "the spread between trials",
 }
 
 
@@ -35,35 +50,57 @@ def _scale_prior(prior: ScalePrior) -> str:
 
 
 def _dose_sentences(fit: Fitted, dose: Dose) -> Iterator[str]:
-    model, groups = fit.posterior().model, fit.study.groups
+    groups, model = fit.study.groups, fit.record.default_model
     curves = "The drugs shared one curve" if dose.pool_drugs else "Each drug had a curve"
-    shape = (
-        "linear"
-        if fit.record.default_model == "linear"
-        else f"a B-spline with up to {fit.record.default_model}"
-    )
-    chosen = ", as chosen by leave-one-out cross-validation" * (dose.knots == "auto")
+    shape = {
+        SMOOTH: "a penalised cubic smooth in the square root of the dose",
+        knots_name(0): "linear",
+    }.get(model, f"a B-spline with up to {model}")
+    chosen = ", as chosen by leave-one-out cross-validation" if dose.knots == "auto" else ""
     yield f"{curves} in dose ({dose.unit}) that was 0 at dose 0 and {shape}{chosen}."
     if dose.moderators:
         yield f"Curves differed by {words.listed(map(fit.study.covariate_label, dose.moderators))}."
     if groups and len(fit.record.groups) > 1:
         spread = {
-            "shared": "varied between trials, with one scale for slopes and one for shapes",
-            "correlated": f"varied between trials, with an LKJ({fit.study.priors.lkj:g}) correlation",
-            "none": "were common to all trials",
+            "shared": "curves varied between trials, with one scale for slopes and one for shapes",
+            "correlated": "curves varied between trials, with correlated coefficients",
+            "none": "curves were common to all trials",
         }[dose.between_trials]
-        common = (
-            f" ({words.listed(dose.pool_across_trials)} excepted)"
-            if dose.pool_across_trials
-            else ""
-        )
-        yield f"The {len(fit.record.groups)} trials had {groups.intercepts} intercepts, and curves {spread}{common}."
-    if any(isinstance(term.prior, Scaled) and term.role == "group" for term in model.terms):
-        yield f"Between-trial scales were {_scale_prior(fit.study.priors.group_scale)}."
+        if dose.is_smooth and dose.between_trials == "shared":
+            spread = "each arm departed from the curve so that any two arms' contrast had sd τ"
+        common = words.listed(dose.pool_across_trials) if dose.pool_across_trials else ""
+        excepted = f" ({common} excepted)" if common else ""
+        yield f"The {len(fit.record.groups)} trials had {groups.intercepts} intercepts, and {spread}{excepted}."
+
+
+def _effect_sentences(fit: Fitted) -> Iterator[str]:
+    study = fit.study
+    named = [study.covariate_label(name) for name in study.models.modifiers]
+    if fit.record.default_model == INTERACTION:
+        yield "The treatment effect varied with every covariate."
+    elif not named:
+        yield "Each treatment had one odds ratio for all patients."
+    if named:
+        yield f"In every model the effect varied with {words.listed(named)}, named in advance."
+    yield from modifiers_found(fit)
+
+
+def _priors(fit: Fitted) -> Iterator[str]:
+    """Those of the default model's own terms."""
+    study, terms = fit.study, fit.posterior().model.terms
+    for key, term in {term.prior_key(study): term for term in terms}.items():
+        prior, subject = getattr(study.priors, key), _SUBJECTS[key]
+        if key == "intercept" and isinstance(term.prior, Independent):
+            prior, subject = term.prior.each, "each trial's intercept" if term.by else subject
+        elif key == "dose" and study.dose and study.dose.is_smooth:
+            subject = "the log odds ratio at each curve's largest dose"
+        yield f"{_prior(prior) if isinstance(prior, Prior) else _scale_prior(prior)} for {subject}"
+        if isinstance(term.prior, Scaled) and term.prior.lkj:
+            yield f"LKJ({term.prior.lkj:g}) for their correlations"
 
 
 def _sentences(fit: Fitted) -> Iterator[str]:
-    study, posterior, priors = fit.study, fit.posterior(), fit.study.priors
+    study, posterior = fit.study, fit.posterior()
     yield (
         f"We modelled {words.outcome_phrase(study.outcome)} in {fit.summaries.patients:,} "
         f"{'simulated ' * study.simulated}patients by Bayesian logistic regression."
@@ -76,24 +113,8 @@ def _sentences(fit: Fitted) -> Iterator[str]:
         f"{words.listed(names)} as {phrase}" for phrase, names in by_kind.items() if names
     ]:
         yield f"We adjusted for {'; '.join(adjusted)}."
-    stated = {"the intercept": _prior(priors.intercept)}
-    if study.dose:
-        yield from _dose_sentences(fit, study.dose)
-        stated["dose coefficients"] = _prior(priors.dose)
-    else:
-        stated["treatment effects"] = _prior(priors.treatment)
-        if fit.record.default_model == INTERACTION:
-            yield "The treatment effect varied with every covariate."
-            stated["interactions"] = _prior(priors.interaction)
-        else:
-            yield "Each treatment had one odds ratio for all patients."
-    if study.covariates:
-        stated["covariates, per standard deviation or between levels"] = _prior(priors.covariate)
-    if by_kind[_KINDS["smooth"]]:
-        stated["the splines' scales"] = _scale_prior(priors.smooth_scale)
-        if "interactions" in stated:
-            stated["the by-arm splines' scales"] = _scale_prior(priors.interaction_scale)
-    yield f"On the log-odds scale, priors were {'; '.join(f'{prior} for {what}' for what, prior in stated.items())}."
+    yield from _dose_sentences(fit, study.dose) if study.dose else _effect_sentences(fit)
+    yield f"On the log-odds scale, priors were {'; '.join(_priors(fit))}."
     chains, draws, _ = posterior.draws["beta"].shape
     checks = "did not pass" if fit.problems else "passed"
     yield (

@@ -7,9 +7,10 @@ from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
 from ..model.dose_model import knots_name
 from ..model.fitted import Fitted
-from ..model.ladder import CONSTANT, DESCRIPTIONS
+from ..model.ladder import CONSTANT
 from ..model.summaries import PredictiveCheck, Rung, Score
 from . import words
+from .comparison import model_title
 from .controls import Settings
 from .panels import Panel, Panels
 
@@ -21,8 +22,8 @@ def model_name(fit: Fitted, model: str) -> str:
     if fit.study.dose:
         return "Straight line" if model == knots_name(0) else model
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
-        return "Plus smooths (one odds ratio)"
-    return DESCRIPTIONS.get(model, model)
+        return f"Plus smooths ({'named modifiers only' if fit.study.models.modifiers else 'one odds ratio'})"
+    return model_title(fit, model)
 
 
 def _gain(score: Score) -> str:

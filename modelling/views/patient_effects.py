@@ -3,19 +3,21 @@
 from ..effects.contrasts import MEASURES, Measures
 from ..effects.estimates import estimate
 from ..effects.net_benefit import NET_BENEFIT
+from ..effects.prior_conflicts import prior_warnings
 from ..effects.query import parse_query
 from ..errors import EffectLensError
 from ..figures.distributions import Series, densities
 from ..model.fitted import Fitted
-from ..model.ladder import DESCRIPTIONS, INTERACTION
+from ..model.ladder import INTERACTION
 from ..study.trial import Floats
 from . import bedside, words
-from .comparison import MODEL_PHRASES, SCALES
+from .comparison import SCALES, model_phrases, model_title
 from .controls import (
     Settings,
     tail_of,
 )
 from .covariates import axis_title, value_text
+from .modification import evidence_on_variation, modifiers_found
 from .panels import Panel, Panels
 from .patient_choice import PatientChoice
 from .patient_outcomes import further_outcomes
@@ -23,7 +25,7 @@ from .patient_outcomes import further_outcomes
 
 def answer(fit: Fitted, settings: Settings) -> Panels:
     choice, shown = PatientChoice(fit, settings), settings["model"]
-    by_model = {name: choice.draws(name) for name in MODEL_PHRASES if name in fit.models}
+    by_model = {name: choice.draws(name) for name in model_phrases(fit)}
     comparison, draws, interval = choice.comparison, by_model[shown], choice.interval
     text = [
         f"Probability that {comparison.treated} does better on average for such patients: "
@@ -34,15 +36,19 @@ def answer(fit: Fitted, settings: Settings) -> Panels:
         text.append(
             f"The trial's odds ratio is applied to your own risk of {words.percent(choice.own_risk)}."
         )
+    text += modifiers_found(fit)
     for name in by_model.keys() - {shown}:
         other = bedside.change_with_interval(estimate(by_model[name]["ARR"], interval), interval)
-        text.append(f"Under {MODEL_PHRASES[name]}: {other}.")
+        text.append(f"Under {model_phrases(fit)[name]}: {other}.")
     lead = bedside.sentence(comparison, draws, interval)
     brief = bedside.change(float(draws["ARR"].mean()))
     return {
         "answer": Panel(
             lead=lead + bedside.disagreement(comparison, by_model, shown),
-            warnings=list(bedside.cautions(fit, choice.rows)),
+            warnings=[
+                *bedside.cautions(fit, choice.rows),
+                *prior_warnings(fit, shown, choice.rows),
+            ],
             text=text,
             notes=["These are averages for patients like this one, not this patient's own fate."],
         ),
@@ -113,11 +119,11 @@ def _estimates(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
     better = (words.chance(bedside.certainty(comparison, by_model[name])) for name in models)
     notes = [f"Medians, with {words.interval_name(choice.interval)}s."]
     if INTERACTION in by_model:
-        notes.append(bedside.evidence_on_variation(choice.fit))
+        notes.append(evidence_on_variation(choice.fit))
     return Panel(
         "This patient, under each model" if len(models) > 1 else "This patient's estimates",
         table=[
-            ("Measure", *(DESCRIPTIONS[name] for name in models)),
+            ("Measure", *(model_title(choice.fit, name) for name in models)),
             *rows,
             (f"Pr({comparison.treated} does better)", *better),
         ],

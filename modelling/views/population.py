@@ -4,14 +4,16 @@ import numpy as np
 
 from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
+from ..effects.prior_conflicts import prior_warnings
 from ..figures.distributions import histograms
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import CONTRAST, INK, axis, figure, line, ribbon, rule, tint
 from ..model.fitted import Fitted
 from ..model.summaries import MeasureSpread, Population
 from . import bedside, words
-from .comparison import MODEL_PHRASES, SCALES, Comparison, model_control
+from .comparison import SCALES, Comparison, model_control, model_phrases
 from .controls import Controls, Settings
+from .modification import modifiers_found
 from .page import Page
 from .panels import Panel, Panels
 
@@ -46,14 +48,16 @@ def _average(comparison: Comparison, population: Population, model: str) -> Pane
             f"patients given {comparison.treated} rather than {comparison.control}: "
             f"{bedside.change_with_interval(average.measures['ARR'], PATIENT_INTERVAL)}."
         ),
+        warnings=prior_warnings(fit, model),
         text=[
             f"Probability that {comparison.treated} does better on average: "
-            f"{words.chance(comparison.does_better(average))}."
+            f"{words.chance(comparison.does_better(average))}.",
+            *modifiers_found(fit),
         ],
         table=[("Measure", *words.interval_headings(PATIENT_INTERVAL)), *rows],
         notes=[
             f"All {fit.summaries.patients:,} patients treated against all on control, under "
-            f"{MODEL_PHRASES[model]}. This odds ratio compares average risks, so it lies nearer "
+            f"{model_phrases(fit)[model]}. This odds ratio compares average risks, so it lies nearer "
             "1 than a single patient's."
         ],
     )

@@ -4,6 +4,7 @@ from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
 from ..effects.estimates import estimate
 from ..effects.prior import prior_measures
+from ..effects.prior_conflicts import prior_warnings
 from ..figures.distributions import Series, densities
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import series_colour
@@ -44,7 +45,8 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
     changes = {"centre": settings["intercept_centre"], "scale": settings["intercept_scale"]}
     intercept = study.priors.intercept.model_copy(update=changes)
     effect = _effect_prior(study).model_copy(update={"scale": settings["effect_scale"]})
-    names, pair, treatment = ("a typical dose", "no drug"), (1, 0), study.treatment
+    dose = "the largest dose" if study.dose and study.dose.is_smooth else "a typical dose"
+    names, pair, treatment = (dose, "no drug"), (1, 0), study.treatment
     if not study.dose:
         names = "treated", "control"
     if not study.dose and treatment and treatment.compare:
@@ -89,6 +91,25 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
 
 
 PRIORS = Page("priors", "Priors", prior_controls, (prior_panels,))
+
+
+def prior_check(fit: Fitted, _: Settings) -> Panels:
+    conflicts, title = fit.summaries.prior_conflicts, "Do the priors agree with the data?"
+    if conflicts is None:
+        return {"prior_check": Panel(title, text=["This fit is from before priors were checked."])}
+    return {
+        "prior_check": Panel(
+            title,
+            warnings=prior_warnings(fit),
+            text=[]
+            if conflicts
+            else ["No prior is holding a risk or an odds ratio away from the data."],
+            notes=[
+                "Each prior is widened in turn. It is named if the data clearly prefer the wider one "
+                "and an answer then moves by more than its posterior standard deviation."
+            ],
+        )
+    }
 
 
 def sensitivity(fit: Fitted, _: Settings) -> Panels:

@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import KINDS, least_p_value, ranks
-from benchmarks.coverage import covered
-from benchmarks.simulated import dose_data, dose_study
+from benchmarks.coverage import SHAPES, coverage
+from benchmarks.modification import followed
 from effectlens.fitting import sampler
 from effectlens.fitting.density import log_density, parameters_at
 from effectlens.fitting.hyperpriors import scales_from
 from effectlens.fitting.nutpie_model import PARAMETERS, nutpie
-from effectlens.fitting.runner import Job, running
+from effectlens.fitting.runner import running
 from effectlens.fitting.target import dimensions, parameter_counts
-from effectlens.model.dose_model import dose_model
-from effectlens.studies.catalogue import open_study
 
 REPLICATES = 40
 
@@ -49,9 +47,12 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
     assert least_p_value(ranks(runner, "interaction", REPLICATES)) < 0.01
 
 
-def test_bands_cover_true_dose_curves_at_about_their_stated_rate(runner):
-    effort = sampler.Effort(chains=2, draws=300, tune=100)
-    trials = [open_study(dose_study(), dose_data(12, seed)) for seed in range(REPLICATES)]
-    jobs = {n: Job(dose_model(trial, 1), trial, (effort,), n) for n, trial in enumerate(trials)}
-    hits = np.mean([covered(fit) for fit in runner.fit("", jobs).values()])
-    assert 0.88 <= hits < 1
+@pytest.mark.parametrize("trials", [1, 12])
+def test_bands_cover_true_dose_curves_of_every_shape(runner, trials):
+    found = np.array([coverage(runner, shape, trials, 10) for shape in SHAPES])
+    assert 0.93 <= found.mean() < 1 and found.mean(axis=1).min() >= 0.8
+
+
+def test_the_default_answer_follows_a_planted_interaction_and_not_noise(runner):
+    planted, none = ([followed(runner, 400, n, errors) for n in range(8)] for errors in (4, 0))
+    assert np.mean(planted, axis=0).min() >= 0.75 and not np.any(none)

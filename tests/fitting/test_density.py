@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 from benchmarks.simulated import arms_data, arms_study, arms_trial, dose_data, dose_study
+from effectlens.effects.curves import CurveDraws
 from effectlens.fitting.density import log_density, parameters_at
 from effectlens.fitting.likelihood import log_likelihood
 from effectlens.fitting.pymc_model import plain_model
@@ -19,6 +20,7 @@ from effectlens.studies.catalogue import open_study
 
 
 def example(kind):
+    kind, _, smooth = kind.partition(" ")
     if kind in ("shared", "correlated"):
         data = dose_data(4, drugs=("alpha", "beta")).assign(site=["a", "b"] * 6, weeks=range(12))
         pooled = {
@@ -30,7 +32,7 @@ def example(kind):
             dose, covariates={"weeks": {"kind": "smooth"}}, **pooled if kind == "correlated" else {}
         )
         trial = open_study(study, data)
-        return dose_model(trial, 1), trial
+        return dose_model(trial, None if smooth else 1), trial
     trial = arms_trial(150, models={"subgroups": {"stage": []}, "ordinal": ["stage"]})
     return ladder(trial, None)[kind], trial
 
@@ -70,7 +72,18 @@ def slope(function, point, direction, step):
     return (function(point + step * direction) - function(point - step * direction)) / (2 * step)
 
 
-@pytest.mark.parametrize("kind", ["interaction", "subgroups", "ordinal", "shared", "correlated"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "interaction",
+        "subgroups",
+        "ordinal",
+        "shared",
+        "correlated",
+        "shared smooth",
+        "correlated smooth",
+    ],
+)
 def test_the_density_and_its_gradient_match_plain_pymc(kind):
     model, trial = example(kind)
     target, plain = build_target(model, trial), plain_model(model, trial)
@@ -113,7 +126,7 @@ def test_two_arms_match_numerical_integration():
     priors = {
         "coding": "reference",
         "intercept": {"scale": 2},
-        "treatment": {"family": "student_t"},
+        "treatment": {"family": "student_t", "scale": 10},
     }
     trial = open_study(arms_study(covariates={}, priors=priors), data)
     a, b = np.meshgrid(*[np.linspace(-12, 12, 801)] * 2)
@@ -155,6 +168,34 @@ def test_the_posterior_matches_a_hand_written_pymc_model():
         (ours.pooled("rho")[0], theirs["rho"]),
     ]
     for fast, slow in pairs:
+        levels = [0.25, 0.5, 0.75]
+        np.testing.assert_allclose(
+            np.quantile(fast, levels), np.quantile(slow, levels), atol=0.15 * fast.std()
+        )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_smooth_matches_a_hand_written_gaussian_process():
+    """The smoothing spline's covariance is written in closed form here, with no basis."""
+    data, asked = dose_data(6), np.array([2.0, 25.0])
+    doses = np.union1d(data["dose"], asked)
+    u = np.sqrt(doses / doses.max())
+    low, high = np.minimum.outer(u, u), np.maximum.outer(u, u)
+    covariance = 8 * low * (1 - high) * (2 * high - low**2 - high**2)
+    root = np.linalg.cholesky(covariance + 1e-10 * np.eye(len(u)))
+    with pm.Model():
+        bends = pm.HalfStudentT("scale", nu=3, sigma=0.4) * (root @ pm.Normal("z", shape=len(u)))
+        curve = pm.Deterministic("curve", pm.StudentT("slope", nu=5, sigma=2.5) * u + bends)
+        arms = pm.HalfStudentT("tau", nu=4, sigma=0.3) / 2**0.5 * pm.Normal("arm", shape=len(data))
+        log_odds = pm.Normal("trial", 0, 5, shape=6)[data["trial"].factorize()[0]] + arms
+        log_odds += curve[np.searchsorted(doses, data["dose"])]
+        pm.Binomial("y", n=data["n"], logit_p=log_odds, observed=data["events"])
+        plain = pm.sample(2000, chains=2, random_seed=1, target_accept=0.95, progressbar=False)
+    trial = open_study(dose_study(), data)
+    draws = CurveDraws(sample(dose_model(trial), trial, 1, Watcher()), {}, ())
+    ours = [*draws.log_odds_ratio("alpha", asked, {}), draws.tau]
+    theirs = [plain["posterior"]["curve"][..., n] for n in np.searchsorted(doses, asked)]
+    for fast, slow in zip(ours, [*theirs, plain["posterior"]["tau"]], strict=True):
         levels = [0.25, 0.5, 0.75]
         np.testing.assert_allclose(
             np.quantile(fast, levels), np.quantile(slow, levels), atol=0.15 * fast.std()

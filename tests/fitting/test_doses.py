@@ -93,9 +93,10 @@ def test_drugs_taken_together_add_and_several_moderators_work():
     assert "Subgroups on" in report_html(fit)
 
 
-def test_a_drug_can_be_pooled_across_trials_and_drugs_into_one_curve():
+@pytest.mark.parametrize("knots", [0, "smooth"])
+def test_a_drug_can_be_pooled_across_trials_and_drugs_into_one_curve(knots):
     data = dose_data(6, drugs=("alpha", "beta"))
-    fit = effectlens.fit(dose_study({"knots": 0, "pool_across_trials": ["beta"]}), data)
+    fit = effectlens.fit(dose_study({"knots": knots, "pool_across_trials": ["beta"]}), data)
     draws, dose = dose_response(fit).draws, np.array([20.0])
     assert not draws.new_trial_departure("beta", dose).any()
     assert draws.new_trial_departure("alpha", dose).std() > 0.01
@@ -108,7 +109,7 @@ def test_a_drug_can_be_pooled_across_trials_and_drugs_into_one_curve():
 
 def test_one_drug_in_one_trial_works():
     data = dose_data(1).assign(events=[20, 40, 80], n=200, dose=[0, 10, 20])
-    fit = effectlens.fit(dose_study({"knots": "auto"}, treatment=None, groups=None), data)
+    fit = effectlens.fit(dose_study(treatment=None, groups=None), data)
     assert odds_ratios(fit, 20)["median"].iloc[0] == pytest.approx(6, rel=0.15)
     assert "A typical patient on the drug" in report_html(fit)
 
@@ -126,6 +127,49 @@ def test_effects_with_no_data_behind_them_are_marked():
     assert no_placebo.curve(10)["extrapolated"].all()
 
 
+def test_a_drug_with_one_dose_has_a_wide_marked_band_below_it():
+    data = (
+        dose_data(8).query("dose == 0 or index % 3 == 1").assign(dose=lambda d: 30 * (d.dose > 0))
+    )
+    found = odds_ratios(effectlens.fit(dose_study(), data), [10, 30])
+    third, whole = np.log(found["upper"] / found["lower"])
+    assert third > 3 * whole and list(found["extrapolated"]) == [True, False]
+
+
+def test_patients_of_fixed_dose_trials_give_the_curve_of_their_counts():
+    counts = dose_data(5)
+    patients = counts.loc[counts.index.repeat(counts["n"])]
+    patients["event"] = patients.groupby(level=0).cumcount() < patients["events"]
+    by_row = effectlens.fit(dose_study(outcome={"column": "event", "harmful": True}), patients)
+    by_count = effectlens.fit(dose_study(), counts)
+    pd.testing.assert_frame_equal(by_row.curve([7, 30]), by_count.curve([7, 30]), rtol=1e-3)
+
+
+def test_a_smooth_follows_patients_own_doses_and_a_moderator():
+    rng, size = np.random.default_rng(0), 8000
+    data = pd.DataFrame(
+        {"trial": rng.choice(list("ABCD"), size), "sex": rng.choice(["f", "m"], size)}
+    )
+    data["dose"] = rng.uniform(1, 60, size) * (rng.random(size) < 0.7)
+    effect = true_curve(data["dose"].to_numpy()) * np.where(data["sex"] == "m", 2, 1)
+    data["y"] = rng.random(size) < expit(effect - 1)
+    study = dose_study(
+        {"moderators": ["sex"]}, outcome={"column": "y", "harmful": True}, treatment=None
+    )
+    fit = effectlens.fit(study, data)
+    found = fit.curve([10, 40], interval=0.99).query("measure == 'OR' and subgroup != 'all'")
+    truth = np.exp(true_curve(found["dose"].to_numpy()) * np.where(found["subgroup"] == "m", 2, 1))
+    assert ((found["lower"] < truth) & (truth < found["upper"])).all() and not fit.warnings
+    assert sum("arm" in name for name in fit.posterior().names["beta"]) == 2 * 4
+
+
+def test_the_check_by_dose_catches_a_curve_too_stiff_for_an_early_plateau():
+    data = dose_data(12, curve=lambda dose: dose / (dose + 3)).assign(n=1000)
+    data["events"] = (1000 * expit(data["dose"] / (data["dose"] + 3) - 1)).round()
+    stiff, smooth = (effectlens.fit(dose_study({"knots": x}), data) for x in (1, "smooth"))
+    assert "does not fit dose 5" in stiff.warnings[0] and not smooth.warnings
+
+
 class TestAwkwardInputs:
     @pytest.fixture
     def fit(self, shared):
@@ -137,8 +181,19 @@ class TestAwkwardInputs:
 
     def test_two_doses(self, fit):
         found = fit("two_doses")
+        assert np.all(np.diff(odds_ratios(found, [0, 5, 10, 15, 20])["median"]) > 0)
+
+    def test_two_doses_under_a_spline(self, shared):
+        found = effectlens.fit(dose_study({"knots": "auto"}), shared("inputs/two_doses.csv"))
         assert "at most 2 basis functions" in " ".join(found.record.notes)
         assert np.all(np.diff(odds_ratios(found, [0, 5, 10, 15, 20])["median"]) > 0)
+
+    def test_early_plateau(self, fit):
+        found, doses = fit("meaning/early_plateau"), np.array([5, 10, 20, 30, 40, 60])
+        ratios, truth = odds_ratios(found, doses), np.exp(doses / (doses + 3))
+        assert ((ratios["lower"] < truth) & (truth < ratios["upper"])).all()
+        np.testing.assert_allclose(ratios["median"], truth, rtol=0.06)
+        assert not found.problems and not found.warnings
 
     def test_zero_events(self, fit):
         found, swapped = (
@@ -158,7 +213,14 @@ class TestAwkwardInputs:
         found = fit("trial_without_placebo")
         assert found.summaries.patients == 1060 and found.summaries.dose.untreated.patients == 350
         at_20 = odds_ratios(found, 20).iloc[0]
-        assert at_20["lower"] > 1 and not at_20["extrapolated"]
+        through_10 = (31 / 169) / (20 / 180) * (39 / 141) / (28 / 152)
+        assert at_20["median"] == pytest.approx(through_10, rel=0.1) and not at_20["extrapolated"]
+
+    def test_trial_without_placebo_under_a_spline(self, shared):
+        fit = effectlens.fit(
+            dose_study({"knots": "auto"}), shared("inputs/trial_without_placebo.csv")
+        )
+        assert odds_ratios(fit, 20)["lower"].iloc[0] > 1
 
     def test_awkward_names(self, fit, command, tmp_path):
         fit("awkward_names").save(tmp_path / "fit.nc")

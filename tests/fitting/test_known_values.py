@@ -9,13 +9,37 @@ from benchmarks.simulated import dose_study
 from effectlens.effects.dose_response import dose_response
 
 
-@pytest.mark.parametrize("source", ["bundled", "refitted"])
-def test_gusto_agrees_with_the_reference(shared, bundled, source):
-    fit = (
-        bundled("gusto")
-        if source == "bundled"
-        else effectlens.fit("gusto", shared("data/gusto.rda"), quick=True)
-    )
+SOURCES = pytest.mark.parametrize("source", ["bundled", "refitted"])
+
+
+@pytest.fixture
+def fit_of(shared, bundled, source):
+    """The fit that ships, or a new one, so that a fault in the sampler shows too."""
+
+    def fit_of(name, data, **options):
+        fit = (
+            bundled(name) if source == "bundled" else effectlens.fit(name, shared(data), **options)
+        )
+        assert not fit.problems and not fit.warnings
+        return fit
+
+    return fit_of
+
+
+def network(shared, name, **dose):
+    outcome = {"column": "r", "total": "n", "harmful": False}
+    columns = {"treatment": {"column": "agent"}, "groups": {"column": "studyID"}}
+    study = dose_study(dose, outcome=outcome, simulated=False, **columns)
+    return effectlens.fit(study, shared(f"data/{name}.csv"))
+
+
+@SOURCES
+def test_gusto_agrees_with_the_reference(shared, fit_of):
+    fit = fit_of("gusto", "data/gusto.rda")
+    check_gustos_population_and_ladder(fit.summaries)
+    for model, published in (("treatment", 0.853), ("constant", 0.812)):
+        scores = fit.predict(fit.study.patients["Mock patient 1"], model=model).set_index("measure")
+        assert scores.loc["OR", "median"] == pytest.approx(published, abs=0.005)
     reference = pd.read_csv(shared("reference/gusto_effects.csv")).set_index(["row", "measure"])
     ours = fit.predict(shared("reference/gusto_patients.csv"), prob="ARR>0").set_index(
         ["row", "measure"]
@@ -26,8 +50,7 @@ def test_gusto_agrees_with_the_reference(shared, bundled, source):
     assert (ours["mean"] - reference["mean"]).xs("ARR>0", level=1).abs().max() < 0.12
 
 
-def test_gustos_population_and_ladder(bundled):
-    summaries = bundled("gusto").summaries
+def check_gustos_population_and_ladder(summaries):
     found = summaries.populations["interaction"]
     average = found.average.measures["ARR"]
     assert (average.mean, average.lower, average.upper) == pytest.approx(
@@ -47,13 +70,6 @@ def test_gustos_population_and_ladder(bundled):
     assert len(summaries.ladder) == 8
 
 
-@pytest.mark.parametrize(("model", "published"), [("treatment", 0.853), ("constant", 0.812)])
-def test_gustos_odds_ratios_match_maximum_likelihood(bundled, model, published):
-    fit = bundled("gusto")
-    scores = fit.predict(fit.study.patients["Mock patient 1"], model=model).set_index("measure")
-    assert scores.loc["OR", "median"] == pytest.approx(published, abs=0.005)
-
-
 def test_the_dose_response_model_agrees_with_the_reference(shared):
     fit = effectlens.fit("antipsychotics", shared("data/simulated_antipsychotics.csv"))
     keys = ["drug", "dose", "subgroup", "measure"]
@@ -64,23 +80,50 @@ def test_the_dose_response_model_agrees_with_the_reference(shared):
     assert ((ours["median"] - reference["median"]).abs() / reference["sd"]).max() < 0.25
     widths = (ours["upper"] - ours["lower"]) / (reference["upper"] - reference["lower"])
     assert widths.between(0.75, 1.25).all()
-    assert dose_response(fit).ranking(0, 500).smallest.mean(axis=1) == pytest.approx(
-        [0.04, 0.82, 0.14], abs=0.03
-    )
+    response, doses = dose_response(fit), 500 * (np.arange(40) + 0.5) / 40
+    gains = np.array([response.risk_difference(drug, doses) for drug in response.drugs])
+    least = [(gains.argmin(axis=0) == n).mean() for n in range(3)]
+    assert least == pytest.approx([0.04, 0.82, 0.14], abs=0.03)
 
 
-def test_ssri_response_peaks_near_30_to_40_mg_and_does_not_rise_after(bundled):
-    doses = np.arange(0, 81, 5)
-    found = bundled("ssri").curve(doses).query("measure == 'OR'").set_index("dose")
+@SOURCES
+def test_ssri_response_peaks_near_30_to_40_mg_and_does_not_rise_after(fit_of):
+    fit = fit_of("ssri", "data/ssri.csv", careful=True)
+    found = fit.curve(np.arange(0, 81, 5)).query("measure == 'OR'").set_index("dose")
     assert 30 <= found["median"].idxmax() <= 40
-    assert found["median"].loc[[40, 60, 80]].is_monotonic_decreasing
-    assert found["median"].loc[40:].idxmax() == 40
+    assert found["median"].loc[40:].is_monotonic_decreasing
     published = pd.Series({10: 1.23, 20: 1.47, 30: 1.60, 40: 1.60, 60: 1.46, 80: 1.31})
-    assert published.between(found["lower"][published.index], found["upper"][published.index]).all()
+    np.testing.assert_allclose(found["median"][published.index], published, atol=0.1)
 
 
-def test_ist_matches_its_counts(bundled):
-    fit = bundled("ist")
+@pytest.mark.parametrize("name", ["triptans", "psoriasis75"])
+def test_dose_networks_follow_each_studied_dose(shared, name):
+    fit, reference = network(shared, name), pd.read_csv(shared(f"reference/{name}_by_dose.csv"))
+    assert not fit.problems and not fit.warnings
+    medians = [fit.curve(x.dose, drug=x.drug)["median"][1] for x in reference.itertuples()]
+    errors = (np.log(medians) - reference["log_OR"]).abs() / reference["se"]
+    assert (errors < 2).mean() >= 0.85 and errors.max() < 3.5
+    exposures = fit.summaries.dose.exposures
+    own = {
+        (drug, x.dose): (x.log_odds_ratio, x.se)
+        for drug in exposures
+        for x in exposures[drug].studied
+    }
+    ours = [own[x.drug, x.dose] for x in reference.itertuples()]
+    np.testing.assert_allclose(ours, reference[["log_OR", "se"]], atol=0.001)
+    if name == "psoriasis75":
+        rising = fit.curve(np.arange(20, 41), drug="Ixekizumab").query("measure == 'OR'")
+        assert rising["median"].is_monotonic_increasing
+
+
+def test_the_checks_catch_the_false_peak_that_a_spline_gives_ixekizumab(shared):
+    warnings = " ".join(network(shared, "psoriasis75", knots=1).warnings)
+    assert "Ixekizumab does not fit dose 30" in warnings and "The prior “dose”" in warnings
+
+
+@SOURCES
+def test_ist_matches_its_counts(fit_of):
+    fit = fit_of("ist", "data/ist.csv", quick=True)
     assert [(x.label, x.events, x.events + x.others) for x in fit.summaries.by_arm] == [
         ("no aspirin", 6125, 9646),
         ("aspirin", 6000, 9639),
@@ -94,17 +137,14 @@ def test_ist_matches_its_counts(bundled):
 def test_brexpiprazole_holds_the_published_odds_ratios(shared):
     outcome = {"column": "n_responders", "total": "n_arm", "harmful": False}
     study = dose_study(
-        {"knots": "auto"},
         outcome=outcome,
         treatment=None,
         groups={"column": "study_id"},
         simulated=False,
     )
-    found = (
-        effectlens.fit(study, shared("data/brexpiprazole.csv"))
-        .curve([2, 3])
-        .query("measure == 'OR'")
-    )
+    fit = effectlens.fit(study, shared("data/brexpiprazole.csv"))
+    found = fit.curve([2, 3]).query("measure == 'OR'")
+    assert not fit.warnings
     for ours, (centre, lower, upper) in zip(
         found.itertuples(), [(1.52, 1.12, 2.06), (1.40, 0.95, 2.08)], strict=True
     ):
@@ -114,12 +154,10 @@ def test_brexpiprazole_holds_the_published_odds_ratios(shared):
 
 def test_fourteen_antipsychotics_converge_with_olanzapine_well_above(shared):
     outcome = {"column": "weight_gain", "total": "n", "harmful": True}
-    study = dose_study(
-        {"column": "olanzapine_mg_per_day", "knots": "auto"}, outcome=outcome, simulated=False
-    )
+    study = dose_study({"column": "olanzapine_mg_per_day"}, outcome=outcome, simulated=False)
     fit = effectlens.fit(study, shared("data/antipsychotic_weight_gain.csv"))
     found = fit.curve(15).query("measure == 'OR'").set_index("drug")
-    assert len(found) == 14 and not fit.problems
+    assert len(found) == 14 and not fit.problems and not fit.warnings
     assert (
         found.loc["olanzapine", "lower"]
         > 1.3 * found.loc[["paliperidone", "lurasidone"], "median"].max()

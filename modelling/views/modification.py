@@ -1,0 +1,58 @@
+"""What the data say of whether the effect differs between patients, and with what."""
+
+from ..model.fitted import Fitted
+from ..model.ladder import effect_varies
+from . import words
+from .controls import Settings
+from .panels import Panel, Panels
+
+
+def modifiers_found(fit: Fitted) -> list[str]:
+    """A sentence that names the covariates with strong evidence, if there are any."""
+    strong = [x.covariate for x in fit.summaries.modifications if x.is_strong]
+    if not strong:
+        return []
+    names = words.listed(map(fit.study.covariate_label, strong))
+    return [f"There is strong evidence that the odds ratio changes with {names}."]
+
+
+def evidence_on_variation(fit: Fitted) -> str:
+    if found := modifiers_found(fit):
+        return found[0]
+    if effect_varies(fit.summaries.ladder, ()):
+        return "The data supports the varying odds ratio: it predicts the trial's outcomes better."
+    which = "no other covariate" if fit.study.models.modifiers else "no covariate"
+    return (
+        f"The data supports the simpler model: {which} clearly changes the odds ratio, though "
+        "that does not prove the effect is the same for all."
+    )
+
+
+def modification_tests(fit: Fitted, _: Settings) -> Panels:
+    study, tests = fit.study, fit.summaries.modifications
+    if not tests:
+        return {}
+    rows = [
+        (
+            study.covariate_label(test.covariate),
+            words.fixed(test.statistic),
+            str(test.degrees),
+            words.significant(test.p_value, 2) if test.p_value > 1e-4 else "under 0.0001",
+            "Strong" if test.is_strong else "",
+        )
+        for test in tests
+    ]
+    text = [evidence_on_variation(fit)]
+    if named := [study.covariate_label(name) for name in study.models.modifiers]:
+        text.append(f"Named in advance, and so interacting in every model: {words.listed(named)}.")
+    return {
+        "modification": Panel(
+            "Does any covariate change the odds ratio?",
+            text=text,
+            table=[("Covariate", "χ²", "Degrees of freedom", "p", "Evidence"), *rows],
+            notes=[
+                "Score tests, which no prior enters. Evidence is strong where it stands after "
+                f"allowing for {len(tests)} test{'s' if len(tests) > 1 else ''} and for any stronger covariate."
+            ],
+        )
+    }
