@@ -79,8 +79,9 @@ def _expected(variances: Floats, curves: Floats) -> list[NormalDist]:
 
     `variances` are about the true curve. A fitted one is drawn toward the estimates, so they lie
     nearer to it by its posterior variance. Plain replicates would add that instead, and hide a misfit.
+    A curve that is less sure than the estimate is allowed its excess.
     """
-    left = np.maximum(variances - curves.var(axis=1), _LEAST_RESIDUAL * variances)
+    left = np.maximum(abs(variances - curves.var(axis=1)), _LEAST_RESIDUAL * variances)
     return list(map(NormalDist, curves.mean(axis=1), np.sqrt(left)))
 
 

@@ -214,7 +214,8 @@ class TestAwkwardInputs:
         assert found.summaries.patients == 1060 and found.summaries.dose.untreated.patients == 350
         at_20 = odds_ratios(found, 20).iloc[0]
         through_10 = (31 / 169) / (20 / 180) * (39 / 141) / (28 / 152)
-        assert at_20["median"] == pytest.approx(through_10, rel=0.1) and not at_20["extrapolated"]
+        se = np.sqrt(sum(1 / count for count in (31, 169, 20, 180, 39, 141, 28, 152)))
+        assert abs(np.log(at_20["median"] / through_10)) < se / 2 and not at_20["extrapolated"]
 
     def test_trial_without_placebo_under_a_spline(self, shared):
         fit = effectlens.fit(

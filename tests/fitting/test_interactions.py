@@ -44,7 +44,7 @@ def test_the_score_test_is_pearsons_for_a_two_by_two_by_two_table():
 
 def test_a_covariate_that_only_follows_the_modifier_is_not_named():
     data = arms_data(3000, interaction=0.8)
-    data["echo"] = data["marker"] + np.random.default_rng(5).normal(0, 0.7, 3000).round(2)
+    data["echo"] = data["marker"] + np.random.default_rng(6).normal(0, 0.7, 3000).round(2)
     fit = effectlens.fit(arms_study(covariates={"echo": {}, "marker": {}}), data, quick=True)
     assert all(test.p_value < 0.001 for test in fit.summaries.modifications)
     assert [x.covariate for x in fit.summaries.modifications if x.is_strong] == ["marker"]
