@@ -1,7 +1,7 @@
 """The Python interface: the commands' verbs."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from .progress import Progress
 from .study.spec import Study
 from .study.tables import read_table
 from .study.trial import Trial
+from .study.understood import understood
 
 if TYPE_CHECKING:
     from .fitting.runner import Runner
@@ -45,11 +46,13 @@ def fit(
     quick: bool = False,
     careful: bool = False,
     progress: Progress | None = None,
+    on_read: Callable[[list[str]], None] | None = None,
 ) -> Fit:
     """Fit a study file or a bundled study, and save it to `out` if given.
 
     `quick` leaves out the ladder's other rungs and the refits under other priors.
     `careful` samples for longer and in smaller steps from the start.
+    `on_read` is told, before any sampling, what the data was taken to mean.
     """
     if out is not None:
         check_writable(Path(out))
@@ -57,6 +60,8 @@ def fit(
         from .fitting.arms_analysis import analyse_arms
         from .fitting.dose_analysis import analyse_doses
 
+        if on_read:
+            on_read(understood(trial))
         runner = replace(runner, careful=careful)
         fitted = (
             analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)

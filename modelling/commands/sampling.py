@@ -40,6 +40,12 @@ def fit(
 
     check_output(out, study, data, load_study(study).data)
     kept = f"{api.untrusted_path(out)}, and left {out} as it was" if out.exists() else out
+    shown: list[str] = []
+
+    def show(lines: list[str]) -> None:
+        shown.extend(lines)
+        say(*lines)
+
     with (
         shown_progress() as progress,
         warnings.catch_warnings(action="ignore", category=api.UntrustedFit),
@@ -54,8 +60,9 @@ def fit(
             quick=quick,
             careful=careful,
             progress=progress,
+            on_read=show,
         )
-    say(*fitted.record.notes)
+    say(*(note for note in fitted.record.notes if note not in shown))
     say_caveats(fitted.study.simulated, fitted.problems)
     if fitted.problems:
         say(f"Saved it as {kept}.")

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from ..study.limits import SMALLEST_COUNT as SMALLEST_COUNT
 from ..study.trial import Codes, Floats
-
-SMALLEST_COUNT = 5
 
 
 def merged_bins(counts: Floats, least: Floats | int = SMALLEST_COUNT) -> Codes:

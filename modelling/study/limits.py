@@ -8,3 +8,6 @@ MAX_GROUPS = 1_000
 MAX_ARMS = 50
 MAX_DRUGS = 100
 MAX_COVARIATES = 200
+
+SMALLEST_COUNT = 5
+"""Nothing that is stored describes fewer patients."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from .limits import SMALLEST_COUNT
 from .spec import as_label
 
 MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!"})
@@ -52,6 +53,15 @@ def plainly_named(levels: Iterable[str], words: Iterable[str]) -> str | None:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def some_patients(count: float) -> str:
+    """A number of patients as a note may give it, since notes enter the fit file."""
+    return (
+        f"under {SMALLEST_COUNT} patients"
+        if 0 < count < SMALLEST_COUNT
+        else counted(count, "patient")
+    )
 
 
 def quoted(names: Iterable[object], most: int = 6) -> str:

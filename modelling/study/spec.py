@@ -50,8 +50,16 @@ class Frozen(BaseModel):
 class Outcome(Frozen):
     column: str
     harmful: StrictBool
+    kind: Literal["binary"] | None = None
+    """Written out, it says that differences in follow-up are to be ignored."""
     event: Label | None = None
     total: str | None = None
+    frequency: str | None = None
+    """The column of how many alike patients each row stands for."""
+    percent: StrictBool | None = None
+    """Whether the column is a percentage of `total`; None leaves it to be checked."""
+    blank: Label | None = None
+    """What an empty cell means."""
     label: str | None = None
     horizon: str | None = None
 
@@ -94,6 +102,14 @@ class Covariate(Frozen):
     labels: dict[str, str] = Field(default_factory=dict)
     limits: tuple[float, float] | None = None
     """The ends of its slider."""
+    missing: tuple[Label, ...] | None = None
+    """Codes that stand for no value. An empty list says that every value is real."""
+    blank: Label | None = None
+    """What an empty cell means."""
+    transform: Literal["log", "none"] | None = None
+    """The scale on which a number is modelled. "none" says that far values are meant as they are."""
+    baseline: StrictBool = False
+    """Vouches that it was known before randomisation, whatever it looks like."""
     wiggle: PositiveFloat = 0.25
     """A smooth's prior root mean square on the log-odds scale, when its scale is 1."""
 
@@ -254,6 +270,10 @@ class Study(Frozen):
     simulated: bool = False
     data: str | None = None
     """The data file, relative to the study file. Never stored in a fit."""
+    id: str | Literal[False] | None = None
+    """The column that names patients; false says that a repeated id is no mistake."""
+    where: dict[str, Label | tuple[Label, ...]] = Field(default_factory=dict)
+    """Only rows with these values are read."""
     missing_outcome: Literal["exclude", "error"] = "exclude"
     treatment: Treatment | None = None
     groups: Groups | None = None

@@ -68,6 +68,8 @@ class Trial:
     """Patients left out for a missing outcome, by arm."""
     notes: tuple[str, ...] = ()
     """What was done to the data. They enter the fit, so they quote no row."""
+    unconnected: tuple[str, ...] = ()
+    """Drugs left out because no chain of trials compares them with the reference."""
 
     def take(self, which: Selection) -> "Trial":
         return replace(
