@@ -1,0 +1,167 @@
+"""Finding numbers that are not measurements like the rest: codes for missing, and far values.
+
+Each test takes a number per patient, NaN where missing, and gives the distinct suspect values.
+"""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import gammainc, stdtr
+
+from .names import level_key, spell
+from .trial import Floats
+
+_CODE = re.compile(r"-?(9+[5-8]?|9+\.9+|77+|88+|6666*)|-[1-8]|-?9{3,}0|-1000*|-1111*")
+_NINES = re.compile(r"-?99+(\.9+)?")
+_NO_VALUE = re.compile(
+    r"missing|unknown|refus|declin|(do ?n.t|do not) know|no (answer|data|response)|^n/?[adk]$"
+    r"|not (recorded|known|done|measured|assessed|available|applicable|asked|stated|reported)"
+    r"|unbekannt|fehl(t|end)|keine angabe|inconnu|manquant|desconoc|desconhec|onbekend|mancante"
+)
+_FEW = 0.05
+"""The largest share of patients that counts as a few."""
+
+
+def missing_codes(values: Floats, labels: Mapping[str, str] | None = None) -> list[float]:
+    """Values such as 999 or -9 that stand apart from the rest; `labels` are the file's, by code."""
+    rest = np.sort(values[np.isfinite(values)])
+    codes: list[float] = []
+    for find in (lambda x: _labelled(x, labels or {}), _highest, _lowest, _heaped):
+        if len(rest) and rest[0] < rest[-1]:
+            codes += find(rest)
+            rest = rest[~np.isin(rest, codes)]
+    return sorted(codes)
+
+
+def far_values(values: Floats) -> list[float]:
+    """A few values that would dominate a fit, and that the tail of the rest does not lead up to."""
+    values = values[np.isfinite(values)]
+    if len(values) < 10:
+        return []
+    distances = np.abs(values - np.median(values))
+    order = np.argsort(-distances)
+    values, distances = values[order], distances[order]
+    most = min(max(3, int(_FEW * len(values))), np.count_nonzero(distances) - 5)
+    if most < 1:
+        return []
+    squares = np.cumsum((distances / distances[0]) ** 2)
+    is_gap = distances[:most] > 3 * distances[1 : most + 1]
+    for count in np.flatnonzero(is_gap & (squares[:most] > squares[-1] / 3))[::-1] + 1:
+        far, rest = values[:count], values[count:]
+        if _breaks_tail(distances, count, _step(rest)) or _in_another_unit(far, rest):
+            return [float(value) for value in np.unique(far)]
+    return []
+
+
+def _is_code(value: float) -> bool:
+    return bool(_CODE.fullmatch(spell(float(value))))
+
+
+def _step(values: Floats) -> float:
+    """The precision to which values were recorded, as far as their spacing shows it."""
+    return float(np.diff(np.unique(values)).min(initial=1))
+
+
+def _labelled(values: Floats, labels: Mapping[str, str]) -> list[float]:
+    """Those labelled as missing, or labelled and set apart. The ends of a scale are neither."""
+    if not labels:
+        return []
+    distinct = np.unique(values).tolist()
+    named = {value: labels[spell(value)] for value in distinct if spell(value) in labels}
+    plain = [value for value in distinct if value not in named]
+
+    def is_apart(value: float) -> bool:
+        if not plain:
+            return False
+        gap = max(plain[0] - value, value - plain[-1])
+        is_only_sign = value < 0 <= plain[0] and len(plain) > 5
+        is_far = value != 0 and gap > max(plain[-1] - plain[0], 5)
+        return is_only_sign or is_far or (_is_code(value) and gap > 2)
+
+    return [v for v, label in named.items() if _NO_VALUE.search(level_key(label)) or is_apart(v)]
+
+
+def _highest(values: Floats) -> list[float]:
+    """Codes above all of the other sorted values."""
+    for codes in _outermost_codes(np.unique(values)[::-1]):
+        rest = values[values < codes[-1]]
+        if codes[-1] > 0 and _stands_apart(codes[-1], len(values) - len(rest), rest):
+            return codes
+    return []
+
+
+def _lowest(values: Floats) -> list[float]:
+    """Negative codes below all of the other sorted values."""
+    for codes in _outermost_codes(np.unique(values)):
+        code, rest = codes[-1], values[values > codes[-1]]
+        count = len(values) - len(rest)
+        if code >= 0:
+            continue
+        if _stands_apart(-code, count, -rest[::-1]):
+            return codes
+        if rest[0] >= 0:  # no other value has this sign, so a smaller gap will do
+            crowds_zero = rest[-1] >= 10 * max(rest[len(rest) // 4], 1) and len(rest) >= 50
+            expected = _step(rest) / (rest[0] - code)
+            if crowds_zero or (expected < 0.2 and gammainc(count, expected) < 1e-4):
+                return codes
+    return []
+
+
+def _outermost_codes(distinct: Floats) -> list[list[float]]:
+    """Each run of code-like values that starts with the first, the longest first."""
+    run: list[float] = []
+    for value in distinct[:-1]:
+        if not _is_code(value):
+            break
+        run.append(float(value))
+    return [run[:length] for length in range(len(run), 0, -1)]
+
+
+def _stands_apart(code: float, count: int, rest: Floats) -> bool:
+    """Whether `count` patients at `code` are too many for the sorted values below to explain.
+
+    The top of a scale also collects patients, but there the others crowd up to it.
+    """
+    lower, median, upper = np.quantile(rest, [0.25, 0.5, 0.75])
+    gap, window = code - rest[-1], (code - median) / 4
+    near = np.count_nonzero(rest > code - window)
+    if code < upper + 1.5 * (upper - lower) or count < 3 * near:
+        return False
+    is_remote = gap > rest[-1] - rest[0]
+    expected = (near + 1) * _step(rest) / max(gap, window)
+    return bool(gammainc(count, expected) < (2e-3 if is_remote else 2e-5))
+
+
+def _heaped(values: Floats) -> list[float]:
+    """Runs of nines in among the real values, held by far more patients than any value nearby."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return [
+        float(distinct[i])
+        for i in np.flatnonzero(counts[2:-2] >= 10) + 2
+        if _NINES.fullmatch(spell(float(distinct[i])))
+        and counts[i] >= 5 * np.sort(counts[max(i - 5, 0) : i + 6])[-2]
+    ]
+
+
+def _breaks_tail(distances: Floats, count: int, step: float) -> bool:
+    """Whether the gap after the `count` largest distances is too wide even for a power-law tail.
+
+    In such a tail, rank times the gap between logs is exponential (Hill's estimator).
+    """
+    size = int(np.clip(np.count_nonzero(distances) // 5, 4, 100))
+    logs = np.log(distances[: count + size + 1][distances[: count + size + 1] > 0])
+    gaps = -np.diff(logs) * np.arange(1, len(logs))
+    usual = gaps[count:].mean() + step / distances[count]
+    size = len(gaps) - count
+    return bool((1 + gaps[count - 1] / (size * usual)) ** -size < 2e-5)
+
+
+def _in_another_unit(far: Floats, rest: Floats) -> bool:
+    """Whether they are ten times any other value, and beyond a lognormal tail (Grubbs's test)."""
+    logs = np.log(rest[rest > 0])
+    if rest.min() < 0 or len(logs) < 5 or far.min() < 10 * rest.max():
+        return False
+    spread = max(logs.std(ddof=1), _step(rest) / rest.max())
+    t = (np.log(far.min()) - logs.mean()) / spread
+    return bool(len(logs) * stdtr(len(logs) - 1, -t) < 1e-4)
