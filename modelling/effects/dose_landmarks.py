@@ -27,6 +27,8 @@ class Landmarks:
     """The dose with the largest effect, only where the curve probably falls after it."""
     falls: float | None = None
     """The probability of that fall; None where the mean curve is largest at the last dose."""
+    has_shape: bool = True
+    """False where fewer than two doses were studied."""
 
 
 def landmarks_of(doses: Floats, effects: Floats, lowest: float) -> Landmarks:
@@ -62,9 +64,9 @@ def _first_reaching(doses: Floats, curves: Floats, level: float) -> Floats:
 def landmarks(response: DoseResponse, drug: str, subgroup: int = 0) -> Landmarks:
     """Of the mean curve, within the doses that the subgroup took."""
     lowest, largest = response.studied_range(drug, subgroup)
-    if not largest:
-        return Landmarks({})
-    doses = root_grid(largest, _DOSES, lowest)
+    if lowest == largest:
+        return Landmarks({}, has_shape=False)
+    doses = root_grid(largest, _DOSES, lowest, power=response.draws.curve(drug).power)
     return landmarks_of(doses, response.log_odds_ratio(drug, doses, subgroup), lowest)
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
-from ..model.bases import RootDoses
 from ..model.dose_model import POOLED_CURVE
 from ..model.fitted import Fitted
 from ..model.posterior import Stored
@@ -100,8 +99,8 @@ class DoseResponse:
     def risk_difference(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         """Averaged over the sample, each patient in their own trial: doses by draws."""
         mesh = np.array(self.summary.exposures[drug].mesh)
-        power = 0.5 if isinstance(self.draws.posterior.model.terms[0].basis, RootDoses) else 1.0
-        weights = _interpolation_weights(mesh, doses, self.largest_dose(drug), power)
+        curve = self.draws.curve(drug)
+        weights = _interpolation_weights(mesh, doses, curve.largest, curve.power)
         return np.asarray(weights @ self.stored[self.drugs.index(drug), subgroup])
 
     def log_odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
@@ -140,9 +139,12 @@ def chances_of_extremes(effects: Floats) -> tuple[Floats, Floats]:
     return (smallest / smallest.sum(axis=0)).mean(-1), (largest / largest.sum(axis=0)).mean(-1)
 
 
-def root_grid(end: float, count: int, *through: float) -> Floats:
+def root_grid(end: float, count: int, *through: float, power: float = 0.5) -> Floats:
     """Doses from 0 to `end`, even in their root since curves bend most near 0, and any given."""
-    even, given = end * np.linspace(0, 1, count) ** 2, np.array([x for x in through if x <= end])
+    even, given = (
+        end * np.linspace(0, 1, count) ** (1 / min(power, 0.5)),
+        np.array([x for x in through if x <= end]),
+    )
     is_repeat = np.isclose(even[:, None], given, rtol=_ROUNDING, atol=0).any(axis=1)
     return np.union1d(even[~is_repeat], given)
 
@@ -177,6 +179,11 @@ def curves_named(fit: Fitted, drug: str | None) -> list[str]:
     curve_of = dict.fromkeys(fit.record.drugs, POOLED_CURVE) | {name: name for name in curves}
     if found := [curve for name, curve in curve_of.items() if name.casefold() == drug.casefold()]:
         return found
+    if drug.casefold() in map(str.casefold, fit.record.unconnected):
+        raise EffectLensError(
+            f"There is no estimate for {drug!r}: no chain of trials compares it with "
+            f"{fit.study.arm_label(fit.record.arms[0])}."
+        )
     raise EffectLensError(unknown("drug", drug, curve_of))
 
 

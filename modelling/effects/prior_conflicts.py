@@ -18,7 +18,17 @@ def prior_warnings(fit: Fitted, model: str | None = None, patient: Rows | None =
         if model in (None, conflict.model) and applies(conflict):
             by_prior.setdefault(conflict.prior, conflict)
     return [
-        f"The prior “{key}” is holding {each.answer} {'below' if each.data_is_higher else 'above'} "
-        "what the data say. Unless that is meant, widen it under [priors] in the study file."
-        for key, each in by_prior.items()
+        _sentence(each, names_model=model is None and len(fit.models) > 1)
+        for each in by_prior.values()
     ]
+
+
+def _sentence(conflict: PriorConflict, names_model: bool) -> str:
+    side, where = (
+        "below" if conflict.data_is_higher else "above",
+        f", in the {conflict.model} model",
+    )
+    return (
+        f"The prior “{conflict.prior}” is holding {conflict.answer} {side} what the data say"
+        f"{where if names_model else ''}. Unless that is meant, widen it under [priors] in the study file."
+    )

@@ -20,6 +20,11 @@ def bands(covariate: Covariate, values: Floats, cuts: Sequence[float]) -> Codes:
     return np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))
 
 
+def few_patients(among: float) -> float:
+    """A cell with fewer patients than this is thinly filled."""
+    return max(SMALLEST_COUNT, among * _FEW_PER_PATIENT)
+
+
 def cell_name(cell: Sequence[int]) -> str:
     return ",".join(map(str, cell))
 
@@ -49,5 +54,5 @@ def rare_combination(fit: Fitted, patient: Rows) -> tuple[list[str], int | None]
         if (fine[first], fine[second]) == (first_band, second_band):
             return [first, second], None
     count = stored.crowds.get(cell_name(list(coarse.values())))
-    few = max(SMALLEST_COUNT, fit.summaries.patients * _FEW_PER_PATIENT)
+    few = few_patients(fit.summaries.patients)
     return (list(coarse), count) if coarse and (count or 0) < few else None

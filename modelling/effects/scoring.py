@@ -18,7 +18,9 @@ from ..study.tables import read_table
 from ..study.trial import Floats
 from .contrasts import MEASURES, contrast, find_pair
 from .estimates import STATISTICS, check_interval, summarise
+from .losses import loss_warnings, losses
 from .net_benefit import NET_BENEFIT, net_benefit
+from .prior_conflicts import prior_warnings
 from .query import parse_query
 from .resemblance import outside_trial
 
@@ -65,7 +67,10 @@ class Scoring:
                     f"Cannot carry {name!r} through: the result has such a column."
                 )
             self._kept[found[0]] = table.frame[found[0]].array
-        self.notes = [*table.notes, *self._range_notes()]
+        self.notes = [*table.notes, *self._range_notes(), *losses(fit, self._pair)]
+        self.notes += loss_warnings(fit, self._pair) + prior_warnings(
+            fit, model or fit.record.default_model
+        )
         treated, control = (fit.study.arm_label(fit.record.arms[arm]) for arm in self._pair)
         self.description = (
             f"{treated} against {control}, under the {model or fit.record.default_model} model."

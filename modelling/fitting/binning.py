@@ -1,30 +1,10 @@
 """Grouping patients into bins that are large enough to store."""
 
-from decimal import ROUND_CEILING, Context
-
 import numpy as np
 
-from ..model.disclosure import SMALLEST_COUNT, merged_bins
-from ..model.splines import weighted_quantiles
+from ..model.disclosure import SMALLEST_COUNT, held_in, merged_bins, rounded, weighted_quantiles
 from ..model.summaries import RateBin
 from ..study.trial import Codes, Floats
-
-
-def rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
-
-
-def rounded_up(value: float) -> float:
-    """To three significant digits, so that a stored end of the data is no patient's exact value."""
-    return float(Context(3, ROUND_CEILING).create_decimal(f"{value:.12g}"))
-
-
-def inner_quantiles(values: Floats, counts: Floats, *levels: float) -> list[float]:
-    """Quantiles held back from the few most extreme patients, and rounded."""
-    margin = min(SMALLEST_COUNT / counts.sum(), 0.5)
-    found = weighted_quantiles(values, counts, np.clip(levels, margin, 1 - margin))
-    decimals = 2 - int(np.floor(np.log10(float(values.std()) or 1.0)))
-    return [round(float(value), decimals) for value in found]
 
 
 def quantile_bins(values: Floats, counts: Floats, bins: int) -> Codes:
@@ -46,8 +26,9 @@ def rate_bins(
     codes = merged_bins(np.column_stack([np.bincount(codes, size) for size in sizes.T]), least)[
         codes
     ]
-    patients, happened, sums = (np.bincount(codes, x) for x in (totals, events, totals * values))
+    inner = totals * held_in(values, totals)
+    patients, happened, sums = (np.bincount(codes, x) for x in (totals, events, inner))
     return tuple(
-        RateBin(mean=rounded(total / count, 4), patients=int(count), rate=rounded(hits / count, 4))
+        RateBin(mean=rounded(total / count), patients=int(count), rate=rounded(hits / count, 4))
         for count, hits, total in zip(patients, happened, sums, strict=True)
     )

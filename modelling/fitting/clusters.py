@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import EffectLensError
-from ..model.covariate_terms import standardised
+from ..model.disclosure import SMALLEST_COUNT, centre_and_scale, held_in
 from ..model.factors import ByCluster, cluster_points
 from ..study.trial import Trial
 
@@ -18,19 +18,24 @@ def find_clusters(trial: Trial, seed: int) -> ByCluster | None:
         return None
     from pykamila import KAMILA  # Imports scikit-learn, which is slow.
 
-    lines = [standardised(trial, name) for name in covariates if covariates[name].is_numeric]
-    numeric = {line.covariate: (line.centre, line.scale) for line in lines}
+    numeric = {
+        name: centre_and_scale(values, trial.totals)
+        for name, values in trial.rows.covariates.items()
+        if covariates[name].is_numeric
+    }
     categories = [name for name in covariates if name not in numeric]
     if not numeric or not categories:
         raise EffectLensError("models.clusters needs a numeric covariate and a category, at least.")
     rng = np.random.default_rng(seed)
     patients = np.repeat(np.arange(len(trial.rows)), trial.totals.astype(int))
     rows = trial.rows.take(rng.permutation(patients)[:_SAMPLE])
-    points = cluster_points(rows, numeric)
+    points = np.apply_along_axis(held_in, 0, cluster_points(rows, numeric), np.ones(len(rows)))
     table = np.column_stack([points, *(rows.covariates[name] for name in categories)])
     kamila = KAMILA(count, n_init=4, max_iter=20, random_state=seed % 2**31)
     try:
         kamila.fit(table, np.arange(len(numeric)))
+        if np.bincount(kamila.predict(table), minlength=count).min() < SMALLEST_COUNT:
+            raise ValueError("a cluster would describe a few patients")
     except (ValueError, np.linalg.LinAlgError) as error:
         raise EffectLensError(
             f"KAMILA could not find {count} clusters in this data. Lower or remove models.clusters."
@@ -41,12 +46,12 @@ def find_clusters(trial: Trial, seed: int) -> ByCluster | None:
         seen = kamila.encoder_.categories_[position].astype(int)
         by_level = np.zeros((len(covariates[name].levels), count))
         by_level[seen] = kamila.theta_[:, position, : len(seen)].T
-        shares[name] = by_level.tolist()
+        shares[name] = np.maximum(by_level.round(2), 0.005).tolist()
     radii = np.linspace(0, np.ceil(2 * np.linalg.norm(points, axis=1).max()), _RADII + 1)[1:, None]
     density = kamila.kde_.evaluate(radii) * kamila.rt_.jacobian(radii)
     return ByCluster(
         numeric=numeric,
-        centroids=kamila.centroids_.tolist(),
+        centroids=kamila.centroids_.round(2).tolist(),
         radii=radii[:, 0].tolist(),
         log_density=np.log(np.maximum(density[:, 0], np.finfo(float).eps)).tolist(),
         shares=shares,

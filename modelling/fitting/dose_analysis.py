@@ -16,6 +16,7 @@ from .prior_check import prior_conflicts
 from .provenance import record_of
 from .runner import Job, Runner
 from .sample_summary import describe_sample
+from .size import check_curves
 
 
 def _scored(runner: Runner, name: str, job: Job, points: Points) -> Scored:
@@ -64,6 +65,7 @@ def choose_knots(runner: Runner, trial: Trial) -> tuple[int | None, Posterior, t
 
 
 def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
+    check_curves(trial)
     knots, posterior, rungs = choose_knots(runner, trial)
     # Where the search kept the straight line, say if the doses allowed little else.
     wanted = max(knots or 0, bool(rungs))

@@ -9,13 +9,13 @@ import numpy as np
 from ..effects.contrasts import odds_of
 from ..effects.curves import CurveDraws
 from ..model.bases import Curve, Drug
-from ..model.disclosure import SMALLEST_COUNT
+from ..model.disclosure import coarse_quantiles, dose_range, rounded
 from ..model.posterior import Posterior, Stored, for_storage
 from ..model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
 from ..study.trial import Floats, Trial
-from .binning import inner_quantiles, rate_bins, rounded, rounded_up
+from .binning import rate_bins
 from .compiled import kernel
-from .lookup import distinct
+from .lookup import collapse, distinct
 from .predictive_checks import predictive_checks
 from .studied_doses import studied_doses
 from .trial_arms import trial_arms
@@ -69,37 +69,30 @@ def _exposure(
         else np.ones(len(doses), bool)
         for each in subgroups
     ]
-    percentiles = inner_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
+    percentiles = coarse_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
+    smallest, largest = zip(*(dose_range(doses[x], takers.totals[x]) for x in members), strict=True)
+    by_trial = {
+        trial.groups[n]: dose_range(doses[groups == n], takers.totals[groups == n])
+        for n in np.unique(groups)
+    }
     commonest = max(studied, key=lambda each: each.patients)
     # A smooth bends evenly in the root of the dose; a spline bends most at both ends.
     steps = np.linspace(0, 1, _MESH_WITHIN + 1)
-    within = curve.largest * (np.sin(np.pi / 2 * steps) if isinstance(curve, Curve) else steps) ** 2
+    is_spline = isinstance(curve, Curve)
+    within = curve.largest * (
+        np.sin(np.pi / 2 * steps) ** 2 if is_spline else steps ** (1 / curve.power)
+    )
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
     return Exposure(
         bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
         percentiles=tuple(percentiles),
-        largest_by_trial={
-            trial.groups[group]: rounded_up(doses[groups == group].max())
-            for group in np.unique(groups)
-        },
-        largest_by_subgroup=(
-            curve.largest,
-            *(rounded_up(doses[rows].max(initial=0)) for rows in members[1:]),
-        ),
-        smallest_by_subgroup=tuple(_smallest(doses[rows], takers.totals[rows]) for rows in members),
+        largest_by_trial={name: top for name, (_, top) in by_trial.items() if top},
+        largest_by_subgroup=largest,
+        smallest_by_subgroup=smallest,
         most_studied=rounded(percentiles[9], 2) if commonest.is_band else commonest.dose,
         studied=studied,
         mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
     )
-
-
-def _smallest(doses: Floats, patients: Floats) -> float:
-    """The lowest dose that several patients took, or else a round one that several were below."""
-    if patients.sum() < SMALLEST_COUNT:
-        return 0.0
-    order = np.argsort(doses)
-    lowest = doses[order][np.searchsorted(np.cumsum(patients[order]), SMALLEST_COUNT)]
-    return rounded(lowest, 9 if patients[doses == lowest].sum() >= SMALLEST_COUNT else 1)
 
 
 def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
@@ -139,10 +132,13 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
     spared, sizes = np.zeros((len(summary.subgroups), *shape)), np.zeros(len(summary.subgroups))
     no_dose, no_arm = np.zeros_like(trial.rows.doses), np.full(len(trial.rows), -1)
     undosed = replace(trial, rows=replace(trial.rows, doses=no_dose, trial_arm=no_arm))
-    columns = [trial.rows.group, *(trial.rows.covariates[name] for name in moderators)]
+    # Patients in one cell share their odds ratios.
+    columns = [trial.rows.covariates[name] for name in moderators]
+    columns += [1.0 * trial.rows.group] if draws.has_trial_curves else []
     cells, examples = distinct(len(trial.rows), columns)
     for cell, example in enumerate(examples):
-        members, group = undosed.take(cells == cell), int(trial.rows.group[example])
+        members, _ = collapse(posterior.model, undosed.take(cells == cell))
+        group = int(trial.rows.group[example])
         patient = {name: float(trial.rows.covariates[name][example]) for name in moderators}
         ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
         total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)

@@ -7,9 +7,15 @@ import numpy as np
 from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of
 from ..effects.estimates import estimate, quantiles
-from ..model.disclosure import SMALLEST_COUNT, merged_bins, shown
+from ..model.disclosure import (
+    SMALLEST_COUNT,
+    held_in,
+    merged_bins,
+    rounded,
+    shown,
+    weighted_quantiles,
+)
 from ..model.posterior import Posterior
-from ..model.splines import weighted_quantiles
 from ..model.summaries import (
     AverageEffect,
     Estimate,
@@ -71,6 +77,7 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
         draws = measures_from_odds(odds_of(treated), odds_of(control))
         medians[:, chunk] = [quantiles(draws[measure], 0.5)[0] for measure in MEASURES]
     baseline, totals = medians[0].round(10), trial.totals
+    medians = np.array([held_in(values, totals) for values in medians])
     band = _baseline_bands(baseline, totals)
     edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
     quarter = quantile_bins(baseline, totals, 4)
@@ -80,7 +87,9 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
     return Population(
         average=_average(sizes @ outcomes),
         spreads={m: _spread(medians[n], edges[n], totals, band) for n, m in enumerate(MEASURES)},
-        baseline_bands=(np.bincount(band, totals * baseline) / np.bincount(band, totals)).tolist(),
+        baseline_bands=(np.bincount(band, totals * medians[0]) / np.bincount(band, totals))
+        .round(4)
+        .tolist(),
         quarters=tuple(
             Quarter(
                 patients=int(size),
@@ -105,7 +114,7 @@ def _baseline_bands(baseline: Floats, totals: Floats) -> Codes:
 def _edges(measures: Floats, totals: Floats) -> Floats:
     """Histogram edges for all but the most extreme patients, shared by these measures."""
     ends = [weighted_quantiles(values, totals, np.array([0.002, 0.99])) for values in measures]
-    low, high = np.min(ends), np.max(ends)
+    low, high = rounded(np.min(ends)), rounded(np.max(ends))
     margin = abs(high) / 100 if np.isclose(low, high) else 0
     return np.linspace(
         low - margin, high + margin, int(np.clip(totals.sum() // 40, 5, _HISTOGRAM_BINS)) + 1
@@ -116,12 +125,16 @@ def _spread(values: Floats, edges: Floats, totals: Floats, band: Codes) -> Measu
     counts, _ = np.histogram(values, edges, weights=totals)
     return MeasureSpread(
         histogram=Histogram(edges=edges.tolist(), counts=tuple(shown(n) or 0 for n in counts)),
-        percentiles=weighted_quantiles(values, totals, _PERCENTILES).tolist(),
+        percentiles=_percentiles(values, totals),
         by_baseline=tuple(
-            weighted_quantiles(values[band == n], totals[band == n], _PERCENTILES).tolist()
-            for n in range(band.max() + 1)
+            _percentiles(values[band == n], totals[band == n]) for n in range(band.max() + 1)
         ),
     )
+
+
+def _percentiles(values: Floats, totals: Floats) -> tuple[float, float, float]:
+    low, middle, high = map(rounded, weighted_quantiles(values, totals, _PERCENTILES))
+    return low, middle, high
 
 
 def _observed(trial: Trial, pair: Pair) -> Estimate | None:
@@ -130,12 +143,13 @@ def _observed(trial: Trial, pair: Pair) -> Estimate | None:
         np.bincount(trial.rows.arm, counts, len(trial.arms))[list(pair)]
         for counts in (trial.events, trial.totals)
     )
-    if totals.min() < SMALLEST_COUNT:
+    if min(events.min(), (totals - events).min()) < SMALLEST_COUNT:
         return None
     crude, adjusted = float(np.diff(events / totals)[0]), (events + 1) / (totals + 2)
     centre, se = np.diff(adjusted)[0], np.sqrt((adjusted * (1 - adjusted) / (totals + 2)).sum())
     margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * se
-    return Estimate(mean=crude, median=crude, lower=centre - margin, upper=centre + margin)
+    crude, lower, upper = (round(value, 4) for value in (crude, centre - margin, centre + margin))
+    return Estimate(mean=crude, median=crude, lower=lower, upper=upper)
 
 
 def performance(points: Points, values: Pointwise) -> Performance:

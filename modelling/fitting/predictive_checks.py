@@ -5,7 +5,7 @@ import numpy as np
 from ..defaults import DOSE_INTERVAL
 from ..effects.contrasts import risk_of
 from ..effects.estimates import estimate
-from ..model.disclosure import SMALLEST_COUNT, shown
+from ..model.disclosure import SMALLEST_COUNT, hidden_rows
 from ..model.posterior import Posterior
 from ..model.summaries import PredictiveCheck
 from ..study.trial import Floats, Trial
@@ -30,10 +30,10 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
     is_counts = trial.study.outcome.total is not None
     labels = [trial.study.arm_label(arm) for arm in trial.arms]
     for kind, names, axis in (("drug", labels, 0), ("trial", trial.groups, 1)):
-        for name, hits, size in zip(names, events.sum(axis), patients.sum(axis), strict=True):
-            is_shown = is_counts or None not in (shown(hits[0]), shown(size - hits[0]))
-            if size >= SMALLEST_COUNT and len(names) > 1 and is_shown:
-                rates[kind, name] = hits / size
+        hits, sizes = events.sum(axis), patients.sum(axis)
+        hidden = hidden_rows(np.column_stack([hits[:, 0], sizes - hits[:, 0]])) & (not is_counts)
+        for n in np.flatnonzero(~hidden & (sizes >= SMALLEST_COUNT) & (len(names) > 1)):
+            rates[kind, names[n]] = hits[n] / sizes[n]
     if by_trial := [rate for (kind, _), rate in rates.items() if kind == "trial"]:
         rates["overall", "Highest trial"] = np.max(by_trial, axis=0)
         rates["overall", "Lowest trial"] = np.min(by_trial, axis=0)

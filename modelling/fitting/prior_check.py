@@ -74,22 +74,24 @@ def prior_conflicts(
             continue
         key = part.term.prior_key(trial.study)
         moved = loading @ (covariance[:, part.units] @ linalg.solve(own, widened.unit_shifts))
-        if conflict := _furthest(name, key, answers, rows @ moved / sds):
+        if conflict := _furthest(name, key, answers, rows @ moved, sds):
             found.append(conflict)
         elif part.term.role == "group" and widened.scale_shift > 1:
             spread = "the spread between trials" if summaries.dose else "the spread between groups"
             found.append(PriorConflict(model=name, prior=key, answer=spread, data_is_higher=True))
-    if conflict := _furthest(name, "lkj", answers, _lkj_shifts(posterior, rows) / sds):
+    if conflict := _furthest(name, "lkj", answers, _lkj_shifts(posterior, rows), sds):
         found.append(conflict)
     return found
 
 
-def _furthest(model: str, key: str, answers: list[Answer], shifts: Floats) -> PriorConflict | None:
+def _furthest(
+    model: str, key: str, answers: list[Answer], shifts: Floats, sds: Floats
+) -> PriorConflict | None:
     """Of the answers that move by over a standard deviation. Odds ratios come first."""
-    held = np.flatnonzero(np.abs(shifts) > 1)
+    held = np.flatnonzero(np.abs(shifts) > sds)
     if not len(held):
         return None
-    worst = max(held, key=lambda n: ("odds ratio" in answers[n].name, abs(shifts[n]).round(1)))
+    worst = max(held, key=lambda n: ("odds ratio" in answers[n].name, abs(shifts[n]).round(2)))
     levels = [level for n in held if (level := answers[n].level)]
     return PriorConflict(
         model=model,

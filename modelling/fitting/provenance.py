@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from ..model.disclosure import shown
 from ..model.fitted import Record
 from ..study.trial import Trial
 
@@ -31,7 +32,8 @@ def record_of(trial: Trial, default_model: str, seed: int) -> Record:
         drugs=trial.drugs,
         groups=trial.groups,
         default_model=default_model,
-        excluded=dict(trial.excluded),
+        excluded={arm: shown(count) for arm, count in trial.excluded.items()},
+        unconnected=trial.unconnected,
         notes=trial.notes,
         seed=seed,
         data_hash=data_hash(trial),

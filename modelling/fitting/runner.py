@@ -23,6 +23,7 @@ from ..study.trial import Trial
 from .parallel import in_threads, join_cluster, on_cluster
 from .provenance import data_hash, library_versions
 from .sampler import ATTEMPTS, Effort, Watcher, sample
+from .size import check_size
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Runner:
     """Skip each fit's first, quickest attempt."""
 
     def fit[K](self, step: str, jobs: Mapping[K, Job]) -> dict[K, Posterior]:
+        for job in jobs.values():
+            check_size(job.model, job.trial)
         if self.careful:
             jobs = {k: replace(x, attempts=x.attempts[1:] or x.attempts) for k, x in jobs.items()}
         finished: dict[K, Posterior] = {}

@@ -1,15 +1,18 @@
 """Describing a trial's patients without keeping any of them."""
 
 from itertools import combinations, pairwise
+from math import ceil
 
 import numpy as np
 
-from ..effects.resemblance import bands, cell_name
-from ..model.disclosure import SMALLEST_COUNT, merged_bins, shown
+from ..effects.resemblance import bands, cell_name, few_patients
+from ..model.covariate_terms import standardised
+from ..model.disclosure import SMALLEST_COUNT, coarse_quantiles, held_in, merged_bins, rounded
 from ..model.summaries import CovariateSummary, Neighbourhoods, OutcomeCount, Summaries
 from ..study.spec import NOT_RECORDED
-from ..study.trial import Codes, Floats, Trial
-from .binning import inner_quantiles
+from ..study.trial import Codes, Trial
+from .counts import Counts, counts_by
+from .losses import extreme_cases
 from .table_one import table_one
 
 _COARSE = (0.1, 0.5, 0.9)
@@ -21,22 +24,20 @@ def describe_sample(trial: Trial) -> Summaries:
     arms = [trial.study.arm_label(arm) for arm in trial.arms]
     return Summaries(
         patients=int(trial.totals.sum()),
-        by_arm=_counts(arms, _by_outcome(trial, trial.rows.arm, len(arms))),
+        by_arm=_by_outcome(arms, counts_by(trial, trial.rows.arm, len(arms), by_arm=False)),
         table_one=table_one(trial),
         covariates={name: _covariate(trial, name) for name in trial.study.covariates},
         neighbourhoods=_neighbourhoods(trial),
+        extreme_cases=extreme_cases(trial),
     )
 
 
-def _by_outcome(trial: Trial, codes: Codes, size: int) -> Floats:
-    outcomes = trial.events, trial.totals - trial.events
-    return np.column_stack([np.bincount(codes, counts, size) for counts in outcomes])
-
-
-def _counts(labels: list[str], counts: Floats) -> tuple[OutcomeCount, ...]:
+def _by_outcome(labels: list[str], counts: Counts) -> tuple[OutcomeCount, ...]:
     return tuple(
-        OutcomeCount(label=label, events=shown(events), others=shown(others))
-        for label, (events, others) in zip(labels, counts, strict=True)
+        OutcomeCount(label=label, events=None if hide else events, others=None if hide else others)
+        for label, (events, others), hide in zip(
+            labels, counts.by_outcome, counts.hidden, strict=True
+        )
         if events + others
     )
 
@@ -44,42 +45,50 @@ def _counts(labels: list[str], counts: Floats) -> tuple[OutcomeCount, ...]:
 def _covariate(trial: Trial, name: str) -> CovariateSummary:
     covariate, values = trial.study.covariates[name], trial.rows.covariates[name]
     if not covariate.is_numeric:
-        counts = _by_outcome(trial, values.astype(np.intp), len(covariate.levels))
-        patients = counts.sum(axis=1)
+        counts = counts_by(trial, values.astype(np.intp), len(covariate.levels))
+        patients = counts.by_outcome.sum(axis=1)
         rare = patients < SMALLEST_COUNT
         mix = np.ones(len(patients)) if rare.all() else np.where(rare, 0, patients)
+        mix = (mix / mix.sum()).round(1 if counts.hidden.any() else 3) + 1e-3 * (mix > 0)
         moderates = trial.study.dose and name in trial.study.dose.moderators
         return CovariateSummary(
             typical=float(patients.argmax()),
             shares=(mix / mix.sum()).tolist() if moderates else (),
             rare_levels=np.flatnonzero(rare).tolist(),
-            by_outcome=_counts([covariate.labels.get(x, x) for x in covariate.levels], counts),
+            by_outcome=_by_outcome([covariate.labels.get(x, x) for x in covariate.levels], counts),
         )
     known = ~np.isnan(values)
-    low, high = inner_quantiles(values[known], trial.totals[known], 0.005, 0.995)
+    low, high = _quantiles(trial, name, 0.005, 0.995)
     cuts = _cuts(trial, name, tuple(np.arange(1, 8) / 8))
-    counts = _by_outcome(trial, bands(covariate, values, cuts), len(cuts) + 2)
-    runs = merged_bins(counts[:-1])
+    codes = bands(covariate, values, cuts)
+    runs = merged_bins(counts_by(trial, codes, len(cuts) + 2).by_outcome[:-1])
     edges = [f"{cut:g}" for cut, ends in zip(cuts, np.diff(runs), strict=True) if ends]
     labels = [f"over {a} to {b}" for a, b in pairwise(edges)]
     labels = [f"up to {edges[0]}", *labels, f"over {edges[-1]}"] if edges else ["any"]
-    merged = np.vstack([np.eye(len(labels))[runs].T @ counts[:-1], counts[-1]])
+    merged = counts_by(trial, np.append(runs, len(labels))[codes], len(labels) + 1, by_arm=False)
+    line = standardised(trial, name)
     return CovariateSummary(
-        typical=float(np.average(values[known], weights=trial.totals[known])),
+        typical=rounded(np.exp(line.centre), 2) if line.is_logged else line.centre,
         low=low,
         high=high,
-        whole_numbers=bool(np.all(values[known] % 1 == 0)),
+        whole_numbers=bool(np.all(held_in(values[known], trial.totals[known]) % 1 == 0)),
         has_missing=not known.all(),
-        by_outcome=_counts([*labels, NOT_RECORDED], merged),
+        by_outcome=_by_outcome([*labels, NOT_RECORDED], merged),
     )
+
+
+def _quantiles(trial: Trial, name: str, *levels: float) -> list[float]:
+    values = trial.rows.covariates[name]
+    values, patients = values[~np.isnan(values)], trial.totals[~np.isnan(values)]
+    if trial.study.covariates[name].transform == "log":
+        return [rounded(np.exp(x), 2) for x in coarse_quantiles(np.log(values), patients, *levels)]
+    return coarse_quantiles(values, patients, *levels)
 
 
 def _cuts(trial: Trial, name: str, levels: tuple[float, ...]) -> tuple[float, ...]:
     if not trial.study.covariates[name].is_numeric:
         return ()
-    values = trial.rows.covariates[name]
-    known = ~np.isnan(values)
-    return tuple(sorted(set(inner_quantiles(values[known], trial.totals[known], *levels))))
+    return tuple(sorted(set(_quantiles(trial, name, *levels))))
 
 
 def _neighbourhoods(trial: Trial) -> Neighbourhoods:
@@ -100,6 +109,8 @@ def _neighbourhoods(trial: Trial) -> Neighbourhoods:
     if coarse := list(banded(coarse_cuts).values()):
         shape = [int(codes.max()) + 1 for codes in coarse]
         sizes = np.bincount(np.ravel_multi_index(coarse, shape), trial.totals)
+        # No page needs a larger count, and exact ones would give away the rest by subtraction.
+        sizes = np.minimum(sizes, ceil(few_patients(patients)))
         for cell in np.flatnonzero(sizes >= SMALLEST_COUNT):
             crowds[cell_name(np.array(np.unravel_index(cell, shape)).tolist())] = int(sizes[cell])
 

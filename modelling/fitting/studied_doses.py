@@ -10,10 +10,10 @@ from scipy.special import expit
 from ..defaults import DOSE_INTERVAL
 from ..effects.curves import CurveDraws
 from ..model.bases import Drug
-from ..model.disclosure import SMALLEST_COUNT
+from ..model.disclosure import SMALLEST_COUNT, coarse_dose
 from ..model.summaries import Estimate, StudiedDose
 from ..study.trial import Codes, Floats, Trial
-from .binning import quantile_bins, rounded
+from .binning import quantile_bins
 from .lookup import distinct
 
 _MOST_DOSES = 30
@@ -92,9 +92,9 @@ def _levels_of(curve: Drug, trial: Trial) -> list[tuple[str, StudiedDose, Codes]
     codes, is_band = dose_levels(doses[takers], trial.totals[takers])
     levels = []
     for rows in (takers[codes == code] for code in range(codes.max() + 1)):
-        mean = float(np.average(doses[rows], weights=trial.totals[rows]))
+        mean = float(np.average(np.minimum(doses[rows], curve.largest), weights=trial.totals[rows]))
         dose = StudiedDose(
-            dose=rounded(mean, 2 if is_band else 9),
+            dose=coarse_dose(mean, doses[rows], trial.totals[rows]),
             is_band=is_band,
             patients=int(trial.totals[rows].sum()),
             trials=len(np.unique(trial.rows.group[rows])),

@@ -16,6 +16,7 @@ from .stand_in import quadratic_stand_in
 from .whitening import Stage, factor, loading_of
 
 _DEGREES = {"normal": np.inf, "flat": 0.0}
+_LARGEST_BLOCK = 40
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,11 @@ def _nodes(model: Model) -> _Nodes:
                 groups.setdefault(level, []).append(coefficient)
         elif isinstance(term.prior, Independent):
             fixed += coefficients
+        elif isinstance(term.prior, Scaled) and term.size > _LARGEST_BLOCK:
+            # A node's cost is the cube of its size. Each column's arms stay together.
+            width = max(_LARGEST_BLOCK * len(term.basis.names) // term.size, 1)
+            for column, coefficient in zip(term.cells[1], coefficients, strict=True):
+                blocks.setdefault((span.start, column // width), []).append(coefficient)
         else:
             drug = frozenset(each for each in term.basis.inputs if each[0] == "dose")
             blocks.setdefault(drug or term.basis.inputs, []).extend(coefficients)

@@ -7,10 +7,9 @@ import numpy as np
 from ..defaults import DOSE_INTERVAL
 from ..effects.curves import CurveDraws
 from ..effects.estimates import estimate
-from ..model.disclosure import SMALLEST_COUNT
+from ..model.disclosure import SMALLEST_COUNT, coarse_dose, held_in
 from ..model.summaries import Subgroup, TrialArm
 from ..study.trial import Trial
-from .binning import rounded
 from .lookup import distinct
 
 
@@ -38,7 +37,8 @@ def trial_arms(draws: CurveDraws, trial: Trial) -> tuple[TrialArm, ...]:
         if len(taken) != 1 or members.totals.sum() < SMALLEST_COUNT:
             continue
         ((name, doses),) = taken.items()
-        dose = rounded(np.average(doses, weights=members.totals), 2 if np.ptp(doses) else 9)
+        usual = float(np.average(held_in(doses, members.totals), weights=members.totals))
+        dose = coarse_dose(usual, doses, members.totals)
         mean = draws.plotted_log_odds_ratio(name, (dose,), Subgroup(label="all"))[0]
         arms.append(
             TrialArm(

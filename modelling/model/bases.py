@@ -97,10 +97,12 @@ class Missing(_OfCovariate):
 class _OfNumber(_OfCovariate):
     centre: float
     scale: float
+    is_logged: bool = False
+    """Whether the centre and scale are of its logarithm."""
 
-    def standardised(self, rows: Rows) -> Floats:
+    def standardised(self, values: Floats) -> Floats:
         """In standard deviations from the mean, where a missing value sits."""
-        values = rows.covariates[self.covariate]
+        values = np.log(values) if self.is_logged else values
         return np.where(np.isnan(values), 0.0, (values - self.centre) / self.scale)
 
 
@@ -108,7 +110,7 @@ class Linear(_OfNumber):
     kind: Literal["linear"] = "linear"
 
     def columns(self, rows: Rows) -> Floats:
-        return self.standardised(rows)[:, None]
+        return self.standardised(rows.covariates[self.covariate])[:, None]
 
 
 class ThinPlate(_OfNumber):
@@ -125,7 +127,7 @@ class ThinPlate(_OfNumber):
 
     def columns(self, rows: Rows) -> Floats:
         knots, weights, offsets = self._arrays
-        distances = np.abs(self.standardised(rows)[:, None] - knots)
+        distances = np.abs(self.standardised(rows.covariates[self.covariate])[:, None] - knots)
         return np.asarray((distances * distances * distances) @ weights - offsets)
 
 
@@ -137,13 +139,15 @@ class Drug(Frozen):
     """The dose columns that add up to its dose."""
     largest: float
     """Where its data ends. Beyond that its columns go on as straight lines."""
+    power: float = 0.5
+    """Its curve is smooth in this power of the dose."""
 
     def dose(self, rows: Rows) -> Floats:
         return np.asarray(rows.doses[:, self.drugs].sum(axis=1))
 
     def root_dose(self, rows: Rows) -> Floats:
-        """The square root of the dose as a share of the largest."""
-        return np.sqrt(self.dose(rows) / self.largest)
+        """The dose as a share of the largest, to its power: usually the square root."""
+        return np.asarray((self.dose(rows) / self.largest) ** self.power)
 
 
 class RootDoses(Frozen):
@@ -193,6 +197,7 @@ class Bends(Frozen):
 class Curve(Drug):
     """One drug's spline: the dose, then all but the first column of R's `bs` basis."""
 
+    power: float = 1.0
     scale: float
     degree: int
     knots: tuple[float, ...]

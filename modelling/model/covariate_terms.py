@@ -7,9 +7,13 @@ import numpy as np
 from ..study.spec import NOT_RECORDED, Prior, ScalePrior
 from ..study.trial import Floats, Trial
 from .bases import Basis, Levels, Linear, Missing
+from .disclosure import centre_and_scale
 from .factors import ByArm
 from .splines import thin_plate
 from .terms import Independent, Monotone, Scaled, Term
+
+_SHARE_STEPS = 20
+"""Shares are stored in twentieths, from which no count can be worked out."""
 
 
 def first_coded(trial: Trial) -> int:
@@ -39,13 +43,10 @@ def indicators(trial: Trial, name: str) -> Levels:
 
 
 def standardised(trial: Trial, name: str) -> Linear:
-    values = trial.rows.covariates[name]
-    known = ~np.isnan(values)
-    values, counts = values[known], trial.totals[known]
-    centre = float(np.average(values, weights=counts))
-    scale = sqrt(counts @ (values - centre) ** 2 / max(counts.sum() - 1, 1))
+    values, is_logged = trial.rows.covariates[name], trial.study.covariates[name].transform == "log"
+    centre, scale = centre_and_scale(np.log(values) if is_logged else values, trial.totals)
     label = trial.study.covariate_label(name)
-    return Linear(covariate=name, names=(label,), centre=centre, scale=scale or 1.0)
+    return Linear(covariate=name, names=(label,), centre=centre, scale=scale, is_logged=is_logged)
 
 
 def covariate_terms(
@@ -73,9 +74,20 @@ def covariate_terms(
         prior = Independent(each=on_differences(trial, priors.covariate))
         terms = [Term(role="covariate", basis=basis, prior=prior)]
     if interact:
+        if isinstance(basis, Levels) and not first_coded(trial):
+            basis = _centred(basis, trial)
         varying = _interaction_prior(trial, name, len(basis.names), factors + 1)
         terms.append(Term(role="interaction", basis=basis, prior=varying, by=by_arm(trial, first)))
     return terms
+
+
+def _centred(basis: Levels, trial: Trial) -> Levels:
+    """About the patients' mix, so that an interaction cannot stand in for the treatment's own effect."""
+    coding, codes = np.array(basis.coding), trial.rows.covariates[basis.covariate].astype(np.intp)
+    shares = np.ceil(
+        _SHARE_STEPS * np.bincount(codes, trial.totals, len(coding)) / trial.totals.sum()
+    )
+    return _levels(basis.covariate, list(basis.names), coding - shares @ coding / shares.sum())
 
 
 def _interaction_prior(trial: Trial, name: str, columns: int, factors: int) -> Independent | Scaled:

@@ -1,5 +1,7 @@
 """The model for a dose-response study: a curve per drug, varying by trial."""
 
+from math import log
+
 import numpy as np
 
 from ..errors import EffectLensError
@@ -18,9 +20,9 @@ from .bases import (
     TrialArms,
 )
 from .covariate_terms import covariate_terms, indicators, on_differences
-from .disclosure import SMALLEST_COUNT
+from .disclosure import SMALLEST_COUNT, coarse_dose, dose_range, weighted_quantiles
 from .factors import ByGroup
-from .splines import weighted_quantiles, with_knots
+from .splines import with_knots
 from .terms import Independent, Model, Scaled, Term
 
 POOLED_CURVE = "pooled"
@@ -30,6 +32,7 @@ TAU = "τ"
 
 # Further bends would add under 0.1% to a smooth's prior variance.
 _BENDS = 8
+_LOWEST_ROOT = 0.2
 
 
 def knots_name(knots: int | None) -> str:
@@ -71,8 +74,18 @@ def _drugs(trial: Trial, dose: Dose) -> tuple[Drug, ...]:
                 f"Fewer than {SMALLEST_COUNT} patients took {name!r}: too few for a curve, and the "
                 "fit would hold their own doses. Leave them out, or set pool_drugs = true."
             )
-        drugs.append(Drug(name=name, drugs=columns, largest=doses.max()))
+        doses, patients = doses[doses > 0], trial.totals[doses > 0]
+        lowest, largest = dose_range(doses, patients)
+        low = max(lowest, float(weighted_quantiles(doses, patients, np.array([0.05]))[0]))
+        drugs.append(Drug(name=name, drugs=columns, largest=largest, power=_power(low / largest)))
     return tuple(drugs)
+
+
+def _power(lowest_share: float) -> float:
+    """The square root, or a higher one where that would crowd the low doses against 0."""
+    if lowest_share >= _LOWEST_ROOT**2:
+        return 0.5
+    return round(log(_LOWEST_ROOT) / log(lowest_share), 2)
 
 
 def _spline(trial: Trial, dose: Dose, drug: Drug, knots: int) -> Curve:
@@ -80,9 +93,13 @@ def _spline(trial: Trial, dose: Dose, drug: Drug, knots: int) -> Curve:
     doses, counts, groups = drug.dose(takers.rows), takers.totals, takers.rows.group
     boundary = drug.largest
     if dose.boundary == "trial_mean":
-        boundary = float(np.mean([doses[groups == group].max() for group in np.unique(groups)]))
-    scale = dose.scale or float(weighted_quantiles(doses, counts, np.array([0.5]))[0])
-    line = Curve(**drug.model_dump(), scale=scale, degree=1, knots=(), boundary=boundary)
+        tops = [min(doses[groups == group].max(), drug.largest) for group in np.unique(groups)]
+        boundary = coarse_dose(float(np.mean(tops)), doses, counts)
+    median = float(weighted_quantiles(doses, counts, np.array([0.5]))[0])
+    scale = dose.scale or coarse_dose(median, doses, counts)
+    line = Curve(
+        **drug.model_dump(exclude={"power"}), scale=scale, degree=1, knots=(), boundary=boundary
+    )
     return with_knots(line, doses, counts, knots)
 
 

@@ -50,7 +50,7 @@ class BySubgroup(Frozen):
     kind: Literal["subgroup"] = "subgroup"
     splits: tuple[Split, ...]
     seen: tuple[tuple[int, ...], ...]
-    """The combinations of parts that the trial held."""
+    """The combinations of parts that several of the trial's patients had."""
 
     @property
     def levels(self) -> tuple[str, ...]:

@@ -16,7 +16,10 @@ class Record(Frozen):
     drugs: tuple[str, ...]
     groups: tuple[str, ...]
     default_model: str
-    excluded: dict[str, int]
+    excluded: dict[str, int | None]
+    """Patients with no outcome, by arm; None for a few."""
+    unconnected: tuple[str, ...] = ()
+    """Drugs that no chain of trials compares with the reference."""
     notes: tuple[str, ...]
     seed: int
     data_hash: str

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import EffectLensError
-from ..study.limits import MAX_GROUPS
+from ..study.limits import MAX_GROUPS, SMALLEST_COUNT
 from ..study.spec import NOT_RECORDED, as_label
 from ..study.trial import Trial
 from .bases import Arms, Constant, Joined
@@ -103,7 +103,13 @@ def _multilevel(trial: Trial, base: Model, factor: BySubgroup | ByCluster) -> Mo
 
 def _subgroups(trial: Trial) -> BySubgroup:
     splits = tuple(_split(trial, name) for name in trial.study.models.subgroups)
-    seen = np.unique(np.column_stack([split.parts(trial.rows) for split in splits]), axis=0)
+    parts = np.column_stack([split.parts(trial.rows) for split in splits])
+    seen, codes = np.unique(parts, axis=0, return_inverse=True)
+    seen = seen[np.bincount(codes.ravel(), trial.totals) >= SMALLEST_COUNT]
+    if not len(seen):
+        raise EffectLensError(
+            f"models.subgroups leaves no subgroup with {SMALLEST_COUNT} patients."
+        )
     if len(seen) > MAX_GROUPS:
         raise EffectLensError(
             f"models.subgroups makes {len(seen):,} subgroups; the limit is {MAX_GROUPS:,}."

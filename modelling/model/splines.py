@@ -4,38 +4,26 @@ import numpy as np
 
 from ..study.trial import Floats
 from .bases import Curve, Linear, ThinPlate
-from .disclosure import merged_bins
+from .disclosure import coarse_dose, held_in, merged_bins, weighted_quantiles
 
 _BASIS_FUNCTIONS = 10
 _GRID_POINTS = 60
 _CUBIC = 3
 
 
-def weighted_quantiles(values: Floats, counts: Floats, levels: Floats) -> Floats:
-    """R's default quantiles of `values`, each repeated `counts` times."""
-    order = np.argsort(values)
-    ends = np.cumsum(counts[order])
-    ranks = levels * (ends[-1] - 1)
-    below, above = (
-        values[order][np.searchsorted(ends, rank, side="right")]
-        for rank in (np.floor(ranks), np.ceil(ranks))
-    )
-    return np.asarray(below + (ranks % 1) * (above - below))
-
-
 def thin_plate(linear: Linear, values: Floats, counts: Floats, wiggle: float) -> ThinPlate | None:
     """Wood's thin-plate regression spline in mixed-model form; None if the values are too few.
 
-    The knots are means of runs of distinct values, so that none is one patient's own.
+    The knots are rounded means of runs of distinct values, so that none is one patient's own.
     """
     known = ~np.isnan(values)
-    distinct, position = np.unique(values[known], return_inverse=True)
-    distinct = (distinct - linear.centre) / linear.scale
+    inner = held_in(linear.standardised(values[known]), counts[known])
+    distinct, position = np.unique(inner, return_inverse=True)
     patients = np.bincount(position, counts[known])
     grid = np.arange(len(distinct)) * _GRID_POINTS // len(distinct)
     grid = np.unique(grid, return_inverse=True)[1]
     run = merged_bins(np.bincount(grid, patients)[:, None])[grid]
-    knots = np.bincount(run, distinct) / np.bincount(run)
+    knots = np.unique((np.bincount(run, distinct) / np.bincount(run)).round(2))
     if len(knots) < 4:
         return None
 
@@ -56,6 +44,7 @@ def thin_plate(linear: Linear, values: Floats, counts: Floats, wiggle: float) ->
         names=tuple(f"{linear.names[0]} smooth {n + 1}" for n in range(weights.shape[1])),
         centre=linear.centre,
         scale=linear.scale,
+        is_logged=linear.is_logged,
         knots=knots.tolist(),
         weights=(weights * wiggle / spread).tolist(),
         offsets=(offsets * wiggle / spread).tolist(),
@@ -76,4 +65,6 @@ def with_knots(line: Curve, doses: Floats, counts: Floats, knots: int) -> Curve:
     # Fixed-dose trials heap patients on a few doses, where quantiles tie or reach an end.
     if knots and np.any(np.diff([distinct[0], *placed, line.boundary]) <= 0):
         placed = np.quantile(inner, levels)
-    return line.model_copy(update={"degree": _CUBIC, "knots": tuple(placed.tolist())})
+    coarse = {coarse_dose(knot, doses, counts) for knot in placed}
+    inside = tuple(sorted(knot for knot in coarse if knot < line.boundary))
+    return line.model_copy(update={"degree": _CUBIC, "knots": inside})

@@ -3,6 +3,9 @@
 from ..study.spec import Frozen
 from .posterior import Diagnostics
 
+HIDDEN = "hidden"
+"""What a table shows for a small count, and for one from which that could be worked out."""
+
 
 class Estimate(Frozen):
     mean: float
@@ -12,7 +15,7 @@ class Estimate(Frozen):
 
 
 class OutcomeCount(Frozen):
-    """A band or level of something, by outcome. None is a count too small to store."""
+    """A band or level of something, by outcome. None is a hidden count."""
 
     label: str
     events: int | None
@@ -39,7 +42,7 @@ class Neighbourhoods(Frozen):
     coarse_cuts: dict[str, tuple[float, ...]]
     """For the covariates that are looked at all together; a category has no cuts."""
     crowds: dict[str, int]
-    """Patients per cell of those covariates, where there were enough to store."""
+    """Patients per cell of those covariates, where there were enough to store; capped."""
     fine_cuts: dict[str, tuple[float, ...]]
     gaps: tuple[tuple[str, int, str, int], ...]
     """Two covariates' bands that are each common but were seldom seen together."""
@@ -216,6 +219,15 @@ class Modification(Frozen):
     """Beyond chance, allowing for the number of covariates and for any stronger one."""
 
 
+class ExtremeCases(Frozen):
+    """The crude odds ratio of two arms, had every lost outcome gone one way or the other."""
+
+    pair: tuple[int, int]
+    """The treated arm, then the control."""
+    lowest: float
+    highest: float
+
+
 class PriorConflict(Frozen):
     """A prior that holds an answer away from the data."""
 
@@ -235,6 +247,7 @@ class Summaries(Frozen):
     """Rows of text, headings first."""
     covariates: dict[str, CovariateSummary]
     neighbourhoods: Neighbourhoods
+    extreme_cases: tuple[ExtremeCases, ...] = ()
     ladder: tuple[Rung, ...] = ()
     performance: Performance | None = None
     populations: dict[str, Population] | None = None

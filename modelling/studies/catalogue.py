@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..errors import EffectLensError, unknown
 from ..files import packaged
+from ..model.protection import protected
 from ..study.checking import build_trial, needed_columns
 from ..study.files import parse_study, read_study
 from ..study.spec import Study
@@ -41,7 +42,7 @@ def open_study(study: str | Path | Study, data: Path | str | pd.DataFrame | None
     name, spec = _bundled_name(study), load_study(study)
     if data is None:
         data = spec.data or _own_data(name)
-    return build_trial(spec, read_table(data, expect=needed_columns(spec)))
+    return protected(build_trial(spec, read_table(data, expect=needed_columns(spec))), spec)
 
 
 def _bundled_name(study: str | Path | Study) -> str | None:

@@ -32,6 +32,9 @@ def covariate_controls(fit: Fitted, example: Mapping[str, float | str]) -> Contr
         step = max(round_step(span), float(seen.whole_numbers))
         below = max(seen.low - span / 10, 0) if seen.low >= 0 else seen.low - span / 10
         low, high = covariate.limits or round_range(below, seen.high + span / 10)
+        if covariate.transform == "log" and low <= 0:
+            step = min(step, round_step(seen.low, 2))
+            low = step
         typical = float(f"{round(seen.typical / step) * step:.10g}")
         given = [float(each[name]) for each in fit.study.patients.values() if name in each]
         controls[covariate_key(name)] = Number(

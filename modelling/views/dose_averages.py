@@ -7,6 +7,7 @@ import numpy as np
 from ..effects.dose_checks import dose_misfits
 from ..effects.dose_response import lowest_dose_reaching, root_grid
 from ..effects.estimates import estimate
+from ..effects.losses import losses
 from ..effects.prior_conflicts import prior_warnings
 from ..errors import EffectLensError
 from ..figures.curves import dose_figure, partly_studied, split_line
@@ -55,7 +56,8 @@ def at_dose(fit: Fitted, settings: Settings) -> Panels:
             warnings=[*choice.beyond(drug, dose), *prior_warnings(fit), *dose_misfits(fit)],
             text=[
                 f"Averaged over {choice.sample}, the risk difference is {summary}. The odds ratio "
-                f"in the average trial is {words.with_interval(estimate(odds_ratio, interval), words.ratio)}."
+                f"in the average trial is {words.with_interval(estimate(odds_ratio, interval), words.ratio)}.",
+                *losses(fit),
             ],
             notes=[NOT_RANDOMISED] * fit.study.dose.cumulative,
         ),

@@ -32,6 +32,7 @@ from .covariates import coded, covariate_controls, covariate_key
 RISK_DIFFERENCE = "Risk difference (points)"
 
 _PLOTTED_DOSES = 41
+_TABLED_DOSES = 6
 
 
 def free_covariates(fit: Fitted) -> list[str]:
@@ -78,7 +79,10 @@ def controls(fit: Fitted) -> Controls:
     common = max(exposure.percentiles[14] for exposure in exposures.values())
     most_taken = max(exposures, key=lambda drug: sum(b.patients for b in exposures[drug].bins))
     middle, own_scales = exposures[most_taken].most_studied, has_own_scales(response)
-    tabled = [x for x in (middle / 2, middle, 2 * middle) if response.has_data(most_taken, x)]
+    fixed = [x for x in exposures[most_taken].studied if not x.is_band]
+    tabled = sorted(x.dose for x in sorted(fixed, key=lambda x: -x.patients)[:_TABLED_DOSES]) or [
+        x for x in (middle / 2, middle, 2 * middle) if response.has_data(most_taken, x)
+    ]
     rank_from, rank_to = response.common_range() or (0, top)
 
     def dose(label: str, default: float, low: float = 0) -> Number:
@@ -99,7 +103,7 @@ def controls(fit: Fitted) -> Controls:
         "subgroup": choice_of("Subgroup", subgroups),
         "up_to": dose(
             "Plot doses up to",
-            top if own_scales or common > 0.4 * top else round_range(0, common or top)[1],
+            top if own_scales or fixed or common > 0.4 * top else round_range(0, common or top)[1],
             step,
         ),
         **{covariate_key(name): patient[covariate_key(name)] for name in free_covariates(fit)},
@@ -203,7 +207,8 @@ class DoseChoice:
             for edge in self.response.studied_range(drug, subgroup)
         )
         end = min(self.settings["up_to"], *map(self.response.largest_dose, drugs))
-        return root_grid(end, count, *edges)
+        power = min(self.response.draws.curve(drug).power for drug in drugs)
+        return root_grid(end, count, *edges, power=power)
 
     def studied(self, drug: str, doses: Floats, subgroup: int | None = None) -> Mask:
         """Which of these doses' effects rest on data."""

@@ -19,6 +19,8 @@ def _dose(draws: Floats, interval: float) -> str:
 
 def effective_doses(found: Landmarks, lowest: float, interval: float) -> str:
     """Where the curve reaches each share of its largest effect, and how much of that is a guess."""
+    if not found.has_shape:
+        return "With fewer than two doses studied, the trials cannot show the curve's shape."
     if not found.effective:
         return (
             "The direction of the effect is unclear, so no dose can be said to give a share of it."
@@ -68,7 +70,7 @@ def curve_notes(fit: Fitted, drug: str | None, interval: float) -> list[str]:
         found, lowest = landmarks(response, curve), response.studied_range(curve)[0]
         said = [effective_doses(found, lowest, interval)]
         said += [peak(found, interval)] if found.effective else []
-        notes.append(f"{words.opening(drug_label(fit, curve))}: {' '.join(said)}")
+        notes.append(f"For {drug_label(fit, curve)}: {' '.join(said)}")
     return [*notes, *dict.fromkeys(x for curve in curves for x in spread(fit, curve, interval))]
 
 

@@ -11,7 +11,7 @@ from ..figures.theme import axis, figure
 from ..model.disclosure import SMALLEST_COUNT
 from ..model.fitted import Fitted
 from ..model.ladder import INTERACTION
-from ..model.summaries import OutcomeCount
+from ..model.summaries import HIDDEN, OutcomeCount
 from . import model_checks, sampling, words
 from .comparison import arm_colour
 from .controls import Choice, Controls, Settings
@@ -33,7 +33,9 @@ def controls(fit: Fitted) -> Controls:
 
 
 def _data(fit: Fitted, _: Settings) -> Panels:
-    notes = [f"Counts under {SMALLEST_COUNT} are not stored."]
+    notes = [
+        f"Counts under {SMALLEST_COUNT} are hidden, with any from which they could be worked out."
+    ]
     return {
         "table_one": Panel(
             "The patients, by arm",
@@ -50,7 +52,7 @@ def _by_outcome(fit: Fitted, name: str, counts: tuple[OutcomeCount, ...]) -> Pan
     rates = 100 * events / (events + others)
 
     def shown(count: int | None) -> str:
-        return f"under {SMALLEST_COUNT}" if count is None else f"{count:,}"
+        return HIDDEN if count is None else f"{count:,}"
 
     rows = [
         (

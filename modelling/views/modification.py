@@ -13,7 +13,12 @@ def modifiers_found(fit: Fitted) -> list[str]:
     if not strong:
         return []
     names = words.listed(map(fit.study.covariate_label, strong))
-    return [f"There is strong evidence that the odds ratio changes with {names}."]
+    which = (
+        "the odds ratio"
+        if len(fit.record.arms) == 2
+        else "the odds ratio of at least one pair of arms"
+    )
+    return [f"There is strong evidence that {which} changes with {names}."]
 
 
 def evidence_on_variation(fit: Fitted) -> str:

@@ -2,6 +2,7 @@
 
 from ..effects.contrasts import MEASURES, Measures
 from ..effects.estimates import estimate
+from ..effects.losses import loss_warnings, losses
 from ..effects.net_benefit import NET_BENEFIT
 from ..effects.prior_conflicts import prior_warnings
 from ..effects.query import parse_query
@@ -36,7 +37,7 @@ def answer(fit: Fitted, settings: Settings) -> Panels:
         text.append(
             f"The trial's odds ratio is applied to your own risk of {words.percent(choice.own_risk)}."
         )
-    text += modifiers_found(fit)
+    text += [*modifiers_found(fit), *losses(fit, comparison.pair)]
     for name in by_model.keys() - {shown}:
         other = bedside.change_with_interval(estimate(by_model[name]["ARR"], interval), interval)
         text.append(f"Under {model_phrases(fit)[name]}: {other}.")
@@ -48,6 +49,7 @@ def answer(fit: Fitted, settings: Settings) -> Panels:
             warnings=[
                 *bedside.cautions(fit, choice.rows),
                 *prior_warnings(fit, shown, choice.rows),
+                *loss_warnings(fit, comparison.pair),
             ],
             text=text,
             notes=["These are averages for patients like this one, not this patient's own fate."],

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
+from ..effects.losses import loss_warnings, losses
 from ..effects.prior_conflicts import prior_warnings
 from ..figures.distributions import histograms
 from ..figures.intervals import Estimates, forest
@@ -48,11 +49,12 @@ def _average(comparison: Comparison, population: Population, model: str) -> Pane
             f"patients given {comparison.treated} rather than {comparison.control}: "
             f"{bedside.change_with_interval(average.measures['ARR'], PATIENT_INTERVAL)}."
         ),
-        warnings=prior_warnings(fit, model),
+        warnings=[*prior_warnings(fit, model), *loss_warnings(fit, comparison.pair)],
         text=[
             f"Probability that {comparison.treated} does better on average: "
             f"{words.chance(comparison.does_better(average))}.",
             *modifiers_found(fit),
+            *losses(fit, comparison.pair),
         ],
         table=[("Measure", *words.interval_headings(PATIENT_INTERVAL)), *rows],
         notes=[

@@ -4,7 +4,8 @@ import pytest
 
 import effectlens
 from benchmarks.simulated import STAGES, arms_data, arms_study
-from effectlens.views.pages import panels_of
+from effectlens.views.page import OpenPage
+from effectlens.views.pages import pages_of, panels_of
 
 PATIENT = {"age": 65, "marker": 0.5, "stage": "late"}
 
@@ -111,3 +112,13 @@ def test_few_levels_and_few_cells_give_honest_results():
     fit = effectlens.fit(arms_study(covariates=covariates), data, quick=True)
     assert all(abs(each.rate - each.mean) < 0.15 for each in fit.summaries.performance.calibration)
     assert "under 5" in panels_of(fit, "patient", {"stage": "unseen"})["answer"].warnings[0]
+
+
+def test_a_logged_covariate_gives_the_answer_of_its_logarithm():
+    data = arms_data(800).assign(crp=lambda d: np.exp(d["marker"]))
+    logged = effectlens.fit(arms_study(covariates={"crp": {"transform": "log"}}), data, quick=True)
+    plain = effectlens.fit(arms_study(covariates={"marker": {}}), data, quick=True)
+    ours, theirs = scores(logged, {"crp": np.exp(1.5)}), scores(plain, {"marker": 1.5})
+    assert (np.abs(ours["median"] - theirs["median"]) < 0.1 * ours["sd"]).all()
+    opened = OpenPage(pages_of(logged)["patient"], logged, logged.study)
+    assert opened.controls["patient.crp"].low > 0

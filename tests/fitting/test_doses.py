@@ -242,3 +242,13 @@ class TestAwkwardInputs:
         )
         assert status == 2 and all(f"line {n}" in message for n in (3, 4, 5))
         assert "Sampling" not in message and out.read_text() == "the old fit"
+
+
+def test_a_curve_follows_doses_that_span_a_thousandfold():
+    doses = np.array([0, 0.1, 0.3, 1, 3, 10, 30, 100])
+    truth = -1.5 * doses / (doses + 0.3)
+    data = pd.DataFrame({"dose": doses, "n": 2000, "events": (2000 * expit(truth - 2)).round()})
+    fit = effectlens.fit(dose_study(treatment=None, groups=None), data)
+    np.testing.assert_allclose(np.log(odds_ratios(fit, doses)["median"]), truth, atol=0.1)
+    half = fit.landmarks().set_index("measure").loc["ED50"]
+    assert half["lower"] < 0.3 < half["upper"] < 1.5

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import effectlens
@@ -105,3 +106,18 @@ def test_methods_names_the_priors_that_the_model_has():
     assert "half-t(3; 0.4) for the scale of each curve" in dose and "half-t(4; 0.3)" in dose
     arms = methods(arms_study(models={"default": "interaction"}), arms_data(200))
     assert "half-t(2; 0.3) for the standard deviation of each covariate's" in arms
+
+
+@pytest.mark.parametrize("least", [2, 4, 5])
+def test_default_priors_suit_streptomycin(shared, least):
+    data = pd.read_csv(shared("data/strep_tb.csv")).assign(died=lambda d: d["rad_num"] < least)
+    covariates = {"gender": {}, "baseline_condition": {}}
+    study = arms_study(treatment={"column": "arm"}, covariates=covariates)
+    assert not effectlens.fit(study, data, quick=True).warnings
+
+
+def test_interactions_do_not_undo_a_sceptical_prior_on_the_treatment():
+    data = arms_data(3000).assign(side=lambda d: d["marker"] > 0)
+    study = arms_study(covariates={"side": {}}, priors={"treatment": TIGHT})
+    average = effectlens.fit(study, data, quick=True).summaries.populations["interaction"].average
+    assert average.measures["OR"].median == pytest.approx(1, abs=0.04)

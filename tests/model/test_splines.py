@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from effectlens.model.bases import Curve, Linear
 from effectlens.model.disclosure import merged_bins
-from effectlens.model.splines import thin_plate, weighted_quantiles, with_knots
+from effectlens.model.disclosure import weighted_quantiles
+from effectlens.model.splines import thin_plate, with_knots
 from effectlens.study.trial import Rows
 
 LINE = Curve(name="a", drugs=(0,), scale=10, degree=1, knots=(), boundary=40, largest=40)
@@ -63,7 +64,7 @@ def test_counts_give_the_quantiles_of_their_patients(pairs, level):
 def test_a_smooth_is_centred_has_its_stated_size_and_is_straight_beyond_the_data():
     values = np.random.default_rng(0).normal(size=2000)
     basis = thin_plate(STANDARD, values, np.ones(2000), 0.3)
-    columns = at(basis, values)
+    columns = at(basis, values.clip(*np.sort(values)[[4, -5]]))  # The extremes leave no mark.
     assert columns.shape[1] == 8
     np.testing.assert_allclose(columns.mean(axis=0), 0, atol=1e-9)
     assert np.sqrt((columns**2).sum(axis=1).mean()) == pytest.approx(0.3)
