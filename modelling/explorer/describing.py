@@ -12,8 +12,10 @@ from ..study.files import parse_study
 from ..study.spec import Study
 from ..views.page import OpenPage
 from ..views.priors import PRIORS
-from .assignment import arms_ui, event_ui, study_text
+from .assignment import FILTERS, arms_ui, event_ui, filter_values
 from .evidence import priors_ui
+from .form_study import study_text
+from .inputs import chosen_option
 from .preview import Preview
 from .shell import form
 
@@ -63,6 +65,16 @@ def describe_study(
         ):
             seeded = found[0]
             ui.update_text_area("study", value=seeded)
+
+    def offer_values(field: str) -> None:
+        @reactive.effect
+        @reactive.event(input[field])
+        def _offer() -> None:
+            column = chosen_option(value(field), preview().filterable)
+            ui.update_checkbox_group(f"{field}_values", **filter_values(preview(), column))
+
+    for field in FILTERS:
+        offer_values(field)
 
     @render.ui
     def study_shown() -> TagChild:

@@ -2,7 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..model.fit_file import load_fit
 from ..views.page import OpenPage
 from .assignment import assignment_ui
 from .describing import describe_study, editor_ui
+from .fields import stop_ui
 from .inputs import PRIVATE, upload_ui
 from .jobs import Job, job_buttons
 from .preview import Preview
@@ -24,6 +26,8 @@ from .shell import tab
 from .workspace import Workspace
 
 _STUDY = "study.toml"
+_UNDERSTOOD = "Read "
+"""How `fit` begins its account of the data, as opposed to a refusal."""
 
 
 @module.ui
@@ -64,8 +68,21 @@ def _launch_ui() -> Tag:
         editor_ui(),
         ui.panel_conditional("!input.dose", quick),
         job_buttons("Fit"),
+        ui.output_ui("understood"),
         ui.output_ui("status"),
         class_="panel",
+    )
+
+
+def _understood_ui(lines: Sequence[str]) -> Tag:
+    """What `fit` took the data to mean. It indents the line of each arm."""
+    return tags.div(
+        tags.h3("What was understood"),
+        [
+            tags.ul([tags.li(line.strip()) for line in run]) if are_arms else [*map(tags.p, run)]
+            for are_arms, run in groupby(lines, lambda line: line.startswith(" "))
+        ],
+        class_="understood",
     )
 
 
@@ -82,6 +99,7 @@ def fit_server(
     fitting: Job[tuple[Shelved, str]] = Job(workspace)
     opener: Job[None] = Job(workspace)
     fitting.follow_buttons(input)
+    account = reactive.value[tuple[str, ...]](())
 
     def preview() -> Preview:
         return read.finished()[1]
@@ -127,8 +145,18 @@ def fit_server(
         command = ["fit", _STUDY, f"--data={read.finished()[0]}", f"--out={out}"]
         command += ["--quick"] * bool(input.quick())
 
+        account.set(())
+        lines: list[str] = []
+
+        async def listen(line: str) -> None:
+            if lines or line.startswith(_UNDERSTOOD):
+                lines.append(line)
+                async with reactive.lock():
+                    account.set(tuple(lines))
+                    await reactive.flush()
+
         async def work() -> tuple[Shelved, str]:
-            await workspace.run("-m", "effectlens", *command, report=fitting.report)
+            await workspace.run("-m", "effectlens", *command, report=fitting.report, listen=listen)
             return await shelved(out, "The fit"), found[0]
 
         fitting.start("Checking the data", work)
@@ -155,19 +183,32 @@ def fit_server(
         preview()
         return _launch_ui()
 
+    def is_current() -> bool:
+        """Whether there is a fit, and the form still describes it."""
+        result, found = fitting.result(), described()
+        return result is not None and not isinstance(found, str) and found[0] == result[1]
+
+    @render.ui
+    def understood() -> TagChild:
+        is_shown = account() and (fitting.is_running() or is_current())
+        return _understood_ui(account()) if is_shown else None
+
     @render.ui
     def status() -> TagChild:
+        if fitting.status().state == "failed":
+            return stop_ui(fitting.status().message, has_form=not input.by_hand())
         if (result := fitting.result()) is None:
             return fitting.status_ui()
-        fit, found = result[0].fit, described()
-        if isinstance(found, str) or found[0] != result[1]:
+        fit = result[0].fit
+        if not is_current():
             return tags.p("The study has changed since the fit. Fit again, or change it back.")
         verdict = (
             "The fit failed its checks and is not to be trusted."
             if fit.problems
             else "The fit passed its checks."
         )
-        cautions = *prior_warnings(fit), *dose_misfits(fit), *fit.record.notes
+        later = [note for note in fit.record.notes if note not in account()]
+        cautions = *prior_warnings(fit), *dose_misfits(fit), *later
         return [
             tags.p(verdict, class_="banner danger" if fit.problems else "lead", role="status"),
             [tags.p(note, class_="warning") for note in cautions],

@@ -17,19 +17,26 @@ class Preview(Frozen):
     """The column names, then the first rows."""
     roles: dict[str, str | None]
     """The guesses, by the Fit page's names for them."""
+    where: dict[str, str]
     covariates: dict[str, str]
     doubtful: dict[str, str]
     levels: dict[str, tuple[str, ...]]
     labels: dict[str, str]
     notes: tuple[str, ...]
 
+    @property
+    def filterable(self) -> tuple[str, ...]:
+        """The columns with few enough values to keep rows by."""
+        return tuple(self.levels)
+
 
 def preview(path: Path) -> Preview:
     from ..study.guessing import guess_roles  # These need pandas, which the app itself does not.
     from ..study.names import spell
+    from ..study.reshaping import tidied
     from ..study.tables import read_table
 
-    table = read_table(path)
+    table = tidied(read_table(path))
     if len(table.frame.columns) > MOST_COLUMNS:
         raise EffectLensError(
             f"{table.source} has more than {MOST_COLUMNS} columns, too many to assign here. "
@@ -44,13 +51,24 @@ def preview(path: Path) -> Preview:
         )
         for row in table.frame.head(_ROWS).itertuples(index=False)
     ]
-    roles = ("outcome", "event", "total", "treatment", "reference", "dose", "groups")
+    roles = (
+        "outcome",
+        "event",
+        "total",
+        "treatment",
+        "reference",
+        "dose",
+        "groups",
+        "id",
+        "frequency",
+    )
     return Preview(
         rows=len(table.frame),
         head=(names, *rows),
         roles={role: getattr(draft, role) for role in roles},
+        where=draft.where,
         covariates=dict(draft.covariates),
-        doubtful={name: reason for name, (_, reason) in draft.doubtful.items()},
+        doubtful=draft.doubtful,
         levels={name: tuple(levels) for name, levels in draft.levels.items()},
         labels=dict(table.labels),
         notes=table.notes,

@@ -18,8 +18,9 @@ from ..progress import read_progress
 from .live import Background
 
 type Report = Callable[[str, float], Awaitable[None]]
+type Listen = Callable[[str], Awaitable[None]]
 
-_MISTAKE = 2
+_UNTRUSTED, _MISTAKE = 1, 2
 # Further commands wait their turn, so that uploads cannot exhaust a shared machine.
 _running = asyncio.Semaphore(4)
 
@@ -58,8 +59,13 @@ class Workspace:
         shutil.move(upload["datapath"], self.folder / path)
         return path
 
-    async def run(self, *arguments: str, report: Report | None = None) -> tuple[bytes, list[str]]:
-        """Run Python here; give its output and its notes. Cancelling kills it."""
+    async def run(
+        self, *arguments: str, report: Report | None = None, listen: Listen | None = None
+    ) -> tuple[bytes, list[str]]:
+        """Run Python here; give its output and its notes. Cancelling kills it.
+
+        `report` is told of its progress, and `listen` of each note that comes before any progress.
+        """
         async with _running:
             child = await asyncio.create_subprocess_exec(
                 sys.executable,
@@ -80,7 +86,7 @@ class Workspace:
             assert child.stdout and child.stderr
             try:
                 output, notes = await asyncio.gather(
-                    child.stdout.read(), _notes(child.stderr, report)
+                    child.stdout.read(), _notes(child.stderr, report, listen)
                 )
                 await child.wait()
             finally:
@@ -89,7 +95,8 @@ class Workspace:
                     await child.wait()
         if child.returncode == _MISTAKE:
             raise EffectLensError("\n".join(notes).replace(f"{self.folder}{os.sep}", ""))
-        if child.returncode not in (0, 1) or "Traceback (most recent call last):" in notes:
+        # Python itself also exits with 1, when a module fails before it can catch anything.
+        if child.returncode not in (0, _UNTRUSTED) or "Traceback (most recent call last):" in notes:
             raise EffectLensError(
                 "The job stopped unexpectedly, perhaps for lack of memory. Try again, or run it "
                 "from the command line to see why."
@@ -97,12 +104,18 @@ class Workspace:
         return output, notes
 
 
-async def _notes(lines: asyncio.StreamReader, report: Report | None) -> list[str]:
+async def _notes(
+    lines: asyncio.StreamReader, report: Report | None, listen: Listen | None
+) -> list[str]:
     notes = []
     async for line in lines:
         text = line.decode().rstrip()
         if not (step := read_progress(text)):
             notes.append(text)
-        elif report:
+            if listen:
+                await listen(text)
+            continue
+        listen = None
+        if report:
             await report(*step)
     return notes

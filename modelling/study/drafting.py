@@ -6,9 +6,16 @@ from pathlib import PurePath
 import tomli_w
 
 from .guessing import Draft, guess_roles
+from .guessing_covariates import blank_for
 from .names import quoted
 from .table import Table
 
+_COVARIATES = """
+# Only what was known before randomisation. kind is smooth, linear, category or
+# ordinal; each may also have a label, a unit, limits or levels.
+[covariates]"""
+_LEFT_OUT = """
+# Left out. That costs a little precision; one measured after randomisation can cost the answer."""
 _MODELS = """
 # [models]                     # optional rungs for `effectlens compare`
 # default = "constant"         # or "interaction"; if left out, the evidence chooses
@@ -33,11 +40,20 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
     if data_path is not None:
         lines.append(_entry("data", data_path, "relative to this file"))
 
+    lines += _rows(draft)
+
     lines += ["", "[outcome]", _entry("column", draft.outcome)]
     if draft.total:
         lines.append(_entry("total", draft.total, "patients per row"))
     else:
         lines.append(_entry("event", draft.event, _choices(draft, draft.outcome)))
+    if draft.frequency:
+        lines.append(_entry("frequency", draft.frequency, "each row stands for this many patients"))
+    if draft.may_be_percent:
+        lines.append(_noted("# percent = true", "if it is a percentage of the total, not a count"))
+    if draft.may_be_ticked:
+        no = blank_for(draft.event or "")
+        lines.append(_noted(f'# blank = "{no}"', "if an empty cell means no event"))
     label = table.labels.get(draft.outcome or "")
     lines.append(_entry("label", label, 'a short phrase, such as "Death within 30 days"'))
     lines.append(
@@ -57,15 +73,51 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
         lines.append("# pool_drugs = true            # one curve for all drugs, on that scale")
         lines.append("# moderators = []              # categories that may change the curve")
 
-    lines += ["", "# Only what was known before randomisation. kind is smooth, linear, category or"]
-    lines += ["# ordinal; each may also have a label, a unit, limits or levels.", "[covariates]"]
-    for name, kind in draft.covariates.items():
-        note = _choices(draft, name) if kind == "category" else ""
-        lines.append(_noted(f'{_key(name)} = {{ kind = "{kind}" }}', note))
-    for name, (kind, reason) in draft.doubtful.items():
-        lines.append(_noted(f'# {_key(name)} = {{ kind = "{kind}" }}', reason))
+    lines += _covariates(draft)
     lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
-    return "\n".join(lines) + "\n", draft.unsure
+    return "\n".join(lines) + "\n", tuple(draft.unsure)
+
+
+def _rows(draft: Draft) -> list[str]:
+    """The lines that say whose each row is, and which rows to keep."""
+    lines = []
+    if draft.id:
+        lines.append(_entry("id", draft.id, "names each patient"))
+    if draft.doubtful_id:
+        lines.append(_noted(f"# id = {_string(draft.doubtful_id)}", "if a repeat is one patient"))
+        lines.append(_noted("# id = false", "if the repeats are different patients"))
+    if draft.where:
+        lines.append(_noted(f"where = {_inline(draft.where)}", "only these rows are read"))
+    if draft.visits:
+        chosen = draft.where | {name: draft.levels[name][-1] for name in draft.visits}
+        choices = "; ".join(_choices(draft, name) for name in draft.visits)
+        instead = "in place of the line above; " if draft.where else ""
+        lines.append(_noted(f"# where = {_inline(chosen)}", f"{instead}{choices}"))
+    return lines
+
+
+def _covariates(draft: Draft) -> list[str]:
+    """A line for every column that has no other role: on if plainly baseline, or else with why not."""
+    taken, left = [], []
+    for name, each in draft.candidates.items():
+        plain = f"{_key(name)} = {_inline({'kind': each.kind})}"
+        advised = f"# {_key(name)} = {_inline({'kind': each.kind} | each.keys)}"
+        if each.doubt:
+            left.append(_noted(advised, "; ".join(filter(None, (each.doubt, each.advice)))))
+            continue
+        taken.append(_noted(plain, _choices(draft, name) if each.kind == "category" else ""))
+        if each.keys:
+            taken.append(_noted(advised, f"in place of the line above; {each.advice}"))
+    return [_COVARIATES, *taken, *([_LEFT_OUT, *left] if left else [])]
+
+
+def _inline(value: object) -> str:
+    """A value as TOML, on one line."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_key(key)} = {_inline(x)}' for key, x in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return _string(value) if isinstance(value, str) else str(value)
 
 
 def _string(text: str) -> str:

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import effectlens
 from benchmarks.browsing import serving
 from benchmarks.simulated import arms_data
-from effectlens.study.files import read_study
+from effectlens.study.files import parse_study, read_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
 
 FIT_MS = 240_000
@@ -84,6 +84,73 @@ def test_problems_in_the_data_are_listed_with_their_lines(visit, tmp_path):
     page.locator("#fit-start").click()
     expect(page.get_by_role("alert")).to_contain_text("'sixty'")
     assert "/" not in page.get_by_role("alert").inner_text()
+
+
+def stopped(page):
+    expect(panel(page, "prior_risks")).to_be_visible()
+    page.locator("#fit-start").click()
+    expect(page.get_by_role("alert")).to_be_visible(timeout=FIT_MS)
+    return page.get_by_role("alert")
+
+
+def study_shows(page, text):
+    """Wait for the form's last change to reach the study file."""
+    if not page.locator("pre").is_visible():
+        page.get_by_text("The study file", exact=True).click()
+    expect(page.locator("pre")).to_contain_text(text)
+
+
+def test_a_stop_names_the_field_that_leads_to_the_right_result(visit, shared):
+    page = visit(page="fit")
+    upload(page, shared("inputs/meaning/flag_or_blank.xpt"), harmful="A harm, to be avoided")
+    expect(stopped(page)).to_contain_text("“An empty cell means”, under More about the outcome")
+    page.get_by_text("More about the outcome", exact=True).click()
+    page.locator("#fit-blank").fill("N")
+    study_shows(page, 'blank = "N"')
+    page.get_by_label("Quick").check()
+    page.locator("#fit-start").click()
+    expect(page.locator(".understood")).to_contain_text("Read 400 patients", timeout=FIT_MS)
+    expect(page.locator(".running")).to_be_visible()
+    expect(page.get_by_text("The fit passed its checks.")).to_be_visible(timeout=FIT_MS)
+    expect(page.locator(".understood li")).to_have_count(2)
+    fit = effectlens.load(downloaded(page, page.get_by_text("Download the fit")))
+    assert sum(arm.events for arm in fit.summaries.by_arm) == 111
+    odds_ratio = fit.summaries.populations["constant"].average.measures["OR"]
+    assert odds_ratio.median == pytest.approx(0.66, abs=0.06)
+    assert serious_faults(page) == []
+
+
+def test_visits_are_settled_by_keeping_some_rows(visit, shared):
+    page = visit(page="fit")
+    upload(page, shared("inputs/meaning/repeated_subjects.xpt"), harmful="A harm, to be avoided")
+    expect(stopped(page)).to_contain_text("“Keep only rows by”, under Patients and rows")
+    page.get_by_text("Patients and rows", exact=True).click()
+    page.get_by_label("Keep only rows by").select_option(label="AVISIT")
+    page.get_by_label("Week 8").check()
+    study_shows(page, "Week 8")
+    page.locator("#fit-start").click()
+    expect(page.locator(".understood")).to_contain_text("Read 400 patients", timeout=FIT_MS)
+    press(page, "Cancel")
+
+
+def test_the_folded_fields_reach_the_study_file(visit, shared):
+    page = visit(page="fit")
+    upload(page, shared("inputs/meaning/missing_codes.csv"), harmful="A harm, to be avoided")
+    expect(stopped(page)).to_contain_text("“Codes for no value”, under")
+    for fold in page.locator("summary:visible").all()[:3]:
+        fold.click()
+    page.get_by_label("Patient id").select_option(label="None: repeats are no mistake")
+    page.get_by_label("Ignore differences in follow-up").check()
+    page.locator("#fit-missing1").fill("999; -99")
+    page.locator("#fit-transform1").select_option("log")
+    page.locator("#fit-baseline1").check()
+    page.locator("#fit-modifiers1").check()
+    study_shows(page, "modifiers")
+    study_shows(page, "999")
+    study = parse_study(page.locator("pre").inner_text(), "the form")
+    age = study.covariates["age"]
+    assert (age.missing, age.transform, age.baseline) == (("999", "-99"), "log", True)
+    assert (study.id, study.outcome.kind, study.models.modifiers) == (False, "binary", ("age",))
 
 
 @pytest.mark.parametrize(

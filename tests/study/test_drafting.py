@@ -1,3 +1,4 @@
+import re
 import tomllib
 from contextlib import suppress
 
@@ -18,11 +19,19 @@ from effectlens.study.tables import read_table
 @pytest.mark.parametrize(
     ("name", "covariates", "counts"),
     [
-        ("indo_rct.csv", 6, {"0_placebo": (52, 307), "1_indomethacin": (27, 295)}),
-        ("as-saved/indo_rct_pep.dta", 20, {"placebo": (52, 307), "indomethacin": (27, 295)}),
-        ("ist.csv", 7, {"N": (6125, 9646), "Y": (6000, 9639)}),
-        ("gusto.csv", 7, {"SK": (1475, 20162), "tPA": (653, 10348)}),
-        ("brexpiprazole.csv", 0, {"no dose": (148, 746)}),
+        (
+            "indo_rct.csv",
+            {"site", "age", "gender"},
+            {"0_placebo": (52, 307), "1_indomethacin": (27, 295)},
+        ),
+        (
+            "as-saved/indo_rct_pep.dta",
+            {"age", "gender"},
+            {"placebo": (52, 307), "indomethacin": (27, 295)},
+        ),
+        ("ist.csv", {"AGE", "SEX"}, {"N": (6125, 9646), "Y": (6000, 9639)}),
+        ("gusto.csv", {"age", "sex"}, {"SK": (1475, 20162), "tPA": (653, 10348)}),
+        ("brexpiprazole.csv", set(), {"no dose": (148, 746)}),
     ],
 )
 def test_drafts_of_real_trials_give_the_published_counts(shared, name, covariates, counts):
@@ -31,7 +40,7 @@ def test_drafts_of_real_trials_give_the_published_counts(shared, name, covariate
     with pytest.raises(EffectLensError, match="harmful"):
         parse_study(text, "draft")
     trial = build_trial(parse_study(text.replace("# harmful =", "harmful = true"), "draft"), table)
-    assert len(trial.study.covariates) == covariates
+    assert set(trial.study.covariates) == covariates
     for arm, expected in counts.items():
         rows = trial.rows.arm == trial.arms.index(arm)
         assert (trial.events[rows].sum(), trial.totals[rows].sum()) == expected
@@ -59,7 +68,7 @@ def test_ids_later_measurements_and_ambiguous_events_are_not_taken():
     draft = guess_roles(read_table(pd.DataFrame(columns)))
     assert (draft.outcome, draft.event, draft.reference) == ("died", None, None)
     assert draft.covariates == {"age": "linear", "prior_bleed": "category"}
-    assert set(draft.doubtful) == {"stroke30", "rash", "in_hospital"}
+    assert set(draft.doubtful) == {"number", "stroke30", "rash", "in_hospital"}
     assert "Which of '1', '2' in 'died' is the event?" in draft.unsure
 
 
@@ -67,11 +76,11 @@ def test_ids_later_measurements_and_ambiguous_events_are_not_taken():
 def test_users_text_stays_text(text):
     name = f"x{text}x"
     frame = pd.DataFrame(
-        {"y": [0, 1], "arm": ["a", name], name: ["a", name], f"post {name}": [0, 1]}
+        {"y": [0, 1], "arm": ["a", name], f"prior {name}": ["a", name], f"post {name}": [0, 1]}
     )
     content = tomllib.loads(draft_study(read_table(frame), name)[0])
     assert set(content) == {"title", "data", "outcome", "treatment", "covariates"}
-    assert (content["data"], list(content["covariates"])) == (name, [name])
+    assert (content["data"], list(content["covariates"])) == (name, [f"prior {name}"])
 
 
 @given(
@@ -87,3 +96,120 @@ def test_any_table_gets_a_draft_and_then_a_trial_or_a_message(rows):
     assert tomllib.loads(text)["outcome"]["harmful"]
     with suppress(EffectLensError):
         assert len(build_trial(parse_study(text, "draft"), table).rows) <= len(rows)
+
+
+def drafted(table, *uncomment):
+    """The trial of a draft, once `harmful` is set and these keys' lines are turned on."""
+    text = draft_study(table, None)[0].replace("# harmful =", "harmful = true")
+    for key in uncomment:
+        text = text.replace(f"\n# {key} =", f"\n{key} =")
+    return build_trial(parse_study(text, "draft"), table)
+
+
+def patients(seed=0, count=300, **columns):
+    rng = np.random.default_rng(seed)
+    base = {"arm": rng.choice(["placebo", "drug"], count), "died": rng.integers(0, 2, count)}
+    return pd.DataFrame(base | {name: make(rng, count) for name, make in columns.items()})
+
+
+def test_no_column_of_any_real_file_vanishes(shared):
+    paths = [*shared("data").glob("*.csv"), *shared("data/as-saved").iterdir()]
+    paths += [*shared("inputs/meaning").iterdir(), shared("data/formats/adsl.xpt")]
+    for path in paths:
+        if path.name != "wide_arms.csv":
+            table = read_table(path).take(slice(50))
+            text = draft_study(table, None)[0]
+            for name in map(re.escape, table.frame.columns):
+                assert re.search(rf'(?m)^(# )?("?{name}"? = {{|\w+ = "{name}")', text), (path, name)
+
+
+def test_age_is_kept_among_few_patients(shared):
+    assert "age" in guess_roles(read_table(shared("data/indo_rct.csv")).take(slice(50))).covariates
+
+
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [
+        ("as-saved/strep_tb.rda", {"dose_strep_g", "strep_resistance", "radiologic_6m", "rad_num"}),
+        ("actg175.csv", {"offtrt", "cd420", "days"}),
+        ("as-saved/ACTG175.txt", {"offtrt", "cd420", "cd496", "cd820", "r", "days"}),
+        ("colon.csv", {"days", "first_days", "first_event"}),
+    ],
+)
+def test_nothing_measured_after_randomisation_is_taken(shared, name, later):
+    draft = guess_roles(read_table(shared(f"data/{name}")))
+    assert later <= set(draft.doubtful) and draft.covariates and draft.dose is None
+
+
+def test_adsl_is_drafted_as_its_statistician_would(shared):
+    table = read_table(shared("data/formats/adsl.xpt"))
+    trial = drafted(table, "blank")
+    study = trial.study
+    assert (study.id, study.where, study.treatment.column) == ("USUBJID", {"ITTFL": "Y"}, "TRT01P")
+    assert (trial.events.sum(), trial.totals.sum(), study.dose) == (3, 254, None)
+    baseline = "SITEGR1 AGE RACE SEX ETHNIC BMIBL HEIGHTBL WEIGHTBL EDUCLVL"
+    assert list(study.covariates) == baseline.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "uncomment", "count"),
+    [
+        ("size_is_no_total.csv", (), 600),
+        ("frequency_weights.csv", (), 800),
+        ("redcap_events.csv", (), 400),
+        ("repeated_subjects.xpt", ("where",), 400),
+        ("flag_or_blank.xpt", ("blank",), 400),
+        ("percent_not_counts.csv", ("percent",), None),
+        ("wide_arms.csv", (), 1820),
+        ("trials_unnamed.csv", (), None),
+    ],
+)
+def test_drafts_carry_the_keys_that_say_what_a_row_is(shared, name, uncomment, count):
+    table = read_table(shared(f"inputs/meaning/{name}"))
+    assert drafted(table, *uncomment).totals.sum() == (count or table.frame["n"].astype(int).sum())
+    if uncomment:
+        with pytest.raises(EffectLensError, match=uncomment[0]):
+            drafted(table)
+
+
+def test_drafts_offer_what_values_call_for_and_vouch_for_nothing(shared):
+    def text(name):
+        return draft_study(read_table(shared(f"inputs/meaning/{name}")), None)[0]
+
+    assert re.search(r"\n# age = .*missing = \[-99, 999\]", text("missing_codes.csv"))
+    assert re.search(r'\n# crp = .*transform = "log"', text("two_outliers.csv"))
+    censored = tomllib.loads(text("censor_flag.xpt"))
+    assert censored["outcome"] == {"column": "CNSR", "event": "0", "label": "Censor"}
+    assert censored["covariates"] == {"AGE": {"kind": "linear"}}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("tumour_size", "total_cholesterol", "n_nodes", "N", "insulin_dose", "dose", "hb_mg_dl"),
+        *("arm_circumference", "age_at_death", "change_from_baseline", "pre_eclampsia"),
+        *("days_prior_to_discharge", "post_baseline_score", "base_excess", "Liegedauer"),
+    ],
+)
+def test_part_of_a_name_gives_no_role(name):
+    frame = patients(**{name: lambda rng, count: rng.integers(1, 60, count)})
+    draft = guess_roles(read_table(frame))
+    assert (draft.total, draft.frequency, draft.dose, draft.treatment) == (None, None, None, "arm")
+    assert list(draft.doubtful) == [name] and not draft.covariates
+
+
+@pytest.mark.parametrize("name", ["rescue_treatment", "arm_swelling", "age_group", "drug_allergy"])
+def test_part_of_a_name_makes_no_arm(name):
+    frame = patients(**{name: lambda rng, count: rng.choice(["a", "b"], count)})
+    assert guess_roles(read_table(frame.drop(columns="arm"))).treatment is None
+
+
+@given(st.integers(0, 10**6))
+def test_a_baseline_name_does_not_excuse_a_later_measurement(seed):
+    frame = patients(seed, Alter=lambda rng, count: rng.normal(60, 9, count))
+    noise = np.random.default_rng(seed + 1).normal(size=len(frame))
+    frame["baseline_score"] = noise + 2 * (frame["arm"] == "drug")
+    frame["age_band"] = np.where(frame["Alter"] > 60, "old", "young")
+    draft = guess_roles(read_table(frame))
+    assert "differs by arm" in draft.doubtful["baseline_score"]
+    assert not {"Alter", "age_band"} <= set(draft.covariates)
