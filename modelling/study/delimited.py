@@ -5,7 +5,6 @@ import io
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,20 +16,26 @@ from pyarrow import csv as arrow_csv
 from ..errors import EffectLensError
 from .layout import SAMPLE_ROWS, find_header, find_marks, matches, trim
 from .problems import places
+from .spaced import single_spaced, with_row_names_headed
 from .table import Table, check_size
+from .unpacking import Content, plain_bytes
 
 SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20
 
 
-def read_delimited(path: Path, source: str, expect: Sequence[str]) -> Table:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+def read_delimited(file: Content, source: str, expect: Sequence[str]) -> Table:
+    text = UnicodeDammit(
+        plain_bytes(file, source), user_encodings=["utf-8", "cp1252"]
+    ).unicode_markup
     if not text or text.isspace() or "\0" in text:
         raise EffectLensError(f"{source} is blank, or is not text. Save it as CSV UTF-8.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a") + "\n"
-    sample = text[:_SAMPLE_CHARACTERS]
-    separator = max(SEPARATORS, key=lambda s: _fit(_sample_rows(sample, s), expect))
-    rows = _sample_rows(sample, separator)
+    text = with_row_names_headed(text, _first_lines(text))
+    separator = _find_separator(text[:_SAMPLE_CHARACTERS], expect)
+    if separator == " ":
+        text = single_spaced(text, _first_lines(text))
+    rows = _sample_rows(text[:_SAMPLE_CHARACTERS], separator)
     header = find_header(rows, expect)
     width = len(rows[header])
     line_count = text.count("\n")
@@ -56,9 +61,30 @@ def read_delimited(path: Path, source: str, expect: Sequence[str]) -> Table:
     table = Table(body, lines[header + 1 :], source, place="line", marks=marks)
     named = len(np.trim_zeros([len(name.strip()) for name in rows[header]], "b"))
     if short := [line for line, cells in ragged.items() if 1 < len(cells) < named]:
+        if separator == " ":
+            raise EffectLensError(
+                f"{source}, {places('line', short[:5], len(short))}: fewer cells than the {named} "
+                "named, and spaces do not show which is empty. Write NA there, or save it as CSV."
+            )
         note = f"Too few cells on {places('line', short[:5], len(short))}: the last count as empty."
         table = replace(table, notes=(note,))
     return trim(table)
+
+
+def _first_lines(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS]), SAMPLE_ROWS))
+
+
+def _find_separator(sample: str, expect: Sequence[str]) -> str:
+    """The one that does best. Spaces are also found within cells, so they must clearly beat it."""
+    fits = {each: _fit(_sample_rows(sample, each), expect) for each in SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    lines = _first_lines(sample)
+    rows = [row for row in _sample_rows(single_spaced("".join(lines), lines), " ") if row] or [[]]
+    names, alike, _ = _fit(rows, expect)
+    headings = "".join(rows[find_header(rows, expect)])
+    is_table = alike > max(1, len(rows) / 2) and set(SEPARATORS).isdisjoint(headings)
+    return " " if is_table and (names, alike) > fits[best][:2] else best
 
 
 def _sample_rows(text: str, separator: str) -> list[list[str]]:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from io import BytesIO
+from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pandas as pd
@@ -13,13 +15,24 @@ from .layout import SAMPLE_ROWS, find_header, find_marks, matches, trim
 from .names import quoted
 from .spec import as_label
 from .table import Table, check_size, from_frame
+from .unpacking import Content, check_bytes, plain_bytes
+
+_READSTAT_REMEDIES: dict[type[Exception], dict[str, Any]] = {
+    UnicodeDecodeError: {"encoding": "WINDOWS-1252"},  # SAS transport files name no encoding
+    OverflowError: {"disable_datetime_conversion": True},  # Python's dates end with the year 9999
+}
 
 
-def _read_workbook(path: Path, source: str, expect: Sequence[str]) -> Table:
+def _read_workbook(
+    content: Content, source: str, expect: Sequence[str], *, merges: bool = True
+) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    tables, merges = {}, path.suffix.lower() != ".ods"
-    with CalamineWorkbook.from_path(path) as book:
+    if is_zipfile(content):
+        with ZipFile(content) as archive:
+            check_bytes(source, sum(member.file_size for member in archive.infolist()))
+    tables = {}
+    with CalamineWorkbook.from_object(_rewound(content)) as book:
         for about in book.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
@@ -48,28 +61,48 @@ def _as_text(cell: object, point: str) -> str:
     return text.replace(".", point) if isinstance(cell, float) else text
 
 
-def _read_labelled(reader: str, path: Path, source: str, expect: Sequence[str]) -> Table:
+def _rewound(content: Content) -> Content:
+    if isinstance(content, BytesIO):
+        content.seek(0)
+    return content
+
+
+def _read_labelled(
+    reader: str, content: Content, source: str, expect: Sequence[str], **options: Any
+) -> Table:
     import pyreadstat
 
-    read = getattr(pyreadstat, reader)
-    _, about = read(path, metadataonly=True)
-    check_size(source, about.number_rows or 0, about.number_columns)
-    frame, about = read(path)
-    return from_frame(frame, source, about.column_names_to_labels, about.variable_value_labels)
+    read = partial(getattr(pyreadstat, reader), **options)
+    try:
+        _, about = read(_rewound(content), metadataonly=True)
+        check_size(source, about.number_rows or 0, about.number_columns)
+        frame, about = read(_rewound(content))
+    except (UnicodeDecodeError, OverflowError) as error:
+        if (remedied := options | _READSTAT_REMEDIES[type(error)]) == options:
+            raise
+        return _read_labelled(reader, content, source, expect, **remedied)
+    table = from_frame(frame, source, about.column_names_to_labels, about.variable_value_labels)
+    if "disable_datetime_conversion" in options:
+        note = "A date lies outside the years 1 to 9999, so dates and times were read as numbers."
+        return replace(table, notes=(note,))
+    return table
 
 
-def _read_r(path: Path, source: str, expect: Sequence[str]) -> Table:
+def _read_r(content: Content, source: str, expect: Sequence[str]) -> Table:
     from .rfiles import read_data_frames
 
-    return _choose(read_data_frames(path, source), "data frame", source, expect)
+    frames = read_data_frames(plain_bytes(content, source), source)
+    return _choose(frames, "data frame", source, expect)
 
 
-def _read_parquet(path: Path, source: str, expect: Sequence[str]) -> Table:
+def _read_parquet(content: Content, source: str, expect: Sequence[str]) -> Table:
     from pyarrow import parquet
 
-    about = parquet.read_metadata(path)
+    about = parquet.read_metadata(content)
     check_size(source, about.num_rows, about.num_columns)
-    return from_frame(pd.read_parquet(path, dtype_backend="numpy_nullable"), source)
+    groups = map(about.row_group, range(about.num_row_groups))
+    check_bytes(source, sum(group.total_byte_size for group in groups))
+    return from_frame(pd.read_parquet(content, dtype_backend="numpy_nullable"), source)
 
 
 def _choose(tables: Mapping[str, Table], noun: str, source: str, expect: Sequence[str]) -> Table:
@@ -88,8 +121,9 @@ def _choose(tables: Mapping[str, Table], noun: str, source: str, expect: Sequenc
     return replace(tables[name], notes=notes + tables[name].notes)
 
 
-READERS: dict[str, Callable[[Path, str, Sequence[str]], Table]] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _read_workbook),
+READERS: dict[str, Callable[[Content, str, Sequence[str]], Table]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), _read_workbook),
+    ".ods": partial(_read_workbook, merges=False),
     ".dta": partial(_read_labelled, "read_dta"),
     ".sas7bdat": partial(_read_labelled, "read_sas7bdat"),
     ".xpt": partial(_read_labelled, "read_xport"),

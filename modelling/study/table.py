@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import EffectLensError
 from .limits import MAX_COLUMNS, MAX_ROWS
 from .names import column_key, spell
+from .unpacking import check_bytes
 
 type Mark = Literal["decimal", "thousands"]
 
@@ -65,3 +66,4 @@ def check_size(source: str, rows: int, columns: int) -> None:
     for count, limit, noun in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
             raise EffectLensError(f"{source} has {count:,} {noun}; the limit is {limit:,}.")
+    check_bytes(source, rows * columns)  # However well it is compressed, a cell takes a byte.

@@ -10,8 +10,8 @@ import pandas as pd
 from ..errors import EffectLensError
 from .delimited import read_delimited
 from .formats import READERS
-from .limits import MAX_FILE_BYTES
 from .table import Table, check_size, from_frame
+from .unpacking import PACKED, check_bytes, unpack
 
 
 def read_table(source: Path | str | pd.DataFrame, *, expect: Sequence[str] = ()) -> Table:
@@ -33,19 +33,17 @@ def _read_file(path: Path, expect: Sequence[str]) -> Table:
         size = path.stat().st_size
         if not size and path.is_file():
             raise EffectLensError(f"{source} is empty.")
-        if size > MAX_FILE_BYTES:
-            raise EffectLensError(
-                f"{source} is over the limit of {MAX_FILE_BYTES // 2**20:,} MB. "
-                "Keep only the columns needed, or save it as Parquet."
-            )
-        return READERS.get(suffix, read_delimited)(path, source, expect)
+        check_bytes(source, size)
+        content, suffix = unpack(path)
+        return READERS.get(suffix, read_delimited)(content, source, expect)
     except (EffectLensError, MemoryError):
         raise
     except Exception as error:  # each library has its own, and their messages may quote rows
         if isinstance(error, OSError) and error.strerror:
             raise EffectLensError(f"Cannot read {path}: {error.strerror}.") from error
+        kind = suffix if suffix in READERS or suffix in PACKED else "CSV"
         raise EffectLensError(
-            f"Cannot read {source} as a {suffix if suffix in READERS else 'CSV'} file: it is "
+            f"Cannot read {source} as a {kind} file: it is "
             "damaged, cut short, protected or of another kind. Save or export it again."
         ) from error
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from effectlens.errors import EffectLensError
 from effectlens.study import table as table_module
-from effectlens.study import tables
+from effectlens.study import unpacking
 from effectlens.study.columns import Reading
 from effectlens.study.tables import read_table
 
@@ -127,7 +127,7 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(table_module, "MAX_ROWS", 1)
     with pytest.raises(EffectLensError, match="2 rows; the limit is 1"):
         read(PLAIN)
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(unpacking, "MAX_FILE_BYTES", 10)
     with pytest.raises(EffectLensError, match="over the limit"):
         read(PLAIN)
 
