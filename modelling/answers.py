@@ -1,7 +1,7 @@
 """A fit as Python sees it: its answers as DataFrames and figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,10 +15,10 @@ from .effects.dose_response import curve_rows
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .errors import EffectLensError
-from .files import write_atomically
 from .model.fit_file import save_fit
 from .model.fitted import Fitted
 from .model.summaries import Rung
+from .outputs import FIT, REPORT, Output
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,12 +27,17 @@ if TYPE_CHECKING:
 type Data = Path | str | pd.DataFrame
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Fit(Fitted):
     """A fitted study. `problems` lists any reason not to trust it."""
 
+    sources: tuple[Path, ...] = ()
+    """The files that it was fitted or loaded from, which its writers spare. They are not saved."""
+
     @classmethod
-    def of(cls, fitted: Fitted) -> Self:
-        return cls(*(getattr(fitted, field.name) for field in fields(fitted)))
+    def of(cls, fitted: Fitted, sources: Sequence[Path] = ()) -> Self:
+        parts = {field.name: getattr(fitted, field.name) for field in fields(Fitted)}
+        return cls(**parts, sources=tuple(path.absolute() for path in sources))
 
     @property
     def warnings(self) -> list[str]:
@@ -130,14 +135,19 @@ class Fit(Fitted):
         tables = {name: panel.table for name, panel in panels_of(self, page, settings).items()}
         return {name: pd.DataFrame(t[1:], columns=list(t[0])) for name, t in tables.items() if t}
 
-    def report(self, path: Path | str) -> None:
-        """Write one self-contained HTML file."""
+    def report(self, path: Path | str, *, force: bool = False) -> None:
+        """Write one self-contained HTML file. Only `force` lets it replace anything but a report."""
         from .views.report import report_html
 
-        write_atomically(Path(path), report_html(self).encode())
+        output = Output(Path(path), REPORT, self.sources, force)
+        output.check()
+        output.write(report_html(self).encode())
 
-    def save(self, path: Path | str) -> None:
-        save_fit(self, Path(path))
+    def save(self, path: Path | str, *, force: bool = False) -> None:
+        """Write the fit file. Only `force` lets it replace anything but a fit."""
+        # Saving a fit over the file that it was loaded from loses nothing.
+        inputs = [x for x in self.sources if x.is_file() and not FIT.recognises(x)]
+        save_fit(self, Output(Path(path), FIT, inputs, force))
 
 
 def _numbers(given: float | Sequence[float], what: str) -> list[float]:

@@ -13,9 +13,9 @@ from .answers import Data, Fit, ladder_table
 from .defaults import SEED
 from .errors import EffectLensError, unknown
 from .extras import require_fit_extra
-from .files import check_writable
 from .model.fit_file import find_fit, load_fit, save_fit
 from .model.fitted import Fitted
+from .outputs import FIT, Output
 from .progress import Progress
 from .study.spec import Study
 from .study.tables import read_table
@@ -32,7 +32,8 @@ class UntrustedFit(UserWarning):
 
 def load(fit: Path | str) -> Fit:
     """Open a fit file, or a bundled fit by name."""
-    return _checked(load_fit(find_fit(fit)))
+    path = find_fit(fit)
+    return _checked(load_fit(path), [path])
 
 
 def fit(
@@ -40,6 +41,7 @@ def fit(
     data: Data | None = None,
     *,
     out: Path | str | None = None,
+    force: bool = False,
     seed: int = SEED,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -50,12 +52,16 @@ def fit(
 ) -> Fit:
     """Fit a study file or a bundled study, and save it to `out` if given.
 
+    `force` lets `out` replace a file that is not a fit, unless it is an input or read-only.
     `quick` leaves out the ladder's other rungs and the refits under other priors.
     `careful` samples for longer and in smaller steps from the start.
     `on_read` is told, before any sampling, what the data was taken to mean.
     """
-    if out is not None:
-        check_writable(Path(out))
+    inputs = _input_files(study, data)
+    output = None if out is None else Output(Path(out), FIT, inputs, force)
+    if output:
+        output.check()
+        _if_untrusted(output).check()
     with _job(study, data, seed, jobs, scheduler, progress) as (trial, runner):
         from .fitting.arms_analysis import analyse_arms
         from .fitting.dose_analysis import analyse_doses
@@ -66,10 +72,9 @@ def fit(
         fitted = (
             analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)
         )
-        if out is not None:
-            keeps_old = fitted.problems and Path(out).exists()
-            save_fit(fitted, untrusted_path(Path(out)) if keeps_old else Path(out))
-    return _checked(fitted)
+        if output:
+            save_fit(fitted, _if_untrusted(output) if fitted.problems else output)
+    return _checked(fitted, inputs)
 
 
 def compare(
@@ -158,8 +163,19 @@ def untrusted_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}.untrusted{out.suffix}")
 
 
-def _checked(fitted: Fitted) -> Fit:
+def _if_untrusted(output: Output) -> Output:
+    return replace(output, path=untrusted_path(output.path)) if output.path.exists() else output
+
+
+def _input_files(study: Path | str | Study, data: Data | None) -> list[Path]:
+    """The study file, the data that it names, and the data given in its place."""
+    from .studies.catalogue import load_study
+
+    return [Path(x) for x in (study, load_study(study).data, data) if isinstance(x, Path | str)]
+
+
+def _checked(fitted: Fitted, sources: list[Path]) -> Fit:
     if fitted.problems:
         message = f"This fit is not to be trusted. {'; '.join(fitted.problems)}."
         warnings.warn(message, UntrustedFit, stacklevel=3)
-    return Fit.of(fitted)
+    return Fit.of(fitted, sources)

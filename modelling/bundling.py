@@ -5,7 +5,7 @@ import json
 import platform
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 from .errors import EffectLensError
 from .explorer.shelf import shelve
 from .files import filling, packaged
+from .outputs import check_unprotected
 
 _SERVING = (
     "commands",
@@ -28,6 +29,9 @@ _SERVING = (
     "www",
 )
 _SOURCES = (".py", ".css", ".js", ".svg", ".html")
+_WRITTEN = _MAIN, _REQUIREMENTS, _MANIFEST = "app.py", "requirements.txt", "manifest.json"
+_LEFT_BY_TOOLS = {"__pycache__", "rsconnect-python", ".DS_Store"}
+"""What running or deploying a bundle leaves in its folder."""
 _APP = """from pathlib import Path
 
 from effectlens.explorer.app import create_app
@@ -37,12 +41,18 @@ app = create_app([Path(__file__).parent / "fits" / name for name in fits], uploa
 """
 
 
-def stage(fits: Sequence[str | Path], out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise EffectLensError(f"{out} is not empty. Remove it or choose another folder.")
+def stage(fits: Sequence[str | Path], out: Path, force: bool = False) -> None:
+    """Fill a new or empty folder, or replace an earlier bundle.
+
+    With `force`, any folder will do: files of the same names are replaced, and the rest are kept.
+    """
     shelf = shelve(fits)
-    for each in shelf.values():
-        _ = each.fit  # A damaged fit is refused here, not on the server.
+    # A damaged fit is refused here too, and not on the server.
+    if untrusted := [
+        f"  {x.path}: {problem}" for x in shelf.values() for problem in x.fit.problems
+    ]:
+        advice = "A fit that is not to be trusted cannot be bundled. Fit it again with --careful."
+        raise EffectLensError("\n".join([advice, *untrusted]))
     names = [re.sub(r"[^\w-]", "_", name) + ".nc" for name in shelf]
     if len(set(names)) < len(names):
         raise EffectLensError("Two fit files have nearly the same name. Rename one.")
@@ -50,13 +60,58 @@ def stage(fits: Sequence[str | Path], out: Path) -> None:
     copies |= {
         Path("fits", name): each.path for name, each in zip(names, shelf.values(), strict=True)
     }
+    staged = {out / name for name in (*copies, *_WRITTEN)}
     with filling(out) as folder:
+        _guard(out, folder, staged, list(copies.values()), force)
         for target, source in copies.items():
             (folder / target).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / target)
-        (folder / "app.py").write_text(_APP.format(fits=json.dumps(names)))
-        (folder / "requirements.txt").write_text("".join(sorted(pinned_requirements())))
-        (folder / "manifest.json").write_text(json.dumps(_manifest(folder), indent=2))
+        (folder / _MAIN).write_text(_APP.format(fits=json.dumps(names)))
+        (folder / _REQUIREMENTS).write_text("".join(sorted(pinned_requirements())))
+        (folder / _MANIFEST).write_text(json.dumps(_manifest(folder), indent=2))
+        stale = _guard(out, folder, staged, list(copies.values()), force) - staged
+        for path in stale:
+            path.unlink()
+
+
+def _guard(
+    out: Path, temporary: Path, staged: Iterable[Path], inputs: Sequence[Path], force: bool
+) -> set[Path]:
+    """Refuse to lose anything in `out`; give the files of the earlier bundle there, if any."""
+    earlier = _earlier_bundle(out)
+    for path in earlier.union(staged):
+        check_unprotected(path, inputs)
+    harmless = _LEFT_BY_TOOLS | {temporary.name}
+    others = (
+        path
+        for path in out.rglob("*")
+        if (path.is_symlink() or not path.is_dir())
+        and path not in earlier
+        and harmless.isdisjoint(path.relative_to(out).parts)
+    )
+    if not force and (other := next(others, None)):
+        raise EffectLensError(
+            f"{out} is not empty, and {other} is not as an earlier bundle left it. Choose another "
+            "folder, or pass --force to replace the files that share a name with the bundle's."
+        )
+    return earlier
+
+
+def _earlier_bundle(folder: Path) -> set[Path]:
+    """The files that a bundle's manifest lists and that are unchanged since, with the manifest."""
+    try:
+        listed = json.loads((folder / _MANIFEST).read_bytes())["files"]
+        checksums = {folder / name: about["checksum"] for name, about in listed.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return set()
+    if folder / "effectlens" / Path(__file__).name not in checksums:
+        return set()
+    present = (path for path in folder.rglob("*") if path in checksums and path.is_file())
+    return {folder / _MANIFEST, *(path for path in present if _checksum(path) == checksums[path])}
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
 
 
 def _package_files() -> Iterator[tuple[Path, Path]]:
@@ -99,9 +154,6 @@ def _manifest(folder: Path) -> dict[str, object]:
         },
         "environment": {"python": {"requires": f"~={major}.{minor}.0"}},
         "files": {
-            path.relative_to(folder).as_posix(): {
-                "checksum": hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-            }
-            for path in staged
+            path.relative_to(folder).as_posix(): {"checksum": _checksum(path)} for path in staged
         },
     }

@@ -1,20 +1,26 @@
 """The `effectlens` command, and how each kind of failure ends it."""
 
+import errno
 import gc
+import io
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 from .commands.asking import curve, predict
-from .commands.console import INTERRUPTED, MISTAKE, say
+from .commands.console import FAILED, INTERRUPTED, MISTAKE, say
 from .commands.preparing import exposure, init
 from .commands.sampling import check, compare, fit
 from .commands.sharing import bundle, report, serve
 from .errors import EffectLensError
+
+_STREAM_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 app = App(
     name="effectlens",
@@ -38,18 +44,41 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return status
     except CycloptsError:
         return MISTAKE
-    except EffectLensError as error:
-        say(str(error))
-        return MISTAKE
-    except KeyboardInterrupt:
-        say("Interrupted; no output file was changed. Run the command again to go on.")
-        return INTERRUPTED
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would flush stdout again at exit.
-        if isinstance(error, BrokenPipeError):
-            return 0
-        say(f"Cannot write the result: {error.strerror}.")
-        return MISTAKE
+    except BaseException as error:  # Left to Python, any of them would exit with 1.
+        status, message = _ending(error)
+        with suppress(OSError):
+            if status == FAILED and os.environ.get("EFFECTLENS_TRACEBACK"):
+                traceback.print_exception(error)
+            if message:
+                say(message)
+        return status
+
+
+def _ending(error: BaseException) -> tuple[int, str]:
+    """The exit status and last words for an error. A library's own words may quote the data."""
+    match error:
+        case EffectLensError():
+            return MISTAKE, str(error)
+        case KeyboardInterrupt():
+            return INTERRUPTED, (
+                "Interrupted; no output file was changed. Run the command again to go on."
+            )
+        case SystemExit(code=0 | None):
+            return 0, ""
+        case MemoryError() | OSError(errno=errno.ENOMEM):
+            return FAILED, (
+                "Ran out of memory. Try fewer --jobs, fewer covariates or a larger machine."
+            )
+        case OSError(filename=None) if error.errno in _STREAM_ERRORS:
+            # Or Python would flush stdout again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            if isinstance(error, BrokenPipeError):
+                return 0, ""
+            return MISTAKE, f"Cannot write the result: {error.strerror}."
+    return FAILED, (
+        f"EffectLens stopped on an unexpected error ({type(error).__name__}). To see where, run it "
+        "again with EFFECTLENS_TRACEBACK=1; what that prints may quote your data."
+    )
 
 
 def _stop_tidily() -> None:
@@ -63,6 +92,9 @@ def main() -> None:
     # Imports make many objects and no garbage. Searching them, then and at exit, slows short runs.
     gc.set_threshold(100_000)
     _stop_tidily()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = run()
     gc.freeze()
     sys.exit(status)

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -50,31 +50,40 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file under a temporary name beside `path`, renamed once it is whole."""
+def replacing(path: Path, guard: Callable[[], None] = lambda: None) -> Iterator[BinaryIO]:
+    """A file under a temporary name beside `path`, renamed once it is whole unless `guard` raises."""
     with _partial_file(path) as (file, partial, target):
         yield file
         file.flush()
         os.fsync(file.fileno())
         file.close()
+        guard()
         partial.replace(target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """For EffectLens's own caches. A file that the user names goes through `outputs.Output`."""
     with replacing(path) as file:
         file.write(content)
 
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
-    """A temporary folder inside a new or empty `folder`, whose contents move up once all are whole."""
+    """A temporary folder inside `folder`, whose files move up once all are whole."""
     is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(".partial", ".", folder) as temporary:
             yield Path(temporary)
-            for staged in list(Path(temporary).iterdir()):
-                staged.rename(folder / staged.name)
+            moves = {
+                staged: folder / staged.relative_to(temporary)
+                for staged in Path(temporary).rglob("*")
+                if staged.is_file()
+            }
+            for target in moves.values():
+                target.parent.mkdir(parents=True, exist_ok=True)
+            for staged, target in moves.items():
+                staged.replace(target)
     except OSError as error:
         raise _refusal(folder, error) from error
     finally:

@@ -99,7 +99,7 @@ def test_curve_has_its_columns_and_says_simulated(command):
         ("predict gusto PATIENTS --control-risk 8", "between 0 and 1"),
         ("predict gusto PATIENTS --out PATIENTS", "is an input"),
         ("fit antipsychotics --out missing/fit.nc", "Cannot write"),
-        ("init PATIENTS --out PATIENTS", "already exists"),
+        ("init PATIENTS --out PATIENTS", "is an input"),
     ],
 )
 def test_a_mistake_exits_2_with_a_message(command, patients, arguments, message):

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from ..defaults import DOSE_INTERVAL, PATIENT_INTERVAL
+from ..outputs import SCORES, Output
 from ..progress import shown_progress
-from .console import check_output, open_fit, say, write
+from .console import open_fit, say, write
 from .printing import Format
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def predict(
     weight: list[float] | None = None,
     format: Format | None = None,
     out: Path | None = None,
+    force: bool = False,
 ) -> None:
     """Give each patient's risks, ARR, RR and OR.
 
@@ -45,10 +47,14 @@ def predict(
     weight: A further outcome's weight, once for each; adds the net benefit.
     format: By default a table on screen, and in a file CSV or, by its name, JSON.
     out: A file to write in place of printing.
+    force: Replace a file that is not earlier scores. Inputs and read-only files are never replaced.
     """
     from ..effects.scoring import Scoring
+    from ..model.fit_file import find_fit
 
-    check_output(out, fit, patients)
+    output = Output(out, SCORES, [find_fit(fit), patients], force) if out else None
+    if output:
+        output.check()
     scoring = Scoring(
         open_fit(fit),
         patients,
@@ -68,7 +74,7 @@ def predict(
                 yield batch
                 progress("Scoring", batch["row"].iloc[-1] / len(scoring))
 
-    write(with_progress() if scoring.is_long else scoring, format, out)
+    write(with_progress() if scoring.is_long else scoring, format, output)
 
 
 def curve(

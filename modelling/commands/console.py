@@ -2,11 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import EffectLensError
-from ..files import check_writable, replacing
+from ..outputs import Output
 from .printing import Format, formatted
 
 if TYPE_CHECKING:
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
 
     from ..model.fitted import Fitted
 
-UNTRUSTED, MISTAKE, INTERRUPTED = 1, 2, 130
+UNTRUSTED, MISTAKE, FAILED, INTERRUPTED = 1, 2, 3, 130
 
 
 def say(*lines: str) -> None:
@@ -37,18 +35,12 @@ def open_fit(fit: str) -> "Fitted":
     return opened
 
 
-def write(batches: Iterable["pd.DataFrame"], form: Format | None, out: Path | None = None) -> None:
+def write(
+    batches: Iterable["pd.DataFrame"], form: Format | None, out: Output | None = None
+) -> None:
     if out is None:
         sys.stdout.writelines(formatted(batches, form or "table"))
         return
-    by_name: Format = "json" if out.suffix.lower() == ".json" else "csv"
-    with replacing(out) as file:
+    by_name: Format = "json" if out.path.suffix.lower() == ".json" else "csv"
+    with out.open() as file:
         file.writelines(text.encode() for text in formatted(batches, form or by_name))
-
-
-def check_output(out: Path | None, *inputs: str | Path | None) -> None:
-    if out is None:
-        return
-    if out.exists() and any(path and Path(path).exists() and out.samefile(path) for path in inputs):
-        raise EffectLensError(f"{out} is an input of this command. Choose another name for --out.")
-    check_writable(out)

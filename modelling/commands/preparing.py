@@ -4,29 +4,33 @@ import os
 import sys
 from pathlib import Path
 
-from ..errors import EffectLensError
-from ..files import write_atomically
-from .console import check_output, say, write
+from ..outputs import Kind, Output, check_unprotected
+from .console import say, write
+from .earlier_tables import exposures_like
 from .printing import Format
 
 
-def init(data: Path, /, *, out: Path | None = None) -> None:
+def init(data: Path, /, *, out: Path | None = None, force: bool = False) -> None:
     """Draft a study file from a data file's columns.
 
     Parameters
     ----------
     data: The trial's data.
     out: Where to write the draft; it is printed otherwise.
+    force: Replace a file that is not this draft, unedited. Inputs and read-only files are never replaced.
     """
     from ..study.drafting import draft_study
     from ..study.tables import read_table
 
-    if out and out.exists():
-        raise EffectLensError(f"{out} already exists. Remove it or choose another name.")
+    if out:
+        check_unprotected(out, [data])
     table = read_table(data)
     text, unsure = draft_study(table, os.path.relpath(data, out.parent if out else "."))
     if out:
-        write_atomically(out, text.encode())
+        # Once edited, a draft is the user's own work.
+        draft = text.encode()
+        unedited = Kind("this draft, unedited", lambda path: path.read_bytes() == draft)
+        Output(out, unedited, [data], force).write(draft)
     else:
         sys.stdout.write(text)
     say(*table.notes, f"Before fitting, check {out or 'the draft'}:", *(f"  - {x}" for x in unsure))
@@ -45,6 +49,7 @@ def exposure(
     last_day: str | None = None,
     format: Format | None = None,
     out: Path | None = None,
+    force: bool = False,
 ) -> None:
     """Add up daily doses into each patient's cumulative exposure.
 
@@ -60,10 +65,13 @@ def exposure(
     last_day: The column with a dropout's last day.
     format: By default a table on screen, and in a file CSV or, by its name, JSON.
     out: A file to write in place of printing.
+    force: Replace a file that is not an earlier result. Inputs and read-only files are never replaced.
     """
     from .. import api
 
-    check_output(out, daily, patients)
+    inputs = [daily, patients] if patients else [daily]
+    if out:
+        check_unprotected(out, inputs)
     table = api.exposure(
         daily,
         patients,
@@ -74,5 +82,5 @@ def exposure(
         adherence=adherence,
         last_day=last_day,
     )
-    write([table], format, out)
+    write([table], format, Output(out, exposures_like(table), inputs, force) if out else None)
     say(*table.attrs["notes"])

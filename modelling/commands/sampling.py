@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..defaults import SEED
 from ..progress import shown_progress
-from .console import UNTRUSTED, check_output, open_fit, say, say_caveats, write
+from .console import UNTRUSTED, open_fit, say, say_caveats, write
 from .printing import Format
 
 
@@ -14,6 +14,7 @@ def fit(
     /,
     *,
     out: Path,
+    force: bool = False,
     data: Path | None = None,
     seed: int = SEED,
     jobs: int | None = None,
@@ -27,6 +28,7 @@ def fit(
     ----------
     study: A study file, or gusto, ist, antipsychotics or ssri.
     out: The fit file to write.
+    force: Replace a file that is not a fit. Inputs and read-only files are never replaced.
     data: The data, if not the study's own.
     seed: The same seed and data give the same fit.
     jobs: Cores to use; all by default.
@@ -35,11 +37,9 @@ def fit(
     careful: Sample for longer and in smaller steps, for more effective draws.
     """
     from .. import api
-    from ..studies.catalogue import load_study
     from ..views.modification import modifiers_found
 
-    check_output(out, study, data, load_study(study).data)
-    kept = f"{api.untrusted_path(out)}, and left {out} as it was" if out.exists() else out
+    replaces = out.is_file()
     shown: list[str] = []
 
     def show(lines: list[str]) -> None:
@@ -54,6 +54,7 @@ def fit(
             study,
             data,
             out=out,
+            force=force,
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
@@ -65,6 +66,7 @@ def fit(
     say(*(note for note in fitted.record.notes if note not in shown))
     say_caveats(fitted.study.simulated, fitted.problems)
     if fitted.problems:
+        kept = f"{api.untrusted_path(out)}, and left {out} as it was" if replaces else out
         say(f"Saved it as {kept}.")
         return UNTRUSTED
     say(*modifiers_found(fitted), *(f"Warning: {each}" for each in fitted.warnings))

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..files import write_atomically
-from .console import check_output, open_fit, say
+from .console import open_fit, say
 
 
 def serve(
@@ -29,30 +28,32 @@ def serve(
     run(fit, host, port, uploads)
 
 
-def report(fit: str, /, *, out: Path) -> None:
+def report(fit: str, /, *, out: Path, force: bool = False) -> None:
     """Write one self-contained HTML report.
 
     Parameters
     ----------
     fit: A fit file or a bundled name.
     out: The HTML file to write.
+    force: Replace a file that is not a report. Inputs and read-only files are never replaced.
     """
-    from ..views.report import report_html
+    from ..answers import Fit
+    from ..model.fit_file import find_fit
 
-    check_output(out, fit)
-    write_atomically(out, report_html(open_fit(fit)).encode())
+    Fit.of(open_fit(fit), [find_fit(fit)]).report(out, force=force)
     say(f"Saved {out}.")
 
 
-def bundle(*fit: str, out: Path) -> None:
-    """Stage a folder that is ready for Posit Connect.
+def bundle(*fit: str, out: Path, force: bool = False) -> None:
+    """Stage a folder that is ready for Posit Connect. A fit that is not to be trusted is refused.
 
     Parameters
     ----------
     fit: Fit files or bundled names; the bundled fits by default.
-    out: A new or empty folder.
+    out: A new or empty folder, or an earlier bundle.
+    force: Stage into any folder, replacing files of the same names and keeping the rest.
     """
     from ..bundling import stage
 
-    stage(fit, out)
+    stage(fit, out, force)
     say(f"Staged {out}. Deploy it with: rsconnect deploy manifest {out / 'manifest.json'}")

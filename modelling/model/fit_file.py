@@ -1,8 +1,10 @@
 """The fit file: one NetCDF that ArviZ opens. docs/fit-file.md describes the format."""
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
 from ..files import packaged, write_atomically
+from ..outputs import Output
 from ..study.spec import Frozen
 from .fitted import Fitted, Record
 from .migrations import migrate
@@ -26,6 +29,17 @@ BUNDLED_FITS = ("gusto", "ist", "antipsychotics", "ssri")
 
 _MAX_BYTES = 2**31
 _SAMPLE = ("chain", "draw")
+_FIRST_WITH_CHECKSUMS = 2
+_CHECKSUMMED = (
+    "effectlens_format",
+    "title",
+    "models",
+    "record",
+    "summaries",
+    "model",
+    "diagnostics",
+)
+"""Attributes that the `checksum` of their group covers. HDF5 itself checks the arrays."""
 
 
 def find_fit(fit: str | Path) -> Path:
@@ -38,8 +52,8 @@ def find_fit(fit: str | Path) -> Path:
     return Path(fit)
 
 
-def save_fit(fit: Fitted, path: Path) -> None:
-    with _creating(path) as file:
+def save_fit(fit: Fitted, output: Output) -> None:
+    with _creating(output.write) as file:
         _write_json(file, "record", fit.record)
         _write_json(file, "summaries", fit.summaries)
         file.attrs["title"] = fit.study.title
@@ -57,50 +71,55 @@ def save_fit(fit: Fitted, path: Path) -> None:
 
 def load_fit(path: Path, name: str | None = None) -> Fitted:
     """Read a whole fit. `name` stands for the file in messages."""
-    with _opening(path, name or path.name) as file:
-        record = _read_json(file, "record", Record)
+    with _opening(path, name or path.name) as (file, version):
+        record = _read_json(file, "record", Record, version)
+        summaries = _read_json(file, "summaries", Summaries, version)
         models = {
-            model: _read_posterior(file if model == record.default_model else file["models"][model])
+            model: _read_posterior(
+                file if model == record.default_model else file["models"][model], version
+            )
             for model in file.attrs["models"].split(",")
         }
         further = tuple(
             (
-                _read_posterior(file[f"further/{number}/overall"]),
-                _read_posterior(file[f"further/{number}/spared"]),
+                _read_posterior(file[f"further/{number}/overall"], version),
+                _read_posterior(file[f"further/{number}/spared"], version),
             )
             for number in range(len(record.study.further_outcomes))
         )
         averaged = _read_array(file["averaged/risk_difference"]) if record.study.dose else None
-        return Fitted(record, _read_json(file, "summaries", Summaries), models, further, averaged)
+        return Fitted(record, summaries, models, further, averaged)
 
 
 def read_title(path: Path) -> str:
-    with _opening(path, path.name) as file:
+    with _opening(path, path.name) as (file, _):
         return str(file.attrs["title"])
 
 
 def save_posterior(posterior: Posterior, path: Path) -> None:
-    with _creating(path) as file:
+    with _creating(partial(write_atomically, path)) as file:
         _write_posterior(file, posterior)
 
 
 def load_posterior(path: Path) -> Posterior:
-    with _opening(path, path.name) as file:
-        return _read_posterior(file)
+    with _opening(path, path.name) as (file, version):
+        return _read_posterior(file, version)
 
 
 @contextmanager
-def _creating(path: Path) -> Iterator[Any]:
+def _creating(write: Callable[[bytes], None]) -> Iterator[Any]:
     # Built in memory, because HDF5 does not recover from a disk that fills under it.
     content = BytesIO()
     with h5netcdf.File(content, "w") as file:
         file.attrs["effectlens_format"] = FORMAT_VERSION
         yield file
-    write_atomically(path, content.getvalue())
+        _stamp(file)
+    write(content.getvalue())
 
 
 @contextmanager
-def _opening(path: Path, name: str) -> Iterator[Any]:
+def _opening(path: Path, name: str) -> Iterator[tuple[Any, int]]:
+    """The open file and its format. Any sign of damage, now or while reading, is reported."""
     try:
         with h5netcdf.File(path, "r", decode_vlen_strings=True) as file:
             if "effectlens_format" not in file.attrs:
@@ -110,14 +129,31 @@ def _opening(path: Path, name: str) -> Iterator[Any]:
                     f"{name} has format {version}, from a newer EffectLens; this one reads up to "
                     f"format {FORMAT_VERSION}. Upgrade EffectLens to open it."
                 )
-            yield file
+            _verify(file, version)
+            yield file, version
     except PermissionError as error:
         raise EffectLensError(f"Cannot read {name}: permission denied.") from error
-    except (OSError, KeyError, ValueError, RuntimeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise EffectLensError(
             f"{name} is not a whole EffectLens fit: it is cut short, damaged or another kind of "
             "file. Copy it again, or repeat the fit."
         ) from error
+
+
+def _checksum(group: Any) -> str:
+    texts = {name: str(group.attrs[name]) for name in _CHECKSUMMED if name in group.attrs}
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+
+
+def _stamp(group: Any) -> None:
+    group.attrs["checksum"] = _checksum(group)
+
+
+def _verify(group: Any, version: int) -> None:
+    # A checksum that is there counts in any format, since the format's number may be the damage.
+    is_due = version >= _FIRST_WITH_CHECKSUMS or "checksum" in group.attrs
+    if is_due and group.attrs["checksum"] != _checksum(group):
+        raise ValueError("the checksum does not match")
 
 
 def _write_array(group: Any, name: str, axes: tuple[str, ...], values: NDArray[Any]) -> None:
@@ -149,12 +185,9 @@ def _write_json(group: Any, name: str, content: Frozen) -> None:
     group.attrs[name] = content.model_dump_json()
 
 
-def _read_json[T: Frozen](group: Any, name: str, kind: type[T]) -> T:
+def _read_json[T: Frozen](group: Any, name: str, kind: type[T], version: int) -> T:
     content = json.loads(group.attrs[name])
-    root = group
-    while root.parent is not None:
-        root = root.parent
-    migrate(content, name, int(root.attrs["effectlens_format"]))
+    migrate(content, name, version)
     return kind.model_validate(content)
 
 
@@ -173,16 +206,20 @@ def _write_posterior(parent: Any, posterior: Posterior) -> None:
     _write_array(convergence, "values", ("statistic", "parameter"), posterior.convergence)
     _write_json(draws, "model", posterior.model)
     _write_json(convergence, "diagnostics", posterior.diagnostics)
+    _stamp(draws)
+    _stamp(convergence)
 
 
-def _read_posterior(parent: Any) -> Posterior:
-    group, stats = parent["posterior"], parent["sample_stats"]
+def _read_posterior(parent: Any, version: int) -> Posterior:
+    group, stats, convergence = parent["posterior"], parent["sample_stats"], parent["convergence"]
+    _verify(group, version)
+    _verify(convergence, version)
     draws = {name: _read_array(group[name]) for name in AXES if name in group.variables}
     none = draws["beta"][:, :, :0]
     return Posterior(
-        _read_json(group, "model", Model),
+        _read_json(group, "model", Model, version),
         {name: draws.get(name, none) for name in AXES},
         {name: _read_array(stats[name]) for name in stats.variables if name not in _SAMPLE},
-        _read_array(parent["convergence/values"]),
-        _read_json(parent["convergence"], "diagnostics", Diagnostics),
+        _read_array(convergence["values"]),
+        _read_json(convergence, "diagnostics", Diagnostics, version),
     )

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from effectlens.model.ladder import arms_model
 from effectlens.study.files import study_to_toml
 
 HOPELESS = sampler.Effort(draws=20, tune=20)
+OLD_FIT = (Path(__file__).parents[1] / "formats/v1/dose.nc").read_bytes()
 
 
 @pytest.fixture
@@ -48,9 +50,9 @@ def test_a_fit_that_still_fails_says_so_everywhere_and_replaces_nothing(
         "_sample",
         lambda job, *rest, run=runner._sample: run(replace(job, attempts=(HOPELESS,)), *rest),
     )
-    (out := study.with_name("fit.nc")).write_text("the old fit")
+    (out := study.with_name("fit.nc")).write_bytes(OLD_FIT)
     status, _, message = command("fit", study, "--out", out, "--quick")
-    assert status == 1 and "not to be trusted" in message and out.read_text() == "the old fit"
+    assert status == 1 and "not to be trusted" in message and out.read_bytes() == OLD_FIT
     failed = study.with_name("fit.untrusted.nc")
     assert command("check", failed)[0] == 1
     assert "not to be trusted" in command("predict", failed, study.with_name("trial.csv"))[2]
@@ -99,12 +101,12 @@ def test_a_fit_killed_at_any_stage_leaves_the_old_file_and_can_go_on(
 ):
     monkeypatch.setenv("EFFECTLENS_CACHE", str(study.parent / "cache"))
     arms_data(500).to_csv(study.with_name("trial.csv"), index=False)
-    (out := study.with_name("fit.nc")).write_text("the old fit")
+    (out := study.with_name("fit.nc")).write_bytes(OLD_FIT)
     fit = ["fit", study, "--out", out, "--quick", "--jobs", "1"]
     child = subprocess.run(
         [sys.executable, "-c", KILLED_AT, stage, kill, *fit], capture_output=True, text=True
     )
-    assert out.read_text() == "the old fit"
+    assert out.read_bytes() == OLD_FIT
     assert child.returncode == (-signal.SIGKILL if kill == "SIGKILL" else 130)
     if kill != "SIGKILL":
         assert "Run the command again" in child.stderr and "Traceback" not in child.stderr
@@ -118,14 +120,17 @@ def test_a_fit_killed_at_any_stage_leaves_the_old_file_and_can_go_on(
 @pytest.mark.parametrize("verb", ["fit", "report", "bundle"])
 def test_a_write_that_fails_midway_changes_nothing_and_says_what_to_do(study, command, verb):
     out = study.with_name("out")
-    if verb != "bundle":
-        out.write_text("the old file")
+    source = study if verb == "fit" else "ssri"
+    if verb == "fit":
+        out.write_bytes(OLD_FIT)
+    elif verb == "report":
+        assert command(verb, source, "--out", out)[0] == 0
     effectlens.fit(study, quick=True)  # So that the kernels are compiled and cached beforehand.
     before = {path: path.read_bytes() for path in study.parent.iterdir()}
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
-        status, _, message = command(verb, study if verb == "fit" else "ssri", "--out", out)
+        status, _, message = command(verb, source, "--out", out)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert status == 2 and "Nothing there was changed" in message and "try again" in message

@@ -1,5 +1,6 @@
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import arviz
@@ -12,7 +13,7 @@ import xarray as xr
 import effectlens
 from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError
-from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit
+from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit, read_title
 from effectlens.study.files import read_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -96,6 +97,47 @@ def test_damaged_draws_are_refused(saved):
         effectlens.load(saved)
 
 
+@pytest.mark.parametrize(
+    ("group", "name", "old", "new"),
+    [
+        ("/", "record", '"harmful":true', '"harmful":false'),
+        ("/", "summaries", '"patients":400', '"patients":401'),
+        ("/", "title", "Format", "Formal"),
+        ("/", "models", "treatment,", ""),
+        ("posterior", "model", "1", "2"),
+        ("models/treatment/posterior", "model", "1", "2"),
+        ("further/0/spared/convergence", "diagnostics", '"attempts":', '"attempts":1'),
+        ("convergence", "diagnostics", '"rhat":1', '"rhat":0'),
+    ],
+)
+def test_changed_text_is_refused(tmp_path, group, name, old, new):
+    (path := tmp_path / "fit.nc").write_bytes((FORMATS / "v2/arms.nc").read_bytes())
+    with h5py.File(path, "r+") as file:
+        assert old in file[group].attrs[name]
+        file[group].attrs[name] = file[group].attrs[name].replace(old, new, 1)
+    with pytest.raises(EffectLensError, match="damaged"):
+        effectlens.load(path)
+
+
+@pytest.mark.parametrize("change", [{"effectlens_format": 1}, {}])
+def test_the_checksum_cannot_be_lost_unnoticed(tmp_path, change):
+    (path := tmp_path / "fit.nc").write_bytes((FORMATS / "v2/dose.nc").read_bytes())
+    with h5py.File(path, "r+") as file:
+        file.attrs.update(change)
+        if not change:
+            del file["posterior"].attrs["checksum"]
+    with pytest.raises(EffectLensError, match="damaged"):
+        effectlens.load(path)
+
+
+@pytest.mark.parametrize("title", ["", "Étude 李", "1"])
+def test_any_title_passes_its_checksum(tmp_path, title):
+    fit = effectlens.load(FORMATS / "v2/dose.nc")
+    record = fit.record.model_copy(update={"study": fit.study.model_copy(update={"title": title})})
+    replace(fit, record=record).save(tmp_path / "fit.nc")
+    assert read_title(tmp_path / "fit.nc") == title
+
+
 def test_foreign_and_newer_files_are_refused(saved, tmp_path):
     xr.Dataset({"x": ("n", [1.0])}).to_netcdf(tmp_path / "other.nc", engine="h5netcdf")
     with pytest.raises(EffectLensError, match="not a fit from EffectLens"):
@@ -110,11 +152,11 @@ def test_a_full_disk_leaves_the_old_file(small_fit, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    (tmp_path / "fit.nc").write_text("the old fit")
+    (tmp_path / "fit.nc").write_bytes(old := (FORMATS / "v1/dose.nc").read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(EffectLensError, match=r"No space left.*Free some space"):
         small_fit.save(tmp_path / "fit.nc")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["the old fit"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
