@@ -6,15 +6,26 @@ Such a covariate gives itself away by differing between arms, or by all but deci
 In both tests `values` are numbers, or a category's codes from 0, and NaN where missing.
 """
 
+import re
+
 import numpy as np
 from scipy.special import ndtr
 
 from .chance import Tally, concordance, exact_tail, midranks
+from .names import column_key
 from .trial import Codes, Floats, Trial
 
-CHANCE = 2e-4
+CHANCE = 1e-4
 """How often randomisation alone may make one covariate differ by arm."""
 _CHANCE_PER_STUDY = 2e-3
+
+_SLIGHT, _BEYOND_DOUBT = 0.2, 5.5
+"""A shift of under so many standard deviations counts only with a z as large as this."""
+
+_FOLLOW_UP = re.compile(
+    r"aval|((fu|follow_?up|surv[a-z]*|os|pfs|obs|event)_?)?(time|days|weeks|months)"
+    r"|(follow_?up|fu|time_to|days_to)(_(?!rand|enrol|treat)\w+)?"
+)
 
 _STRONG_AUC, _DECISIVE_AUC = 0.85, 0.93
 _STRONG_ODDS_RATIO, _DECISIVE_ODDS_RATIO = 15, 100
@@ -41,6 +52,8 @@ def baseline_problems(trial: Trial) -> list[str]:
             for events in (trial.events, *trial.further_events)
         ):
             signs.append("all but decides the outcome")
+        elif is_numeric and _is_follow_up(name, values, trial):
+            signs.append("looks like follow-up time, being shorter in those with the event")
         if signs:
             what = "it, or whether it is missing," if np.isnan(values).any() else "it"
             problems.append(
@@ -114,16 +127,25 @@ def decides_outcome(
     return _separates(risks, np.r_[with_event, none], np.r_[none, without], either_way=False)
 
 
+def _is_follow_up(name: str, values: Floats, trial: Trial) -> bool:
+    """Whether it is named like a time, and is clearly shorter where the event cut it short.
+
+    When patients enter over years, follow-up tells the outcome no better than a baseline measure.
+    """
+    recorded = ~np.isnan(values)
+    events, others = trial.events[recorded], (trial.totals - trial.events)[recorded]
+    if not (_FOLLOW_UP.fullmatch(column_key(name)) and events.any() and others.any()):
+        return False
+    error = np.sqrt((1 / events.sum() + 1 / others.sum()) / 12)
+    return bool(0.5 - concordance(values[recorded], events, others) > max(0.1, 3 * error))
+
+
 def _randomised_arm(trial: Trial) -> Codes | None:
     """What each row was randomised to; None where rows are not patients, or that is not known."""
     study = trial.study
-    if study.outcome.total:
+    if study.outcome.total or (study.dose and study.dose.cumulative):
         return None
-    if study.dose is None:
-        return trial.rows.arm
-    if study.dose.cumulative:
-        return trial.rows.arm if study.treatment else None
-    return trial.rows.trial_arm
+    return trial.rows.trial_arm if study.dose else trial.rows.arm
 
 
 def _strata(trial: Trial, arm: Codes) -> Codes:
@@ -173,8 +195,11 @@ def _ranks_differ(
     values: Floats, arm: Codes, strata: Codes, patients: Floats, chance: float
 ) -> bool:
     """Wilcoxon's test of each arm against the others, summed over strata."""
-    z = Tally(arm, strata, patients).z(midranks(values, patients))
-    if ndtr(-np.abs(z).max()) >= chance:
+    tally = Tally(arm, strata, patients)
+    z = np.abs(tally.z(midranks(values, patients)))
+    information = (tally.by_arm * (1 - tally.by_arm / tally.by_stratum.clip(1)[:, None])).sum(0)
+    is_large = z > np.minimum(_SLIGHT * np.sqrt(information), _BEYOND_DOUBT)
+    if not (is_large & (ndtr(-z) < chance)).any():
         return False
     # Where nearly all values are tied, a few patients can make z large: count them exactly.
     distinct, position = np.unique(values, return_inverse=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import unknown
 from .names import MISSING, level_key, natural, quoted, spell
-from .numbers import Numbers, parse_numbers
+from .numbers import Numbers, as_number, parse_numbers
 from .problems import places, refusal
 from .table import Table
 from .trial import Codes, Floats
@@ -22,6 +22,10 @@ ABSENT, UNKNOWN = -1, -2
 """The codes of a missing cell, and of one that has been reported as no known level."""
 
 _SHOWN = 5
+_EITHER_MARK = (
+    "the mark could be for decimals or thousands. Write thousands with no mark (12000), and "
+    "decimals to other than three places (12.0 or 1.2340)"
+)
 _TRUTH = {"true": ("1", "yes"), "false": ("0", "no"), "1": ("true",), "0": ("false",)}
 
 
@@ -74,6 +78,10 @@ class Reading:
 class Column:
     reading: Reading
     name: str
+    missing_codes: tuple[str, ...] = ()
+    """Cells to read as missing: numbers, text or value labels."""
+    blank: str | None = None
+    """What to read in other cells that hold no value."""
 
     @property
     def cells(self) -> "pd.Series[str]":
@@ -111,7 +119,24 @@ class Column:
     def _parse(self, *, whole: bool) -> Numbers:
         codes, cells = self.distinct
         parsed = parse_numbers(cells, self.reading.table.marks, whole=whole)
-        return Numbers(parsed.values[codes], parsed.text[codes], parsed.ambiguous[codes])
+        listed = self._listed
+        values, text = np.where(listed, np.nan, parsed.values), parsed.text & ~listed
+        if self.blank is not None:
+            values[np.isnan(values) & ~text & ~listed] = as_number(self.blank)
+        return Numbers(values[codes], text[codes], (parsed.ambiguous & ~listed)[codes])
+
+    @cached_property
+    def _listed(self) -> Mask:
+        """Which of the distinct cells are among the missing codes."""
+        cells = self.distinct[1]
+        if not self.missing_codes:
+            return np.zeros(len(cells), bool)
+        keys = {level_key(code) for code in self.missing_codes}
+        keys |= {level_key(c) for c, label in self.value_labels.items() if level_key(label) in keys}
+        values = parse_numbers(cells, self.reading.table.marks).values
+        listed, is_text = np.isin(values, [as_number(key) for key in keys]), np.isnan(values)
+        listed[is_text] = [level_key(c) in keys for c in cells[is_text].astype(object).fillna("")]
+        return listed
 
     def numbers(self, *, required: Mask | bool = False, whole: bool = False) -> Floats:
         """NaN where missing or reported. `whole` numbers are counts, so never negative."""
@@ -120,7 +145,7 @@ class Column:
         self.complain("a value is missing", np.isnan(values) & ~parsed.text & required)
         for problem, rows in (
             ("text among numbers; leave a cell empty if its value is missing", parsed.text),
-            ("the mark could be for decimals or thousands; write 1234 or 1.2340", parsed.ambiguous),
+            (_EITHER_MARK, parsed.ambiguous),
             ("a value is infinite or too large", np.abs(values) > 1e100),
         ):
             self.complain(problem, rows, quote=True)
@@ -152,6 +177,10 @@ class Column:
         for level, label in (labels or {}).items():
             known.setdefault(level_key(label), known.get(level_key(level), level))
         names = [self._level(cell, known, missing) for cell in cells.astype(object).fillna("")]
+        blank = self._level(self.blank, known, frozenset()) if self.blank else ""
+        names = [
+            "" if out else name or blank for name, out in zip(names, self._listed, strict=True)
+        ]
         uses: Counter[str] = Counter()
         for name, count in zip(names, np.bincount(codes), strict=True):
             uses[name] += int(count)

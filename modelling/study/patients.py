@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from .columns import ABSENT, Reading
-from .covariates import read_levels
+from .covariates import as_declared, read_levels
 from .spec import NOT_RECORDED, Study
 from .table import Table
 from .trial import Rows
+from .values import check_positive
 
 
 def code_patients(study: Study, table: Table, may_be_missing: Collection[str]) -> Rows:
@@ -20,10 +21,14 @@ def code_patients(study: Study, table: Table, may_be_missing: Collection[str]) -
     reading = Reading(table)
     values = {}
     for name, covariate in study.covariates.items():
-        column = reading.column(name)
-        if column and covariate.is_numeric:
+        if not (found := reading.column(name)):
+            continue
+        column = as_declared(found, covariate)
+        if covariate.is_numeric:
             values[name] = column.numbers(required=name not in may_be_missing)
-        elif column and (levels := read_levels(column, covariate)):
+            if covariate.transform == "log":
+                check_positive(column, values[name])
+        elif levels := read_levels(column, covariate):
             absent = levels.codes == ABSENT
             column.complain("a value is missing", absent & (NOT_RECORDED not in covariate.levels))
             values[name] = np.where(absent, len(levels.names), levels.codes).astype(float)

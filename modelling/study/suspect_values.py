@@ -96,7 +96,8 @@ def _lowest(values: Floats) -> list[float]:
     for codes in _outermost_codes(np.unique(values)):
         code, rest = codes[-1], values[values > codes[-1]]
         count = len(values) - len(rest)
-        if code >= 0:
+        is_run = len(codes) > 2 and code > -7  # -3, -2, -1 is the low end of a scale
+        if code >= 0 or is_run or (code > -7 and rest[0] < 0):
             continue
         if _stands_apart(-code, count, -rest[::-1]):
             return codes
@@ -126,7 +127,7 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     lower, median, upper = np.quantile(rest, [0.25, 0.5, 0.75])
     gap, window = code - rest[-1], (code - median) / 4
     near = np.count_nonzero(rest > code - window)
-    if code < upper + 1.5 * (upper - lower) or count < 3 * near:
+    if code < upper + 1.5 * (upper - lower) or count < 3 * near or gap < 1.5 * _step(rest):
         return False
     is_remote = gap > rest[-1] - rest[0]
     expected = (near + 1) * _step(rest) / max(gap, window)
@@ -136,12 +137,14 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
 def _heaped(values: Floats) -> list[float]:
     """Runs of nines in among the real values, held by far more patients than any value nearby."""
     distinct, counts = np.unique(values, return_counts=True)
-    return [
-        float(distinct[i])
-        for i in np.flatnonzero(counts[2:-2] >= 10) + 2
-        if _NINES.fullmatch(spell(float(distinct[i])))
-        and counts[i] >= 5 * np.sort(counts[max(i - 5, 0) : i + 6])[-2]
-    ]
+
+    def is_heap(i: int) -> bool:
+        is_near = (np.abs(distinct - distinct[i]) <= 3) | (np.abs(np.arange(len(counts)) - i) <= 5)
+        return bool(counts[i] >= 5 * np.sort(counts[is_near])[-2])
+
+    common = np.flatnonzero(counts[2:-2] >= 10) + 2
+    nines = [i for i in common if _NINES.fullmatch(spell(float(distinct[i])))]
+    return [float(distinct[i]) for i in nines if is_heap(i)]
 
 
 def _breaks_tail(distances: Floats, count: int, step: float) -> bool:
