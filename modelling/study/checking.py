@@ -6,33 +6,47 @@ from dataclasses import replace
 import numpy as np
 
 from .arms import code_arms
+from .baseline import baseline_problems
+from .cells import joined, named_columns
 from .columns import Levels, Mask, Reading
 from .covariates import code_covariate
-from .doses import Dosing, code_doses, code_groups, single_exposure_groups
-from .limits import MAX_COVARIATES
-from .names import column_key, counted, quoted
+from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
+from .follow_up import check_follow_up
+from .frequencies import as_patients, check_no_frequencies, read_frequencies
+from .identities import one_row_each
+from .limits import MAX_COVARIATES, SMALLEST_COUNT
+from .names import column_key, counted, quoted, some_patients
 from .outcomes import code_outcome
+from .pooling import check_one_trial, check_repeated_arms, check_totals, repeated_controls
 from .problems import refusal
 from .references import resolve_references
+from .reshaping import tidied_for
+from .selecting import filled_down, selected
 from .spec import Covariate, Study
 from .table import Table
-from .trial import Floats, Rows, Trial
+from .trial import Codes, Floats, Rows, Trial
 
 
 def needed_columns(study: Study) -> list[str]:
     """The columns that a study's data must have."""
-    return list(dict.fromkeys(column for column, _ in _roles(study)))
+    naming = [*(study.groups.names if study.groups else ()), *([study.id] if study.id else [])]
+    return list(dict.fromkeys([*study.columns, *naming, *study.where]))
 
 
 def build_trial(study: Study, table: Table) -> Trial:
     """Check and code the data, or raise one error that lists every problem."""
+    study, table = tidied_for(study, table)
     reading = Reading(table, notes=list(table.notes))
     _check_roles(reading, study)
+    reading = one_row_each(selected(filled_down(reading, study), study), study)
     required = study.missing_outcome == "error"
     outcome, events, totals = code_outcome(reading, study.outcome, required=required)
     further = [code_outcome(reading, other) for other in study.further_outcomes]
     update = {"outcome": outcome, "further_outcomes": tuple(f[0] for f in further), "data": None}
     study = study.model_copy(update=update)
+    if outcome.frequency:
+        totals = read_frequencies(reading, outcome.frequency)
+        events = events * totals
 
     arms = groups = dosing = None
     if study.dose:
@@ -43,10 +57,19 @@ def build_trial(study: Study, table: Table) -> Trial:
         study = study.model_copy(update={"treatment": treatment})
 
     keep = ~np.isnan(events) & (totals != 0)
-    excluded = _exclusions(reading, arms, np.isnan(events), totals) if arms else {}
+    lost, assigned = np.isnan(events) & (totals != 0), _assigned(reading, study, arms)
+    has_counts = bool((totals > 1).any()) and not outcome.frequency
+    is_understood = not has_counts or check_totals(reading, study, assigned, totals)
+    if has_counts and is_understood:
+        keep &= ~repeated_controls(reading, study, assigned, events, totals)
+    excluded = _exclusions(reading, arms, lost, totals) if arms else {}
+    is_control = ~dosing.doses.any(axis=1) if dosing else assigned == 0
+    listed, unconnected = keep.copy(), tuple[str, ...]()
     if dosing and groups and not reading.problems:
         keep = _comparable(reading, dosing, groups, keep)
+        keep, unconnected = _connected(reading, dosing, groups, keep)
         dosing = dosing.among(keep)
+        excluded = {arm: count for arm, count in excluded.items() if arm in dosing.arms.names}
         study = dosing.study
     elif arms and not study.dose:
         for name in np.array(arms.names)[~np.isin(np.arange(len(arms.names)), arms.codes[keep])]:
@@ -54,13 +77,22 @@ def build_trial(study: Study, table: Table) -> Trial:
     if not keep.any():
         reading.finish()
         raise refusal(table.source, [f"column {outcome.column!r}: no row has an outcome"])
-    events, totals = events[keep], totals[keep]
-    further_events = tuple(other_events[keep] for _, other_events, _ in further)
+    if not has_counts and not outcome.frequency:
+        check_no_frequencies(reading, study)
+        check_follow_up(reading, study, events)
+    patients, events, totals = np.nan_to_num(totals, nan=1.0), events[keep], totals[keep]
+    further_events = tuple(other_events[keep] * totals for _, other_events, _ in further)
     if not reading.problems:
         outcomes = (outcome, *study.further_outcomes)
         for each, counts in zip(outcomes, (events, *further_events), strict=True):
             _check_events(reading, each.column, counts, totals)
     study, covariates = _code_covariates(reading.among(keep), study, totals)
+    if arms and is_understood:
+        given, assigned = reading.among(listed), assigned[listed]
+        if not has_counts or check_repeated_arms(given, study, assigned, is_control[listed]):
+            check_one_trial(
+                given, study, assigned if has_counts else arms.codes[listed], patients[listed]
+            )
     reading.finish()
 
     assert arms
@@ -72,10 +104,36 @@ def build_trial(study: Study, table: Table) -> Trial:
         within = dosing.trial_arms(groups.codes, totals)
         rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses, within)
         trial = replace(
-            trial, rows=rows, arms=dosing.arms.names, drugs=dosing.drugs, groups=groups.names
+            trial,
+            rows=rows,
+            arms=dosing.arms.names,
+            drugs=dosing.drugs,
+            groups=groups.names,
+            unconnected=unconnected,
         )
-    keys = [rows.group, rows.arm, *rows.doses.T, *covariates.values(), totals, events]
-    return trial.take(np.lexsort([*keys, *further_events][::-1]))
+    trial = as_patients(trial) if outcome.frequency else trial
+    rows, further_events = trial.rows, trial.further_events
+    keys = [
+        rows.group,
+        rows.arm,
+        *rows.doses.T,
+        *rows.covariates.values(),
+        trial.totals,
+        trial.events,
+    ]
+    trial = trial.take(np.lexsort([*keys, *further_events][::-1]))
+    if problems := baseline_problems(trial):
+        raise refusal(table.source, problems)
+    return trial
+
+
+def _assigned(reading: Reading, study: Study, arms: Levels | None) -> Codes:
+    """Numbers that are equal for rows with the same arm and doses."""
+    codes = arms.codes if arms else np.zeros(len(reading.table.frame), np.intp)
+    if not study.dose:
+        return codes
+    doses = (np.nan_to_num(c.parsed.values) for c in named_columns(reading, study.dose.names))
+    return joined(codes, *(np.unique(dose, return_inverse=True)[1] for dose in doses))
 
 
 def _covariates(study: Study) -> dict[str, Covariate]:
@@ -83,26 +141,11 @@ def _covariates(study: Study) -> dict[str, Covariate]:
     return study.covariates | {m: Covariate() for m in moderators if m not in study.covariates}
 
 
-def _roles(study: Study) -> list[tuple[str, str]]:
-    dose = study.dose
-    roles = [
-        (study.outcome.column, "the outcome"),
-        (study.outcome.total, "the total"),
-        (study.treatment.column if study.treatment else None, "the treatment"),
-        (study.groups.column if study.groups else None, "the group"),
-        (dose.column if dose else None, "the dose"),
-        *((name, f"the dose of {drug}") for drug, name in (dose.columns if dose else {}).items()),
-        *((outcome.column, "a further outcome") for outcome in study.further_outcomes),
-        *((name, "a covariate") for name in _covariates(study)),
-    ]
-    return [(column, role) for column, role in roles if column is not None]
-
-
 def _check_roles(reading: Reading, study: Study) -> None:
     if (count := len(_covariates(study))) > MAX_COVARIATES:
         raise refusal(study.title, [f"{count} covariates; the limit is {MAX_COVARIATES}"])
     taken: dict[str, str] = {}
-    for name, role in _roles(study):
+    for name, role in study.roles:
         column = next(iter(reading.table.find(name)), column_key(name))
         if column in taken:
             reading.problems.append(f"column {name!r} is both {taken[column]} and {role}")
@@ -119,8 +162,12 @@ def _exclusions(reading: Reading, arms: Levels, missing: Mask, totals: Floats) -
         if (rows := missing & (arms.codes == code)).any()
     }
     if excluded:
-        by_arm = ", ".join(f"{name} {count:,}" for name, count in excluded.items())
-        who = counted(sum(excluded.values()), "patient")
+        by_arm = ", ".join(
+            f"{name} {some_patients(count).rpartition(' ')[0]}" for name, count in excluded.items()
+        )
+        # Beside the other arms' counts, a total would give a small one away.
+        is_telling = len(excluded) > 1 and min(excluded.values()) < SMALLEST_COUNT
+        who = "some patients" if is_telling else some_patients(sum(excluded.values()))
         if uncounted := np.isnan(totals[missing]).sum():
             who += f" and {counted(uncounted, 'row')} with no total"
         reading.notes.append(f"Left out for a missing outcome: {who} ({by_arm}).")
@@ -150,6 +197,24 @@ def _comparable(reading: Reading, dosing: Dosing, groups: Levels, keep: Mask) ->
     return keep
 
 
+def _connected(
+    reading: Reading, dosing: Dosing, groups: Levels, keep: Mask
+) -> tuple[Mask, tuple[str, ...]]:
+    """The rows to keep, and the drugs left out because nothing links them to the reference."""
+    study = dosing.study
+    assert study.dose
+    if study.dose.pool_drugs or not study.groups or study.groups.intercepts == "pooled":
+        return keep, ()
+    apart = unconnected_drugs(groups.codes[keep], dosing.doses[keep])
+    drugs = tuple(drug for drug, is_apart in zip(dosing.drugs, apart, strict=True) if is_apart)
+    if drugs:
+        reading.notes.append(
+            f"Left out, with their trials, since no chain of trials compares them with "
+            f"{dosing.arms.names[0]!r}: {quoted(drugs, most=20)}."
+        )
+    return keep & ~dosing.doses[:, apart].any(axis=1), drugs
+
+
 def _check_events(reading: Reading, column: str, events: Floats, totals: Floats) -> None:
     known = ~np.isnan(events)
     if events[known].sum() in (0, totals[known].sum()):
@@ -157,7 +222,7 @@ def _check_events(reading: Reading, column: str, events: Floats, totals: Floats)
         reading.problems.append(f"column {column!r}: {who} has the event, so arms cannot differ")
     if not known.all():
         reading.notes.append(
-            f"{column!r} is missing for {counted((~known).sum(), 'patient')}, "
+            f"{column!r} is missing for {some_patients(totals[~known].sum())}, "
             "left out for that outcome alone."
         )
 

@@ -77,7 +77,22 @@ def code_groups(reading: Reading, groups: Groups | None) -> Levels | None:
     levels = column.levels(MAX_GROUPS, missing=frozenset({""})) if column else None
     if column and levels:
         column.complain("the group is missing", levels.codes == ABSENT)
-    return levels
+    second = reading.column(groups.split_by) if groups.split_by else None
+    parts = second.levels(MAX_GROUPS) if second else None
+    return _split(levels, parts) if levels and parts and levels.codes.min() >= 0 else levels
+
+
+def _split(trials: Levels, parts: Levels) -> Levels:
+    """Trials of one name told apart, as "Orchard (2011)" and "Orchard (2016)"."""
+    pairs, codes = np.unique(
+        np.column_stack([trials.codes, parts.codes]), axis=0, return_inverse=True
+    )
+    is_shared = np.bincount(pairs[:, 0]) > 1
+    names = tuple(
+        trials.names[trial] + (f" ({parts.names[part]})" if is_shared[trial] and part >= 0 else "")
+        for trial, part in pairs
+    )
+    return Levels(names, codes.ravel())
 
 
 def code_doses(reading: Reading, study: Study, dose: Dose) -> Dosing | None:
@@ -90,8 +105,9 @@ def code_doses(reading: Reading, study: Study, dose: Dose) -> Dosing | None:
     assigned = None
     if treatment and arm_column:
         named = (*dose.equivalents, *dose.pool_across_trials)
-        assigned = read_arms(arm_column, treatment, MAX_DRUGS, *named)
-    amounts = [_amounts(column) for column in columns]
+        assigned = read_arms(arm_column, treatment, MAX_DRUGS + 1, *named)
+    undosed = _on_control(treatment, assigned) if treatment and assigned else False
+    amounts = [_amounts(column, undosed) for column in columns]
     if len(drugs) > MAX_DRUGS:
         reading.problems.append(f"dose.columns: {len(drugs)} drugs; the limit is {MAX_DRUGS}")
         return None
@@ -109,6 +125,8 @@ def code_doses(reading: Reading, study: Study, dose: Dose) -> Dosing | None:
                 column.complain(f"the reference {control!r} has a dose", on_control & (amount > 0))
     if assigned and dose.column:
         drugs = tuple(natural(name for name in assigned.names if name != control))
+        if len(drugs) > MAX_DRUGS:
+            reading.problems.append(f"{len(drugs)} drugs; the limit is {MAX_DRUGS}")
         arms = assigned.ordered((control, *drugs))
         doses = np.where(arms.codes[:, None] == np.arange(1, len(drugs) + 1), doses, 0.0)
     else:
@@ -138,8 +156,29 @@ def single_exposure_groups(groups: Levels, doses: Floats, rows: Mask) -> list[in
     return [int(code) for code in np.setdiff1d(group, varied)]
 
 
-def _amounts(column: Column) -> Floats:
-    amounts = column.numbers(required=True)
+def unconnected_drugs(groups: Codes, doses: Floats) -> Mask:
+    """The drugs that no chain of trials compares with taking none, if any row took none."""
+    taken = doses > 0
+    reached = np.isin(groups, groups[~taken.any(axis=1)])
+    if not reached.any():
+        return np.zeros(doses.shape[1], bool)
+    while True:
+        linked = taken[reached].any(axis=0)
+        further = reached | np.isin(groups, groups[taken[:, linked].any(axis=1)])
+        if (further == reached).all():
+            return np.asarray(taken.any(axis=0) & ~linked)
+        reached = further
+
+
+def _on_control(treatment: Treatment, arms: Levels) -> Mask | bool:
+    control = treatment.reference or plain_control(arms.names)
+    return arms.codes == arms.names.index(control) if control in arms.names else False
+
+
+def _amounts(column: Column, undosed: Mask | bool) -> Floats:
+    """The doses. On the rows of the control arm, a blank is none."""
+    amounts = column.numbers(required=np.logical_not(undosed))
+    amounts[np.isnan(amounts) & undosed] = 0
     column.complain("a dose is negative", amounts < 0, quote=True)
     return amounts
 

@@ -1,13 +1,23 @@
 """Coding an outcome: events per row, out of one patient or of a total."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..errors import unknown
-from .columns import ABSENT, Column, Reading
+from .cells import is_called, mentions
+from .columns import ABSENT, Column, Levels, Mask, Reading
 from .limits import MAX_LEVELS
-from .names import level_key, quoted
+from .names import level_key, plainly_named, quoted
+from .numbers import as_number
+from .problems import setting
 from .spec import Outcome
 from .trial import Floats
+
+_PERCENT = r"%|pct|perc|per ?cent\w*|prozent\w*|pourcent\w*|porcent\w*|procent\w*|rate|proportion"
+_CENSORING = r"cnsr|cens|censor\w*|censur\w*|zens\w*"
+_NO = ("0", "n", "no", "false")
+_IF_PERCENT = "If it is a percentage of the total, add `percent = true` under [outcome]"
 
 
 def code_outcome[O: Outcome](
@@ -21,13 +31,20 @@ def code_outcome[O: Outcome](
     if column is None:
         return outcome, events, totals
     if outcome.total is None:
-        event, events = _binary(column, outcome.event, required)
+        event, events = _binary(column, outcome, required)
     else:
-        events = column.numbers(required=required, whole=True)
+        events = _amounts(column, outcome, required)
         if outcome.event not in (None, "1"):
             column.complain("with `total` this column counts events, so `event` does not apply")
         if total:
             totals = total.numbers(required=~np.isnan(events), whole=True)
+            if outcome.percent:
+                events = _from_percentages(column, events, totals)
+            elif outcome.percent is None and _like_percentages(column, totals):
+                column.complain(
+                    f"it may hold percentages, not counts. {_IF_PERCENT}; "
+                    "if it counts patients, add `percent = false`"
+                )
             column.complain(f"more events than patients in {total.name!r}", events > totals)
     label = outcome.label or reading.table.labels.get(column.name)
     return outcome.model_copy(update={"event": event, "label": label}), events, totals
@@ -43,11 +60,108 @@ def plain_event(column: Column, names: tuple[str, ...]) -> str | None:
     return None
 
 
-def _binary(column: Column, event: str | None, required: bool) -> tuple[str | None, Floats]:
-    levels = column.levels(MAX_LEVELS, [event] if event else [])
+def is_censoring_flag(column: Column) -> bool:
+    """Whether its name says that it marks patients whose follow-up ended with no event."""
+    return mentions(column, _CENSORING)
+
+
+def _amounts(column: Column, outcome: Outcome, required: bool) -> Floats:
+    """The counts or percentages in a column, with blanks read as the study says."""
+    if outcome.percent:
+        table = column.reading.table
+        bare = column.cells.astype("str").str.replace(r"\s*%\s*$", "", regex=True)
+        table = replace(table, frame=bare.to_frame(column.name))
+        column = Column(replace(column.reading, table=table), column.name)
+    amounts = column.numbers(required=required and outcome.blank is None, whole=not outcome.percent)
+    if outcome.blank is not None:
+        if as_number(outcome.blank) != 0:
+            column.complain("with `total`, a blank can only mean none: write `blank = 0`")
+        amounts[_blanks(column, np.isnan(amounts))] = 0
+    return amounts
+
+
+def _from_percentages(column: Column, percentages: Floats, totals: Floats) -> Floats:
+    outside = (percentages < 0) | (percentages > 100)
+    column.complain("a percentage must lie from 0 to 100", outside, quote=True)
+    exact = np.where(outside, np.nan, percentages) * totals / 100
+    events = np.floor(exact + 0.5)
+    if not (percentages > 1).any() and (np.abs(events - exact) > 0.25 * exact).any():
+        column.complain("these look like shares of 1, not percentages; multiply them by 100")
+    column.reading.notes.append(f"{column.name!r} is a percentage, rounded to whole patients.")
+    return np.asarray(events)
+
+
+def _like_percentages(column: Column, totals: Floats) -> bool:
+    """Whether it says so, or stays within 100 and does not behave as counts do."""
+    if column.distinct[1].astype("str").str.contains("%", regex=False).any():
+        return True
+    values = column.parsed.values
+    if (values > 100).any() or np.isnan(values).all():
+        return False
+    if mentions(column, _PERCENT) or (values > np.floor(values)).any() or (values > totals).any():
+        return True
+    rows = (values > 0) & (totals > 0)
+    x, y = np.log(totals[rows]), np.log(values[rows])
+    if len(x) < 12 or x.std() < 0.3 or np.median(values[rows]) < 10:
+        return False
+    # Counts grow in step with the size of the arm; percentages do not grow at all.
+    slope, intercept = np.polyfit(x, y, 1)
+    error = (y - slope * x - intercept).std() / x.std() / (len(x) - 2) ** 0.5
+    return bool(abs(slope) < 2 * error and 1 - slope > 6 * error)
+
+
+def _blanks(column: Column, absent: Mask) -> Mask:
+    """The empty cells. Where there are none, a mark such as NA is how the file writes a blank."""
+    empty = (column.cells.astype("str").fillna("").str.strip() == "").to_numpy(bool)
+    return empty if empty.any() else absent
+
+
+def _with_blanks(column: Column, levels: Levels, meaning: str) -> Levels:
+    """The levels, with empty cells given the one that the study says they mean."""
+    meaning = column.value_labels.get(meaning, meaning) if meaning not in levels.names else meaning
+    names = tuple(dict.fromkeys((*levels.names, meaning)))
+    column.reading.notes.append(f"In {column.name!r}, a blank was read as {meaning!r}.")
+    blanks = _blanks(column, levels.codes == ABSENT)
+    return Levels(names, np.where(blanks, names.index(meaning), levels.codes))
+
+
+def _default_event(column: Column, names: tuple[str, ...], *, is_flag: bool) -> str | None:
+    """The event, where the study names none and the column leaves no doubt."""
+    event = plain_event(column, names)
+    if is_called(column, "cnsr") and event:  # CDISC codes the event as 0
+        column.reading.notes.append(f"In {column.name!r} the event is code 0, as in CDISC.")
+        return next((name for name in names if name != event), "0")
+    if is_censoring_flag(column):
+        column.complain(
+            "a censoring flag may mark the event or its absence. Add "
+            + " or ".join(f"`{setting('event', name)}`" for name in names)
+            + " under [outcome], whichever means that the event happened"
+        )
+        return None
+    event = event or (plainly_named(names, ("yes", "y", "x")) if is_flag else None)
+    if event is None:
+        column.complain(f"which of {quoted(names)} is the event? Name it with `event`")
+    elif column.value_labels and not is_flag:
+        column.reading.notes.append(f"In {column.name!r} the event is code 1, {event!r}.")
+    return event
+
+
+def _binary(column: Column, outcome: Outcome, required: bool) -> tuple[str | None, Floats]:
+    event = outcome.event
+    levels = column.levels(MAX_LEVELS, filter(None, (outcome.blank, event)))
     if levels is None:
         return event, np.zeros(len(column.cells))
+    if outcome.blank is not None:
+        levels = _with_blanks(column, levels, outcome.blank)
     names, absent = levels.names, levels.codes == ABSENT
+    if len(names) == 1 and absent.any() and level_key(names[0]) not in _NO:
+        meaning = setting("blank", 0 if names[0] == "1" else "N")
+        column.complain(
+            f"it holds only {names[0]!r} or a blank. If a blank means that there was no event, add "
+            f"`{meaning}` beside `{setting('column', outcome.column)}`",
+            absent,
+        )
+        return event, np.where(absent, 0.0, 1.0)
     column.complain("the outcome is missing", absent & required)
     if len(names) > 2:
         commonest = np.argsort(-np.bincount(levels.codes[~absent]), kind="stable")[:2]
@@ -57,11 +171,12 @@ def _binary(column: Column, event: str | None, required: bool) -> tuple[str | No
             ~absent & ~np.isin(levels.codes, commonest),
         )
     elif event is None:
-        event = plain_event(column, names)
-        if event is None:
-            column.complain(f"which of {quoted(names)} is the event? Name it with `event`")
-        elif column.value_labels:
-            column.reading.notes.append(f"In {column.name!r} the event is code 1, {event!r}.")
+        event = _default_event(column, names, is_flag=outcome.blank is not None)
+    elif event == "1" and outcome.harmful and is_called(column, "cnsr"):
+        column.complain(
+            "in CDISC, 1 is a patient who was censored with no event. Write `event = 0`; "
+            "or, to count those free of the event, `harmful = false`"
+        )
     elif event not in names and len(names) == 2:
         column.complain(unknown("event", event, names))
     happened = levels.codes == names.index(event) if event in names else False

@@ -1,14 +1,25 @@
 """Gathering everything that is wrong with a file into one message."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 
 from ..errors import EffectLensError
 from .names import counted
+from .spec import toml_key
 
 
 def refusal(source: str, problems: Sequence[str]) -> EffectLensError:
     listed = "".join(f"\n  - {problem}" for problem in problems)
     return EffectLensError(f"{source}: {counted(len(problems), 'problem')} to mend.{listed}")
+
+
+def setting(key: str, value: object) -> str:
+    """One line of a study file, such as `where = { visit = "Week 4" }`, ready to paste."""
+    if isinstance(value, Mapping):
+        text = "{ " + ", ".join(setting(name, each) for name, each in value.items()) + " }"
+    else:
+        text = json.dumps(value, ensure_ascii=False)
+    return f"{toml_key(key)} = {text}"
 
 
 def places(word: str, numbers: Sequence[int], total: int) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from .columns import Column, Mask, Reading
 from .limits import MAX_GROUPS
 from .names import column_key
+from .spec import Frozen, Study
 from .table import Table
 from .trial import Floats
 
@@ -60,6 +61,30 @@ def tidied(table: Table) -> Table:
         repeated=table.repeated - stacked,
         notes=(*table.notes, "Arms that stood side by side were read as a row each."),
     )
+
+
+def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
+    """The table with an arm per row, for a study of counts that says either `r` or `r1`."""
+    if not study.outcome.total:
+        return study, table
+    stems = wide_columns(table)
+    stem_of = {
+        column_key(name): stem for stem, of in stems.items() for name in (stem, *of.values())
+    }
+    if column_key(study.outcome.total) not in stem_of:
+        return study, table
+
+    def renamed[P: Frozen](part: P | None, *keys: str) -> P | None:
+        names = {key: getattr(part, key, None) for key in keys}
+        update = {key: stem_of.get(column_key(name), name) for key, name in names.items() if name}
+        return part.model_copy(update=update) if part else None
+
+    parts = {
+        "outcome": renamed(study.outcome, "column", "total"),
+        "treatment": renamed(study.treatment, "column"),
+        "dose": renamed(study.dose, "column"),
+    }
+    return study.model_copy(update=parts), tidied(table)
 
 
 def wide_columns(table: Table) -> Stems:

@@ -1,5 +1,7 @@
 """The study file's schema. A fit stores the same schema with every default resolved."""
 
+import json
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -30,6 +32,11 @@ def as_label(value: object) -> object:
 
 
 Label = Annotated[str, BeforeValidator(as_label)]
+
+
+def toml_key(name: str) -> str:
+    """A name as it must be written to the left of `=` in a study file."""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
 
 
 def check_weights(weights: Sequence[float]) -> None:
@@ -67,6 +74,14 @@ class Outcome(Frozen):
     def name(self) -> str:
         return self.label or self.column
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.frequency and self.total:
+            raise ValueError("give `total` if the column counts events, or `frequency`, not both")
+        if self.percent and not self.total:
+            raise ValueError("`percent` needs `total`, the column of patients")
+        return self
+
 
 class FurtherOutcome(Outcome):
     weight: float = 1.0
@@ -92,6 +107,13 @@ class Treatment(Frozen):
 class Groups(Frozen):
     column: str
     intercepts: Literal["independent", "pooled"] = "independent"
+    split_by: str | None = None
+    """A second column, such as the year, that tells apart trials of one name."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns that together name a trial."""
+        return (self.column, self.split_by) if self.split_by else (self.column,)
 
 
 class Covariate(Frozen):
@@ -148,6 +170,11 @@ class Dose(Frozen):
     """Drugs whose curve is the same in every trial."""
     cumulative: bool = False
     """The dose is what was taken, not what was assigned."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns that hold doses."""
+        return (self.column,) if self.column else tuple(self.columns.values())
 
     @property
     def is_smooth(self) -> bool:
@@ -209,11 +236,11 @@ class Priors(Frozen):
     coding: Literal["symmetric", "reference"] = "symmetric"
     """Whether priors treat all levels alike, or sit on differences from the first level."""
     intercept: Prior = Field(default_factory=lambda: Prior(scale=5))
-    treatment: Prior = Field(default_factory=lambda: Prior(scale=1.5))
-    covariate: Prior = Field(default_factory=lambda: Prior(scale=1.5))
+    treatment: Prior = Field(default_factory=lambda: Prior(scale=2.5))
+    covariate: Prior = Field(default_factory=lambda: Prior(scale=2.5))
     interaction: Prior | None = None
     """A fixed prior on interactions, in place of the scales that `interaction_spread` learns."""
-    modifier: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
+    modifier: Prior = Field(default_factory=lambda: Prior(scale=3))
     dose: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2.5))
     smooth_scale: ScalePrior = Field(default_factory=ScalePrior)
     interaction_spread: ScalePrior = Field(default_factory=lambda: _half_t(2, 0.3))
@@ -274,6 +301,8 @@ class Study(Frozen):
     """The column that names patients; false says that a repeated id is no mistake."""
     where: dict[str, Label | tuple[Label, ...]] = Field(default_factory=dict)
     """Only rows with these values are read."""
+    one_trial: StrictBool = False
+    """Vouches that all were randomised together, though a column seems to name several trials."""
     missing_outcome: Literal["exclude", "error"] = "exclude"
     treatment: Treatment | None = None
     groups: Groups | None = None
@@ -285,6 +314,30 @@ class Study(Frozen):
     context: Context = Field(default_factory=Context)
     patients: dict[str, dict[str, float | Label]] = Field(default_factory=dict)
     """Example patients for the Patient page, by name."""
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        """Each column that the model reads, and as what."""
+        dose = self.dose
+        by_drug = dose.columns if dose else {}
+        covariates = dict.fromkeys((*self.covariates, *(dose.moderators if dose else ())))
+        roles = [
+            (self.outcome.column, "the outcome"),
+            (self.outcome.total, "the total"),
+            (self.outcome.frequency, "the frequency"),
+            (self.treatment.column if self.treatment else None, "the treatment"),
+            (self.groups.column if self.groups else None, "the group"),
+            (dose.column if dose else None, "the dose"),
+            *((name, f"the dose of {drug}") for drug, name in by_drug.items()),
+            *((outcome.column, "a further outcome") for outcome in self.further_outcomes),
+            *((name, "a covariate") for name in covariates),
+        ]
+        return [(column, role) for column, role in roles if column is not None]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the model reads."""
+        return list(dict.fromkeys(column for column, _ in self.roles))
 
     def covariate_label(self, name: str) -> str:
         return self.covariates[name].label or name
@@ -310,10 +363,17 @@ class Study(Frozen):
         if self.dose is None and self.treatment is None:
             raise ValueError("a study needs a [treatment] table, a [dose] table or both")
         if self.dose is None and self.groups:
+            name = toml_key(self.groups.column)
             raise ValueError(
-                "[groups] belongs to dose-response studies; to adjust for centre, "
-                'list its column under [covariates] with kind = "category"'
+                "[groups] belongs to dose-response studies, and trials or centres are never pooled "
+                "unasked. Remove [groups]; then, to compare arms within each, add "
+                f'`{name} = {{ kind = "category", baseline = true }}` under [covariates], or keep '
+                f'one with `where = {{ {name} = "its name" }}` at the top of the study file'
             )
+        if any(o.frequency not in (None, self.outcome.frequency) for o in self.further_outcomes):
+            raise ValueError("`frequency` belongs under [outcome], and holds for every outcome")
+        if () in self.where.values():
+            raise ValueError("where: an empty list would leave no rows")
         if self.dose and (self.further_outcomes or self.models != Models()):
             raise ValueError("further_outcomes and [models] belong to studies without [dose]")
         check_weights([outcome.weight for outcome in self.further_outcomes])

@@ -1,0 +1,73 @@
+"""Choosing the rows that a study asks for, and naming the trial on each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import unknown
+from .cells import cell_codes, every_column, named_columns
+from .columns import ABSENT, Column, Mask, Reading
+from .names import level_key, natural, some_patients, spell
+from .problems import setting
+from .spec import Study
+
+
+def selected(reading: Reading, study: Study) -> Reading:
+    """The rows that `where` allows."""
+    if not study.where:
+        return reading
+    before = len(reading.problems)
+    keep = np.ones(len(reading.table.frame), bool)
+    for name, wanted in study.where.items():
+        if column := reading.column(name):
+            keep &= _matching(column, (wanted,) if isinstance(wanted, str) else wanted)
+    if len(reading.problems) == before and not keep.any():
+        reading.problems.append("where: no row meets all of its conditions")
+    if len(reading.problems) > before:
+        reading.finish()
+    rows = some_patients((~keep).sum()).replace("patient", "row")
+    reading.notes.append(f"Left out by `{setting('where', study.where)}`: {rows}.")
+    return reading.among(keep)
+
+
+def _matching(column: Column, wanted: tuple[str, ...]) -> Mask:
+    """The rows whose code or label is among those wanted."""
+    codes, cells = column.distinct
+    spelled = [spell(cell) for cell in cells.astype(object).fillna("")]
+    labels = [column.value_labels.get(code, code) for code in spelled]
+    keys = np.array([[level_key(name) for name in names] for names in (spelled, labels)])
+    found = np.zeros(len(cells), bool)
+    for value in wanted:
+        by_code, by_label = keys == level_key(value)
+        matches = by_label if by_label.any() else by_code
+        if not matches.any():
+            reason = unknown("value", value, natural(filter(None, labels[:50])))
+            column.reading.problems.append(f"where.{column.name}: {reason}")
+        found |= matches
+    return np.asarray(found[codes])
+
+
+def filled_down(reading: Reading, study: Study) -> Reading:
+    """Where each trial is named on its first row only, with its other rows named too."""
+    if study.groups:
+        names = named_columns(reading, [study.groups.column])
+    else:
+        names = every_column(reading)[:1] if study.outcome.total else []
+    if not names:
+        return reading
+    is_named = cell_codes(names[0]) != ABSENT
+    starts = np.flatnonzero(is_named)
+    lengths = np.diff(starts, append=len(is_named))
+    # A name that is missing here and there leaves most names with no blank row below.
+    if not is_named[0] or 2 * (lengths > 1).sum() <= len(starts):
+        return reading
+    if (np.diff(cell_codes(names[0])[starts])[lengths[:-1] == 1] == 0).any():
+        return reading
+    dose = study.dose
+    per_arm = [study.outcome.column, study.outcome.total, *(dose.names if dose else ())]
+    frame = reading.table.frame.copy()
+    for column in every_column(reading, but=per_arm):
+        if not (cell_codes(column)[~is_named] != ABSENT).any():
+            frame[column.name] = column.cells.iloc[np.repeat(starts, lengths)].array
+    reading.notes.append(f"In {names[0].name!r}, a blank was read as the name above it.")
+    return replace(reading, table=replace(reading.table, frame=frame))
