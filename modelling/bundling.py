@@ -60,7 +60,7 @@ def stage(fits: Sequence[str | Path], out: Path, force: bool = False) -> None:
     copies |= {
         Path("fits", name): each.path for name, each in zip(names, shelf.values(), strict=True)
     }
-    staged = {out / name for name in (*copies, *_WRITTEN)}
+    staged = {out / name for name in copies} | {out / name for name in _WRITTEN}
     with filling(out) as folder:
         _guard(out, folder, staged, list(copies.values()), force)
         for target, source in copies.items():
