@@ -13,7 +13,7 @@ from .covariates import code_covariate
 from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
 from .follow_up import check_follow_up
 from .frequencies import as_patients, check_no_frequencies, read_frequencies
-from .identities import one_row_each
+from .identities import chosen_patients
 from .limits import MAX_COVARIATES, SMALLEST_COUNT
 from .names import column_key, counted, quoted, some_patients
 from .outcomes import code_outcome
@@ -21,7 +21,7 @@ from .pooling import check_one_trial, check_repeated_arms, check_totals, repeate
 from .problems import refusal
 from .references import resolve_references
 from .reshaping import tidied_for
-from .selecting import filled_down, selected
+from .selecting import filled_down
 from .spec import Covariate, Study
 from .table import Table
 from .trial import Codes, Floats, Rows, Trial
@@ -38,7 +38,7 @@ def build_trial(study: Study, table: Table) -> Trial:
     study, table = tidied_for(study, table)
     reading = Reading(table, notes=list(table.notes))
     _check_roles(reading, study)
-    reading = one_row_each(selected(filled_down(reading, study), study), study)
+    reading = chosen_patients(filled_down(reading, study), study)
     required = study.missing_outcome == "error"
     outcome, events, totals = code_outcome(reading, study.outcome, required=required)
     further = [code_outcome(reading, other) for other in study.further_outcomes]

@@ -130,4 +130,4 @@ def _dates(columns: list[Column]) -> Iterator[tuple[Column, Floats]]:
         text = column.cells.astype("str")
         if text.head(100).str.match(r"\d{4}-\d\d-\d\d").any():
             dates = pd.to_datetime(text.str[:10], format="%Y-%m-%d", errors="coerce")
-            yield column, (dates - pd.Timestamp(0)).dt.days.to_numpy(float)
+            yield column, np.asarray((dates - pd.Timestamp(0)).dt.days, float)

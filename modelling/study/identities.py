@@ -14,11 +14,13 @@ from .cells import (
     is_called,
     is_unique,
     joined,
+    mentions,
     named_columns,
 )
 from .columns import ABSENT, Column, Mask, Reading
 from .names import quoted, spell
 from .problems import setting
+from .selecting import selected
 from .spec import Study
 from .trial import Codes
 
@@ -28,12 +30,29 @@ _PERSON = (
 )
 _NUMBER = r"id|no|nr|num|number|nummer|code|identifier"
 _ID = rf"(unique )?({_PERSON}) ?({_NUMBER})?|({_NUMBER}) ?({_PERSON})|p?id ?(num)?|mrn"
+_TRAIT = r"age|alter|âge|edad|idade|sex\w?|gender|geschlecht|dob|birth\w*|brthdt\w*"
 _LOG_CHANCE = log(1e-7)
 _MOST_VISITS = 20
 _FEWEST_PATIENTS = 8
 
 
-def one_row_each(reading: Reading, study: Study) -> Reading:
+def chosen_patients(reading: Reading, study: Study) -> Reading:
+    """The rows that `where` allows, with one for each patient.
+
+    Where a patient's baseline and outcome have a row each, a condition on the baseline chooses both.
+    """
+    armless = _arms(reading, study) == ABSENT if study.where else np.zeros(0, bool)
+    later = {
+        name: wanted
+        for name, wanted in study.where.items()
+        for column in named_columns(reading, [name])
+        if 2 * armless.sum() >= len(armless) and (cell_codes(column)[armless] == ABSENT).all()
+    }
+    first = {name: wanted for name, wanted in study.where.items() if name not in later}
+    return selected(_one_row_each(selected(reading, first), study), later)
+
+
+def _one_row_each(reading: Reading, study: Study) -> Reading:
     """The table with a row for each patient. Rows of one patient that disagree are a problem."""
     if study.id is False or study.outcome.total or study.outcome.frequency:
         return reading
@@ -42,6 +61,12 @@ def one_row_each(reading: Reading, study: Study) -> Reading:
         return reading
     patient = _patients(column, study)
     if is_unique(patient):
+        return reading
+    if not study.id and _is_mistyped(reading, patient):
+        reading.notes.append(
+            f"A few rows share a value of {column.name!r} but differ in age or sex, "
+            "and were read as different patients."
+        )
         return reading
     sources, disputed, clashes = {}, [], np.zeros(len(patient), bool)
     for used in named_columns(reading, study.columns):
@@ -59,7 +84,7 @@ def one_row_each(reading: Reading, study: Study) -> Reading:
     elif not study.id and _has_outcome_at_visits(column, study, patient):
         column.complain(
             "a patient has an outcome on several rows. They agree, so to count each patient once, "
-            f"add `{setting('id', column.name)}` at the top of the study file. Or else: "
+            f"add `{setting('id', column.name)}` at the top of the study file. "
             + _advice(column, study, patient),
             np.bincount(patient)[patient] > 1,
         )
@@ -71,6 +96,14 @@ def one_row_each(reading: Reading, study: Study) -> Reading:
         {name: cells.array[sources[str(name)]] for name, cells in table.frame.items()}
     )
     return replace(reading, table=replace(table, frame=frame, lines=table.lines[first]))
+
+
+def _is_mistyped(reading: Reading, patient: Codes) -> bool:
+    """Whether an id is repeated only by a rare slip, on rows that are plainly different people."""
+    traits = [cell_codes(column) for column in every_column(reading) if mentions(column, _TRAIT)]
+    repeats = len(patient) - count_of(patient)
+    differ = np.any([_differs(patient, codes) for codes in traits], axis=0)
+    return bool(200 * repeats <= len(patient) and differ.sum() == repeats)
 
 
 def _has_outcome_at_visits(column: Column, study: Study, patient: Codes) -> bool:
@@ -196,7 +229,7 @@ def _advice(column: Column, study: Study, patient: Codes) -> str:
         if count_of(finer) > count_of(key):
             key, choice[other.name] = finer, spell(other.cells.iloc[-1])
             found.append(f"{other.name!r} has {quoted(map(spell, other.distinct[1]))}")
-    keep = "Keep one row for each patient"
+    keep = "Choose one row for each patient"
     if choice and is_unique(key):
         line = setting("where", study.where | choice)
         keep += f" ({'; '.join(found)}): add, say, `{line}` at the top of the study file"

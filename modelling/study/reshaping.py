@@ -38,7 +38,7 @@ def tidied(table: Table) -> Table:
     for arm in arms:
         own = pd.DataFrame({stem: frame[of[arm]] for stem, of in stems.items() if arm in of})
         is_present = ~np.all(
-            [_is_empty(Column(Reading(replace(table, frame=own)), c)) for c in own], 0
+            [_is_empty(Column(Reading(replace(table, frame=own)), c)) for c in own.columns], 0
         )
         if ARM not in (*stems, *shared.columns) and not _names_arms(table, stems):
             own[ARM] = arm
@@ -142,7 +142,9 @@ def _holds_counts(table: Table, stems: Stems) -> bool:
         if _TOTAL.fullmatch(column_key(total)):
             return True
         is_counted = not ((r < 0) | (r > n) | (r % 1 > 0) | (n % 1 > 0)).any()
-        has_binary = any(len(Column(reading, name).distinct[1]) == 2 for name in table.frame)
+        has_binary = any(
+            len(Column(reading, name).distinct[1]) == 2 for name in table.frame.columns
+        )
         if is_counted and _names_arms(table, stems) and (len(r) < 20 or not has_binary):
             return True
     return False

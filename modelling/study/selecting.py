@@ -1,5 +1,6 @@
 """Choosing the rows that a study asks for, and naming the trial on each."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,18 +8,17 @@ import numpy as np
 from ..errors import unknown
 from .cells import cell_codes, every_column, named_columns
 from .columns import ABSENT, Column, Mask, Reading
-from .names import level_key, natural, some_patients, spell
-from .problems import setting
+from .names import level_key, natural, quoted, some_patients, spell
 from .spec import Study
 
 
-def selected(reading: Reading, study: Study) -> Reading:
+def selected(reading: Reading, where: Mapping[str, str | tuple[str, ...]]) -> Reading:
     """The rows that `where` allows."""
-    if not study.where:
+    if not where:
         return reading
     before = len(reading.problems)
     keep = np.ones(len(reading.table.frame), bool)
-    for name, wanted in study.where.items():
+    for name, wanted in where.items():
         if column := reading.column(name):
             keep &= _matching(column, (wanted,) if isinstance(wanted, str) else wanted)
     if len(reading.problems) == before and not keep.any():
@@ -26,7 +26,7 @@ def selected(reading: Reading, study: Study) -> Reading:
     if len(reading.problems) > before:
         reading.finish()
     rows = some_patients((~keep).sum()).replace("patient", "row")
-    reading.notes.append(f"Left out by `{setting('where', study.where)}`: {rows}.")
+    reading.notes.append(f"Left out by `where`, on {quoted(where)}: {rows}.")
     return reading.among(keep)
 
 

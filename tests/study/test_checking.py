@@ -59,7 +59,7 @@ def test_defaults_and_missing_values():
     assert trial.events.tolist() == [0, 1, 1, 0, 0]
     np.testing.assert_array_equal(trial.rows.covariates["age"], [60, 70, 50, 55, np.nan])
     assert trial.rows.covariates["stage"].tolist() == [0, 2, 1, 1, 0]
-    assert sum("missing for 1 patient," in note for note in trial.notes) == 2
+    assert sum("missing for under 5 patients," in note for note in trial.notes) == 2
     assert build_trial(trial.study, read_table(PATIENTS)).study == trial.study
 
 
@@ -176,7 +176,7 @@ def test_one_drug_one_trial_and_no_placebo():
 def test_a_column_per_drug():
     frame = ARMS.assign(x=[0, 1, 0, 2, 0], z=[0, 0, 3, 4, 0])
     dose = {"column": None, "columns": {"b": "z", "a": "x"}}
-    trial = build_doses(frame, dose, treatment=None, groups=None)
+    trial = build_doses(frame, dose, treatment=None, groups=None, id=False)
     assert trial.arms == ("no dose", "a", "b", "a + b")
     assert trial.rows.arm.tolist() == [0, 0, 1, 2, 3]
     assert trial.rows.doses.tolist() == [[0, 0], [0, 0], [1, 0], [0, 3], [2, 4]]

@@ -84,6 +84,17 @@ def test_rows_that_never_disagree_are_one_patient(meaning, name):
     assert not trial.excluded
 
 
+def test_where_on_a_baseline_row_keeps_the_outcome_row(meaning):
+    data = pd.read_csv(meaning("redcap_events.csv"))
+    trial = read(arms("died", "allocation", where={"history___1": 0}), data)
+    assert trial.totals.sum() == (data.history___1 == 0).sum()
+
+
+def test_a_mistyped_id_is_two_patients(shared):
+    trial = read(arms("outcome", "group", {"event": 1}), shared("data/as-saved/indo_rct_pep.dta"))
+    assert sorted(zip(*counts(trial), strict=True)) == [(27, 295), (52, 307)]
+
+
 def test_a_few_rows_entered_twice_and_a_crossover():
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"k": [f"P{i:03}" for i in range(90)], "y": rng.integers(2, size=90)})
