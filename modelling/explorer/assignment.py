@@ -8,18 +8,19 @@ from shiny import ui
 
 from ..views import words
 from ..views.panels import Panel
-from .fields import DOSES, LABELS, OPTIONS, OUTCOME, ROWS
+from .fields import DOSES, LABELS, NO_ID_LABEL, OPTIONS, OUTCOME, ROWS
 from .inputs import chosen_option, select
 from .preview import Preview
 
 type Read = Callable[[str], Any]
 """Gives an input's value by its id."""
 
-ROLES = ("outcome", "total", "treatment", "dose", "groups", "id", "frequency")
+ROLES = ("outcome", "total", "treatment", "dose", "groups", "id", "frequency", "split_by")
 FILTERS = ("where0", "where1", "where2")
 """The fields that choose a column to keep rows by. Each appears once the one before is used."""
 NO_ID = "false"
 
+_WITH_DOSE = ("groups", "split_by")
 _UNSAID = {"": "Not stated"}
 _LEVELS_SHOWN = 12
 _KINDS = {
@@ -33,7 +34,7 @@ _KINDS = {
 
 
 def chosen_column(read: Read, preview: Preview, role: str) -> str | None:
-    if role == "groups" and not read("dose"):  # the field is hidden
+    if role in _WITH_DOSE and not read("dose"):  # the field is hidden
         return None
     return chosen_option(read(role), preview.head[0])
 
@@ -80,13 +81,13 @@ def _fold(summary: str, *content: TagChild, is_open: bool = False) -> Tag:
 
 
 def _role(preview: Preview, role: str) -> Tag:
-    return select(role, LABELS[role], preview.head[0], preview.roles[role], "None")
+    return select(role, LABELS[role], preview.head[0], preview.roles.get(role), "None")
 
 
 def _rows_ui(preview: Preview) -> Tag:
     """Open from the start where a guess changes which patients count."""
     columns, guess = preview.head[0], preview.roles["id"]
-    ids = _UNSAID | {NO_ID: "None: repeats are no mistake"} | _by_position(columns)
+    ids = _UNSAID | {NO_ID: NO_ID_LABEL} | _by_position(columns)
     chosen = str(columns.index(guess)) if guess else ""
     guessed = [*preview.where, *[None] * len(FILTERS)]
     filters = [
@@ -112,6 +113,7 @@ def _rows_ui(preview: Preview) -> Tag:
     return _fold(
         ROWS,
         _fields(patient, _role(preview, "frequency"), filters),
+        ui.input_checkbox("one_trial", LABELS["one_trial"]),
         is_open=bool(preview.where or preview.roles["frequency"]),
     )
 
@@ -159,6 +161,7 @@ def _treatment_ui(preview: Preview) -> TagList:
         _fields(
             ui.input_text("equivalents", LABELS["equivalents"], placeholder=factors),
             ui.input_select("common_scale", LABELS["common_scale"], scales),
+            _role(preview, "split_by"),
         ),
         ui.input_checkbox("pool_drugs", LABELS["pool_drugs"]),
         is_open=len(preview.levels.get(preview.roles["treatment"] or "", ())) > 2,
@@ -197,18 +200,24 @@ def _covariate_ui(preview: Preview, position: int, name: str) -> Tag:
             "!input.dose", ui.input_checkbox(f"modifiers{position}", LABELS["modifiers"])
         ),
     )
-    is_free = [f"input.{role} !== '{position}'" for role in ROLES if role != "groups"]
+    is_free = [
+        f"({'!input.dose || ' if role in _WITH_DOSE else ''}input.{role} !== '{position}')"
+        for role in ROLES
+    ]
     return ui.panel_conditional(
-        " && ".join([*is_free, f"(!input.dose || input.groups !== '{position}')"]),
-        ui.input_select(kind, label, _KINDS, selected=preview.covariates.get(name, "")),
-        ui.panel_conditional(
-            f"['category', 'ordinal', 'moderator'].includes(input.{kind})",
-            tags.p(listed, class_="note"),
+        " && ".join(is_free),
+        tags.div(
+            ui.input_select(kind, label, _KINDS, selected=preview.covariates.get(name, "")),
+            ui.panel_conditional(
+                f"['category', 'ordinal', 'moderator'].includes(input.{kind})",
+                tags.p(listed, class_="note"),
+            ),
+            ui.panel_conditional(
+                f"!input.{kind}",
+                tags.p(words.opening(preview.doubtful.get(name, "")), class_="note"),
+            ),
+            ui.panel_conditional(f"input.{kind}", options),
         ),
-        ui.panel_conditional(
-            f"!input.{kind}", tags.p(words.opening(preview.doubtful.get(name, "")), class_="note")
-        ),
-        ui.panel_conditional(f"input.{kind}", options),
     )
 
 

@@ -4,8 +4,13 @@ import re
 
 from htmltools import Tag, TagChild, tags
 
-ROWS, OUTCOME, DOSES = "Patients and rows", "More about the outcome", "More about the doses"
+ROWS, OUTCOME, DOSES = (
+    "Patients and rows",
+    "More about the outcome",
+    "More about the trials and doses",
+)
 OPTIONS = "Options"
+NO_ID_LABEL = "Repeats are no mistake"
 
 LABELS = {
     "id": "Patient id",
@@ -21,6 +26,8 @@ LABELS = {
     "reference": "Control arm",
     "dose": "Dose, for dose-response",
     "groups": "Trial",
+    "split_by": "Tell trials of one name apart by",
+    "one_trial": "All were randomised in one trial",
     "equivalents": "Dose equivalents",
     "common_scale": "The drugs' doses are",
     "pool_drugs": "One curve for all the drugs",
@@ -33,9 +40,9 @@ LABELS = {
 
 _COVARIATE = f"the covariate's {OPTIONS}"
 _FOLDS = {
-    ROWS: ("id", "where", "frequency"),
+    ROWS: ("id", "where", "frequency", "one_trial"),
     OUTCOME: ("percent", "blank", "binary"),
-    DOSES: ("equivalents", "common_scale", "pool_drugs"),
+    DOSES: ("split_by", "equivalents", "common_scale", "pool_drugs"),
     _COVARIATE: ("missing", "transform", "baseline", "modifiers"),
 }
 _TABLES = {"[groups]": "groups", "[dose]": "dose", "[treatment]": "treatment"}
@@ -52,11 +59,18 @@ def stop_ui(message: str, *, has_form: bool) -> Tag:
     return tags.div(_problem(heading, has_form), listed, class_="banner danger stop", role="alert")
 
 
-def _problem(text: str, has_form: bool) -> list[TagChild]:
+def with_code(text: str) -> list[TagChild]:
+    """A message, with what it has in backticks set as code."""
     parts = re.split(r"`([^`]+)`", text)
-    shown = [tags.code(part) if i % 2 else part for i, part in enumerate(parts)]
+    return [tags.code(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def _problem(text: str, has_form: bool) -> list[TagChild]:
     fields = fields_for(text) if has_form else []
-    return [*shown, tags.strong(f"On this page: {'; '.join(fields)}.") if fields else None]
+    return [
+        *with_code(text),
+        tags.strong(f"On this page: {'; '.join(fields)}.") if fields else None,
+    ]
 
 
 def fields_for(problem: str) -> list[str]:
@@ -76,5 +90,6 @@ def fields_for(problem: str) -> list[str]:
             folds = [fold for fold, held in _FOLDS.items() if key in held]
             if key == "blank" and "[covariates]" in problem:
                 folds = [_COVARIATE]
-            fields.append(", under ".join([f"“{LABELS[key]}”", *folds]))
+            choice = f" set to “{NO_ID_LABEL}”" if line == "id = false" else ""
+            fields.append(", under ".join([f"“{LABELS[key]}”{choice}", *folds]))
     return list(dict.fromkeys(fields))

@@ -17,7 +17,7 @@ from ..model.fit_file import load_fit
 from ..views.page import OpenPage
 from .assignment import assignment_ui
 from .describing import describe_study, editor_ui
-from .fields import stop_ui
+from .fields import stop_ui, with_code
 from .inputs import PRIVATE, upload_ui
 from .jobs import Job, job_buttons
 from .preview import Preview
@@ -79,7 +79,9 @@ def _understood_ui(lines: Sequence[str]) -> Tag:
     return tags.div(
         tags.h3("What was understood"),
         [
-            tags.ul([tags.li(line.strip()) for line in run]) if are_arms else [*map(tags.p, run)]
+            tags.ul([tags.li(line.strip()) for line in run])
+            if are_arms
+            else [tags.p(with_code(line)) for line in run]
             for are_arms, run in groupby(lines, lambda line: line.startswith(" "))
         ],
         class_="understood",

@@ -26,6 +26,7 @@ def study_text(read: Read, preview: Preview) -> str:
     study: dict[str, Any] = {
         "title": read("title"),
         "id": False if read("id") == NO_ID else column["id"],
+        "one_trial": bool(read("one_trial")) or None,
         "where": _where(read, preview) or None,
         "outcome": _outcome(read, preview, column),
         "covariates": {name: _covariate(read, preview, n) for name, n in chosen.items()},
@@ -33,7 +34,8 @@ def study_text(read: Read, preview: Preview) -> str:
     if column["treatment"]:
         study["treatment"] = _treatment(read, preview, column)
     if column["dose"]:
-        study["groups"] = {"column": column["groups"]} if column["groups"] else None
+        if column["groups"]:
+            study["groups"] = {"column": column["groups"], "split_by": column["split_by"]}
         study["dose"] = {
             "column": column["dose"],
             "unit": read("unit").strip() or None,

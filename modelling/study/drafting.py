@@ -1,13 +1,11 @@
 """Drafting a commented study file from a table."""
 
-import re
 from pathlib import PurePath
 
-import tomli_w
-
 from .guessing import Draft, guess_roles
-from .guessing_covariates import blank_for
+from .guessing_covariates import IS_FOLLOW_UP, blank_for
 from .names import quoted
+from .problems import setting
 from .table import Table
 
 _COVARIATES = """
@@ -54,6 +52,8 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
     if draft.may_be_ticked:
         no = blank_for(draft.event or "")
         lines.append(_noted(f'# blank = "{no}"', "if an empty cell means no event"))
+    if IS_FOLLOW_UP in draft.doubtful.values():
+        lines.append(_noted('# kind = "binary"', "to ignore differences in follow-up"))
     label = table.labels.get(draft.outcome or "")
     lines.append(_entry("label", label, 'a short phrase, such as "Death within 30 days"'))
     lines.append(
@@ -75,7 +75,8 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
 
     lines += _covariates(draft)
     lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
-    return "\n".join(lines) + "\n", tuple(draft.unsure)
+    text = "\n".join(lines).replace("\x7f", r"\u007f")  # TOML forbids a bare DEL
+    return text + "\n", tuple(draft.unsure)
 
 
 def _rows(draft: Draft) -> list[str]:
@@ -84,15 +85,15 @@ def _rows(draft: Draft) -> list[str]:
     if draft.id:
         lines.append(_entry("id", draft.id, "names each patient"))
     if draft.doubtful_id:
-        lines.append(_noted(f"# id = {_string(draft.doubtful_id)}", "if a repeat is one patient"))
+        lines.append(_noted(f"# {setting('id', draft.doubtful_id)}", "if a repeat is one patient"))
         lines.append(_noted("# id = false", "if the repeats are different patients"))
     if draft.where:
-        lines.append(_noted(f"where = {_inline(draft.where)}", "only these rows are read"))
+        lines.append(_noted(setting("where", draft.where), "only these rows are read"))
     if draft.visits:
         chosen = draft.where | {name: draft.levels[name][-1] for name in draft.visits}
         choices = "; ".join(_choices(draft, name) for name in draft.visits)
         instead = "in place of the line above; " if draft.where else ""
-        lines.append(_noted(f"# where = {_inline(chosen)}", f"{instead}{choices}"))
+        lines.append(_noted(f"# {setting('where', chosen)}", f"{instead}{choices}"))
     return lines
 
 
@@ -100,8 +101,8 @@ def _covariates(draft: Draft) -> list[str]:
     """A line for every column that has no other role: on if plainly baseline, or else with why not."""
     taken, left = [], []
     for name, each in draft.candidates.items():
-        plain = f"{_key(name)} = {_inline({'kind': each.kind})}"
-        advised = f"# {_key(name)} = {_inline({'kind': each.kind} | each.keys)}"
+        plain = setting(name, {"kind": each.kind})
+        advised = f"# {setting(name, {'kind': each.kind} | each.keys)}"
         if each.doubt:
             left.append(_noted(advised, "; ".join(filter(None, (each.doubt, each.advice)))))
             continue
@@ -111,26 +112,9 @@ def _covariates(draft: Draft) -> list[str]:
     return [_COVARIATES, *taken, *([_LEFT_OUT, *left] if left else [])]
 
 
-def _inline(value: object) -> str:
-    """A value as TOML, on one line."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key(key)} = {_inline(x)}' for key, x in value.items())} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return _string(value) if isinstance(value, str) else str(value)
-
-
-def _string(text: str) -> str:
-    return tomli_w.dumps({"k": text}).removeprefix("k = ").rstrip("\n")
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _string(name)
-
-
 def _entry(key: str, value: str | None, note: str = "") -> str:
     """A line of TOML, commented out where there is no value."""
-    return _noted(f'# {key} = ""' if value is None else f"{key} = {_string(value)}", note)
+    return _noted(f'# {key} = ""' if value is None else setting(key, value), note)
 
 
 def _noted(line: str, note: str) -> str:

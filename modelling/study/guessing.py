@@ -41,7 +41,7 @@ class Draft:
     groups: str | None = None
     id: str | None = None
     doubtful_id: str | None = None
-    """An id of which a few repeat, perhaps by a slip of typing."""
+    """An id whose repeats the user must explain."""
     where: dict[str, str] = field(default_factory=dict)
     visits: tuple[str, ...] = ()
     """Columns that tell one patient's rows apart, for the user to choose rows by."""
@@ -113,6 +113,7 @@ class _Guesser:
             columns,
             outcome,
             treatment,
+            groups,
             has_dose=bool(dose),
             has_total=bool(total),
             has_counts=bool(total or frequency),
@@ -244,6 +245,8 @@ class _Guesser:
         if 0.98 * rows < combinations(patient, *filter(None, [groups])) < rows:
             draft.doubtful_id = patient.name
             self.ask(f"A few values of {patient.name!r} repeat. Are those the same patients?")
+        elif draft.visits and outcome and patient.determines(outcome):
+            draft.doubtful_id = patient.name  # naming it would merge the visits unasked
         else:
             draft.id = patient.name
 

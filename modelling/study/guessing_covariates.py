@@ -16,6 +16,7 @@ type Kind = Literal["smooth", "linear", "category"]
 
 _FEW_LEVELS = 12
 _EVENTS_FOR_SMOOTHS = 200
+IS_FOLLOW_UP = "may be the length of follow-up, which is part of the outcome"
 _UNDATED = "nothing shows that it was known before randomisation"
 
 
@@ -36,6 +37,7 @@ def guess_covariates(
     profiles: Collection[Profile],
     outcome: Profile | None,
     treatment: Profile | None,
+    groups: Profile | None,
     *,
     has_dose: bool,
     has_total: bool,
@@ -45,7 +47,7 @@ def guess_covariates(
     """A candidate for each column. `has_counts` says that a row stands for several patients."""
     is_large = outcome is not None and _rarer_count(outcome) >= _EVENTS_FOR_SMOOTHS
     smooth = is_large and not has_dose and not has_counts
-    has_trials = any(_is_trial(profile) and profile.count > 1 for profile in profiles)
+    trials = groups or next((p for p in profiles if _is_trial(p) and p.count > 1), None)
     found: dict[str, Candidate] = {}
     taken: list[Profile] = []
     # The finest first, and words before codes, so that of two twins the better is taken.
@@ -53,17 +55,20 @@ def guess_covariates(
         kind: Kind = "smooth" if smooth and profile.count >= 20 else "linear"
         if profile.numbers is None or _is_place(profile):
             kind = "category"
+        if profile is trials:
+            advice = "turn this on to compare arms within each"
+            found[profile.name] = Candidate(kind, "names trials", {"baseline": True}, advice)
+            continue
         doubt = (
             ("tells which rows are meant" if profile.name in filters else "")
-            or ("names the trial again" if has_dose and _is_trial(profile) else "")
+            or ("names the trial again" if trials and _is_trial(profile) else "")
             or _unusable(profile)
             or _twin(profile, [*filter(None, [treatment]), *taken], has_counts)
             or _doubt_by_name(profile, has_total)
             or _doubt_by_shape(profile, kind)
         )
-        if doubt in ("", _UNDATED) and not has_counts and not _is_trial(profile):
-            arm = None if has_dose or has_trials else treatment
-            doubt = _doubt_by_values(profile, kind, outcome, arm) or doubt
+        if doubt in ("", _UNDATED) and not has_counts:
+            doubt = _doubt_by_values(profile, kind, outcome, treatment, trials) or doubt
         if not doubt:
             taken.append(profile)
         found[profile.name] = _advised(profile, Candidate(kind, doubt))
@@ -106,7 +111,7 @@ def _twin(profile: Profile, sources: list[Profile], has_counts: bool) -> str:
             in_order = profile.codes[known[np.argsort(source.numbers[known])]]
             bands = np.unique(in_order, return_counts=True)[1]
             is_telling = 1 < len(bands) < len(known) / 3 and bands.max() <= len(known) - 5
-            is_twin = is_telling and np.count_nonzero(np.diff(in_order)) < len(bands)
+            is_twin = bool(is_telling and np.count_nonzero(np.diff(in_order)) < len(bands))
         else:
             is_twin = len(source.codes) >= 5 * source.count and source.determines(profile)
         if is_twin:
@@ -121,12 +126,12 @@ def _is_baseline(profile: Profile) -> bool:
 
 
 def _doubt_by_name(profile: Profile, has_total: bool) -> str:
-    if has_total and not _is_trial(profile) and profile.numbers is not None:
+    if has_total and profile.numbers is not None:
         return "describes an arm, not a patient"
     if _is_baseline(profile):
         return ""
     if profile.is_called(words.Name(words.FOLLOW_UP, r"first|to|in|event|follow|up|fu")):
-        return "may be the length of follow-up, which is part of the outcome"
+        return IS_FOLLOW_UP
     if profile.mentions("|".join((*words.OUTCOME, words.LATER, words.SINCE))):
         return "may have been measured after randomisation"
     if profile.says(words.DOSE.core) or profile.mentions("dose"):
@@ -137,7 +142,7 @@ def _doubt_by_name(profile: Profile, has_total: bool) -> str:
 
 
 def _doubt_by_shape(profile: Profile, kind: Kind) -> str:
-    if kind == "category" and profile.count > _FEW_LEVELS and not _is_trial(profile):
+    if kind == "category" and profile.count > _FEW_LEVELS:
         return "has many levels"
     if profile.is_ticked:
         return "holds only a yes or nothing"
@@ -146,14 +151,19 @@ def _doubt_by_shape(profile: Profile, kind: Kind) -> str:
 
 
 def _doubt_by_values(
-    profile: Profile, kind: Kind, outcome: Profile | None, treatment: Profile | None
+    profile: Profile,
+    kind: Kind,
+    outcome: Profile | None,
+    treatment: Profile | None,
+    trials: Profile | None,
 ) -> str:
     """What `fit` would hold against it."""
     is_numeric = kind != "category"
     values = np.where(profile.codes < 0, np.nan, profile.codes)
     if is_numeric and profile.numbers is not None:
         values = profile.numbers
-    if treatment and differs_by_arm(values, treatment.codes, is_numeric=is_numeric):
+    strata = trials.codes + 1 if trials else None
+    if treatment and differs_by_arm(values, treatment.codes, is_numeric=is_numeric, strata=strata):
         return "differs by arm more than randomisation allows"
     if outcome:
         events = np.where(outcome.codes < 0, 0 if outcome.is_ticked else np.nan, outcome.codes == 0)

@@ -139,7 +139,7 @@ def test_the_folded_fields_reach_the_study_file(visit, shared):
     expect(stopped(page)).to_contain_text("“Codes for no value”, under")
     for fold in page.locator("summary:visible").all()[:3]:
         fold.click()
-    page.get_by_label("Patient id").select_option(label="None: repeats are no mistake")
+    page.get_by_label("Patient id").select_option(label="Repeats are no mistake")
     page.get_by_label("Ignore differences in follow-up").check()
     page.locator("#fit-missing1").fill("999; -99")
     page.locator("#fit-transform1").select_option("log")
