@@ -6,13 +6,10 @@ Such a covariate gives itself away by differing between arms, or by all but deci
 In both tests `values` are numbers, or a category's codes from 0, and NaN where missing.
 """
 
-import re
-
 import numpy as np
 from scipy.special import ndtr
 
 from .chance import Tally, concordance, exact_tail, midranks
-from .names import column_key
 from .trial import Codes, Floats, Trial
 
 CHANCE = 1e-4
@@ -21,11 +18,6 @@ _CHANCE_PER_STUDY = 2e-3
 
 _SLIGHT, _BEYOND_DOUBT = 0.2, 5.5
 """A shift of under so many standard deviations counts only with a z as large as this."""
-
-_FOLLOW_UP = re.compile(
-    r"aval|((fu|follow_?up|surv[a-z]*|os|pfs|obs|event)_?)?(time|days|weeks|months)"
-    r"|(follow_?up|fu|time_to|days_to)(_(?!rand|enrol|treat)\w+)?"
-)
 
 _STRONG_AUC, _DECISIVE_AUC = 0.85, 0.93
 _STRONG_ODDS_RATIO, _DECISIVE_ODDS_RATIO = 15, 100
@@ -52,8 +44,6 @@ def baseline_problems(trial: Trial) -> list[str]:
             for events in (trial.events, *trial.further_events)
         ):
             signs.append("all but decides the outcome")
-        elif is_numeric and _is_follow_up(name, values, trial):
-            signs.append("looks like follow-up time, being shorter in those with the event")
         if signs:
             what = "it, or whether it is missing," if np.isnan(values).any() else "it"
             problems.append(
@@ -95,7 +85,7 @@ def differs_by_arm(
         chance /= 2
         if _level_differs(levels, arm, strata, patients, chance):
             return True
-    return recorded.any() and _ranks_differ(
+    return bool(recorded.any()) and _ranks_differ(
         values[recorded], arm[recorded], strata[recorded], patients[recorded], chance
     )
 
@@ -125,19 +115,6 @@ def decides_outcome(
     risks = np.r_[with_event - 1 + overall, with_event + overall] / np.tile(size, 2)
     none = np.zeros(len(size))
     return _separates(risks, np.r_[with_event, none], np.r_[none, without], either_way=False)
-
-
-def _is_follow_up(name: str, values: Floats, trial: Trial) -> bool:
-    """Whether it is named like a time, and is clearly shorter where the event cut it short.
-
-    When patients enter over years, follow-up tells the outcome no better than a baseline measure.
-    """
-    recorded = ~np.isnan(values)
-    events, others = trial.events[recorded], (trial.totals - trial.events)[recorded]
-    if not (_FOLLOW_UP.fullmatch(column_key(name)) and events.any() and others.any()):
-        return False
-    error = np.sqrt((1 / events.sum() + 1 / others.sum()) / 12)
-    return bool(0.5 - concordance(values[recorded], events, others) > max(0.1, 3 * error))
 
 
 def _randomised_arm(trial: Trial) -> Codes | None:

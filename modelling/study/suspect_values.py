@@ -12,7 +12,7 @@ from scipy.special import gammainc, stdtr
 from .names import level_key, spell
 from .trial import Floats
 
-_CODE = re.compile(r"-?(9+[5-8]?|9+\.9+|77+|88+|6666*)|-[1-8]|-?9{3,}0|-1000*|-1111*")
+_CODE = re.compile(r"-?(9+[78]?|99+[56]|9+\.9+|77+|88+|6666*)|-[1-8]|-?9{3,}0|-1000*|-1111*")
 _NINES = re.compile(r"-?99+(\.9+)?")
 _NO_VALUE = re.compile(
     r"missing|unknown|refus|declin|(do ?n.t|do not) know|no (answer|data|response)|^n/?[adk]$"
@@ -42,7 +42,7 @@ def far_values(values: Floats) -> list[float]:
     distances = np.abs(values - np.median(values))
     order = np.argsort(-distances)
     values, distances = values[order], distances[order]
-    most = min(max(3, int(_FEW * len(values))), np.count_nonzero(distances) - 5)
+    most = min(max(3, int(_FEW * len(values))), int(np.count_nonzero(distances)) - 5)
     if most < 1:
         return []
     squares = np.cumsum((distances / distances[0]) ** 2)
@@ -74,10 +74,10 @@ def _labelled(values: Floats, labels: Mapping[str, str]) -> list[float]:
     def is_apart(value: float) -> bool:
         if not plain:
             return False
-        gap = max(plain[0] - value, value - plain[-1])
+        gap, span = max(plain[0] - value, value - plain[-1]), plain[-1] - plain[0]
         is_only_sign = value < 0 <= plain[0] and len(plain) > 5
-        is_far = value != 0 and gap > max(plain[-1] - plain[0], 5)
-        return is_only_sign or is_far or (_is_code(value) and gap > 2)
+        is_far = value != 0 and gap > max(span, 5)
+        return is_only_sign or is_far or (_is_code(value) and gap > max(2, span / 8))
 
     return [v for v, label in named.items() if _NO_VALUE.search(level_key(label)) or is_apart(v)]
 
@@ -104,7 +104,7 @@ def _lowest(values: Floats) -> list[float]:
         if rest[0] >= 0:  # no other value has this sign, so a smaller gap will do
             crowds_zero = rest[-1] >= 10 * max(rest[len(rest) // 4], 1) and len(rest) >= 50
             expected = _step(rest) / (rest[0] - code)
-            if crowds_zero or (expected < 0.2 and gammainc(count, expected) < 1e-4):
+            if crowds_zero or code < -50 or (expected < 0.2 and gammainc(count, expected) < 1e-4):
                 return codes
     return []
 
@@ -130,6 +130,8 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     if code < upper + 1.5 * (upper - lower) or count < 3 * near or gap < 1.5 * _step(rest):
         return False
     is_remote = gap > rest[-1] - rest[0]
+    if len(rest) < 30 and not is_remote:  # too few to show where the rest would end
+        return False
     expected = (near + 1) * _step(rest) / max(gap, window)
     return bool(gammainc(count, expected) < (2e-3 if is_remote else 2e-5))
 
@@ -143,7 +145,7 @@ def _heaped(values: Floats) -> list[float]:
         return bool(counts[i] >= 5 * np.sort(counts[is_near])[-2])
 
     common = np.flatnonzero(counts[2:-2] >= 10) + 2
-    nines = [i for i in common if _NINES.fullmatch(spell(float(distinct[i])))]
+    nines = [int(i) for i in common if _NINES.fullmatch(spell(float(distinct[i])))]
     return [float(distinct[i]) for i in nines if is_heap(i)]
 
 
@@ -161,10 +163,12 @@ def _breaks_tail(distances: Floats, count: int, step: float) -> bool:
 
 
 def _in_another_unit(far: Floats, rest: Floats) -> bool:
-    """Whether they are ten times any other value, and beyond a lognormal tail (Grubbs's test)."""
+    """Whether they differ fivefold from any other value, and lie beyond a lognormal tail (Grubbs's test)."""
     logs = np.log(rest[rest > 0])
-    if rest.min() < 0 or len(logs) < 5 or far.min() < 10 * rest.max():
+    if rest.min() < 0 or far.min() <= 0 or len(logs) < 5:
+        return False
+    if not ((far > 5 * rest.max()) | (far < rest.min() / 5)).all():
         return False
     spread = max(logs.std(ddof=1), _step(rest) / rest.max())
-    t = (np.log(far.min()) - logs.mean()) / spread
+    t = np.abs(np.log(far) - logs.mean()).min() / spread
     return bool(len(logs) * stdtr(len(logs) - 1, -t) < 1e-4)
