@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .defaults import DOSE_INTERVAL, PATIENT_INTERVAL
+from .effects.contrasts import find_pair
 from .effects.dose_checks import dose_misfits
 from .effects.dose_landmarks import landmark_rows
 from .effects.dose_response import curve_rows
+from .effects.losses import loss_warnings
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .errors import EffectLensError
@@ -41,8 +43,9 @@ class Fit(Fitted):
 
     @property
     def warnings(self) -> list[str]:
-        """Priors that hold an answer away from the data, and doses that a curve clearly misses."""
-        return [*prior_warnings(self), *dose_misfits(self)]
+        """What may mislead: priors against the data, doses that a curve misses, lost outcomes."""
+        lost = [] if self.study.dose else loss_warnings(self, find_pair(self))
+        return [*prior_warnings(self), *dose_misfits(self), *lost]
 
     def predict(
         self,
@@ -119,12 +122,13 @@ class Fit(Fitted):
         """A page's Plotly figures by name, with any of its controls set."""
         from plotly.graph_objects import Figure
 
-        from .views.pages import panels_of
-        from .views.words import source_of
+        from .views.downloads import standing_alone
+        from .views.pages import open_page
 
+        opened = open_page(self, page, settings)
         return {
-            name: Figure(panel.figure).update_layout(panel.heading(source_of(self.study)))
-            for name, panel in panels_of(self, page, settings).items()
+            name: Figure(standing_alone(panel, opened.question(name)))
+            for name, panel in opened.panels.items()
             if panel.figure
         }
 

@@ -31,7 +31,7 @@ export function refresh(form) {
   if (form.asking) return;
   form.asking = true;
   form.setAttribute("aria-busy", "true");
-  send({ form: form.dataset.form, settings: settingsOf(form) });
+  send({ form: form.dataset.form, settings: settingsOf(form), downloads: form.downloads?.splice(0) });
 }
 
 export function followTyped(field) {
@@ -54,11 +54,10 @@ function showPanel(slot, panel) {
   }
   const plot = slot.querySelector(".plot");
   plot.setAttribute("aria-label", [...slot.querySelector(".above").children].map((line) => line.textContent).join(". "));
-  showFigure(plot, panel.figure, panel.heading);
+  showFigure(plot, panel.figure);
 }
 
 export async function receive(reply) {
-  if (reply.csv !== undefined) return saveFile(reply.name, new Blob(["\ufeff", reply.csv]));
   const form = document.querySelector(`[data-form="${reply.form}"]`);
   if (!form) return;
   const problem = form.querySelector(".problem");
@@ -69,6 +68,7 @@ export async function receive(reply) {
     if (panel) showPanel(slot, panel);
   }
   form.asking = false;
+  for (const file of reply.files ?? []) save(file);
   // The server works on the next settings while these are drawn.
   if (form.changed) refresh(form);
   if (!window.Plotly) await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
@@ -76,14 +76,14 @@ export async function receive(reply) {
   if (!form.asking) form.removeAttribute("aria-busy");
 }
 
-export async function download(button) {
-  const slot = button.closest("[data-slot]");
-  const { kind } = button.dataset;
-  const name = `${slot.closest("[data-page]").dataset.page}-${slot.dataset.slot}`;
-  if (kind === "svg" || kind === "png") {
-    return saveFile(`${name}.${kind}`, await imageOf(slot.querySelector(".plot"), kind));
-  }
-  send({ form: button.form.dataset.form, download: slot.dataset.slot, kind, name: `${name}-${kind}.csv` });
+async function save({ name, csv, figure, format }) {
+  saveFile(name, figure ? await imageOf(figure, format) : new Blob(["\ufeff", csv]));
+}
+
+// A download goes with the settings on screen, so it fails with them if they are invalid.
+export function download(button) {
+  (button.form.downloads ??= []).push([button.closest("[data-slot]").dataset.slot, button.dataset.kind]);
+  refresh(button.form);
 }
 
 export function onInput({ target }) {

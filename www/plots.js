@@ -71,8 +71,8 @@ function forget(plot) {
   window.Plotly?.purge(plot);
 }
 
-export function showFigure(plot, figure, heading) {
-  Object.assign(plot, { figure, heading, hidden: !figure });
+export function showFigure(plot, figure) {
+  Object.assign(plot, { figure, hidden: !figure });
   if (!figure) return waiting.delete(plot);
   plot.style.height = `${figure.layout.height}px`;
   waiting.set(plot, figure);
@@ -80,10 +80,8 @@ export function showFigure(plot, figure, heading) {
   width.observe(plot);
 }
 
-export async function imageOf(plot, format) {
+export async function imageOf(figure, format) {
   await loadPlotly();
-  const { data, layout } = structuredClone(plot.figure);
-  const size = { width: 800, height: plot.heading.height, scale: format === "png" ? 3 : 1 };
-  const address = await Plotly.toImage({ data, layout: { ...layout, ...plot.heading } }, { format, ...size });
-  return (await fetch(address)).blob();
+  const size = { width: 800, height: figure.layout.height, scale: format === "png" ? 3 : 1 };
+  return (await fetch(await Plotly.toImage(figure, { format, ...size }))).blob();
 }

@@ -13,8 +13,8 @@ from typing import Any
 from shiny import Inputs, Session, reactive
 
 from ..errors import EffectLensError
-from ..views import words
 from ..views.controls import read_settings
+from ..views.downloads import as_csv, standing_alone
 from ..views.page import OpenPage
 from ..views.panels import Panel
 
@@ -41,23 +41,33 @@ def safe_message(error: Exception) -> str:
     return UNEXPECTED
 
 
-def _as_message(panel: Panel, source: str) -> dict[str, Any]:
+def _as_message(panel: Panel) -> dict[str, Any]:
     offers = {"svg": panel.figure, "png": panel.figure, "table": panel.table, "draws": panel.draws}
     return panel.html() | {
         "title": panel.title,
         "figure": panel.figure,
-        "heading": panel.heading(source) if panel.figure else None,
         "downloads": [kind for kind, content in offers.items() if content],
     }
 
 
+def _as_file(page: OpenPage[Any], name: str, kind: str) -> dict[str, Any]:
+    panel, question = page.panels[name], page.question(name)
+    stem = question.file_name(panel.title or name)
+    if kind in ("svg", "png"):
+        return {"name": f"{stem}.{kind}", "format": kind, "figure": standing_alone(panel, question)}
+    return {
+        "name": f"{stem}_{kind}.csv",
+        "csv": as_csv(panel, question, kind, page.study.simulated),
+    }
+
+
 def _answer(page: OpenPage[Any], request: Mapping[str, Any]) -> dict[str, Any]:
-    if "download" in request:
-        panel = page.panels[request["download"]]
-        return {"csv": panel.csv(request["kind"], page.study.simulated), "name": request["name"]}
+    """Files are made from the settings that came with them, and so never from earlier ones."""
     changed = page.update(read_settings(page.controls, request["settings"]))
-    source = words.source_of(page.study)
-    return {"panels": {name: _as_message(panel, source) for name, panel in changed.items()}}
+    return {
+        "panels": {name: _as_message(panel) for name, panel in changed.items()},
+        "files": [_as_file(page, name, kind) for name, kind in request.get("downloads", ())],
+    }
 
 
 class Background:
@@ -83,15 +93,15 @@ class Background:
 
 def live_server(input: Inputs, session: Session, pages: Mapping[str, OpenPage[Any]]) -> None:
     """Answer each form in `pages`, by its key. A visitor has one request under way at a time."""
-    waiting: dict[tuple[str, bool], Mapping[str, Any]] = {}
+    waiting: dict[str, Mapping[str, Any]] = {}
     background, turn = Background(session), asyncio.Lock()
 
     async def answer_next() -> None:
         async with turn:
-            key, _ = first = next(iter(waiting))
-            request = waiting.pop(first)
+            key = next(iter(waiting))
+            request = waiting.pop(key)
             try:
-                is_quick = pages[key].seconds < _QUICK_SECONDS and "download" not in request
+                is_quick = pages[key].seconds < _QUICK_SECONDS and not request.get("downloads")
                 lane, loop = _quick_lane if is_quick else None, asyncio.get_running_loop()
                 reply = await loop.run_in_executor(lane, _answer, pages[key], request)
             except Exception as error:
@@ -103,7 +113,6 @@ def live_server(input: Inputs, session: Session, pages: Mapping[str, OpenPage[An
     def _() -> None:
         request = input.request()
         if isinstance(request, dict) and str(request.get("form")) in pages:
-            place = request["form"], "download" in request
-            if place not in waiting:
+            if request["form"] not in waiting:
                 background.start(answer_next)
-            waiting[place] = request
+            waiting[request["form"]] = request

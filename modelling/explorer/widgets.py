@@ -121,6 +121,12 @@ def grid(*slots: TagChild) -> Tag:
     return tags.div(*slots, class_="grid", hidden=True)
 
 
+def drawer(title: str, hint: str, *content: TagChild) -> Tag:
+    """Further panels, one click away. Their plots are not drawn while it is shut."""
+    summary = tags.summary(tags.b(title), tags.span(hint))
+    return tags.details(summary, tags.div(*content, class_="stack"), class_="drawer")
+
+
 def chapter(title: str) -> Tag:
     return tags.h2(title, class_="chapter")
 

@@ -12,6 +12,7 @@ type Trace = dict[str, Any]
 
 INK = "#1f2d3a"
 MUTED = "#5a6875"
+AMBER = "#8a4b00"
 GRID = "#e6eaee"
 CONTRAST = "#2b7a78"
 ALERT = "#a3211b"

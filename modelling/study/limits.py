@@ -11,3 +11,10 @@ MAX_COVARIATES = 200
 
 SMALLEST_COUNT = 5
 """Nothing that is stored describes fewer patients."""
+
+# A model's size. At these limits a fit stays under 4 GB.
+MAX_SHARED_COEFFICIENTS = 2_500
+MAX_COEFFICIENTS = 6_000
+MAX_TABLE_CELLS = 50_000_000
+MAX_CURVES = 400
+"""Drugs times subgroups, each of which has its sample averages stored."""

@@ -1,7 +1,7 @@
 """What every page provides, and how only its changed parts are rebuilt."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from time import thread_time
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from ..study.spec import Study
 from .controls import Controls, Settings
 from .panels import Panels
+from .question import Question
+from .words import source_of
 
 type Part[Subject] = Callable[[Subject, Settings], Panels]
 
@@ -21,6 +23,8 @@ class Page[Subject]:
     title: str
     controls: Callable[[Subject], Controls]
     parts: Sequence[Part[Subject]]
+    question: Callable[[Subject, Settings], Question] | None = None
+    """Puts settings into words. It is given only those that a panel depends on."""
 
 
 @dataclass
@@ -51,6 +55,7 @@ class OpenPage[Subject]:
         self.seconds = inf
         """The processor time that the last update took."""
         self._read: dict[Part[Subject], dict[str, Any]] = {}
+        self._part_of: dict[str, Part[Subject]] = {}
 
     def update(self, settings: Settings) -> Panels:
         """Rebuild the parts that read a setting which has changed; give their panels."""
@@ -60,9 +65,19 @@ class OpenPage[Subject]:
             before = self._read.get(part)
             if before is None or any(settings[key] != value for key, value in before.items()):
                 watched = _Watched(settings)
-                changed |= part(self.subject, watched)
+                panels = part(self.subject, watched)
+                self._part_of |= dict.fromkeys(panels, part)
+                changed |= panels
                 read[part] = watched.read
         self.seconds = thread_time() - start
         self._read |= read
         self.panels |= changed
         return changed
+
+    def question(self, panel: str) -> Question:
+        """What this panel answers: the settings that went into it, and every warning beside it."""
+        asked = Question(source_of(self.study))
+        if self.page.question:
+            asked = self.page.question(self.subject, self._read[self._part_of[panel]])
+        warnings = dict.fromkeys((*self.panels[panel].warnings, *asked.warnings))
+        return replace(asked, warnings=tuple(warnings))

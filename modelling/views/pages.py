@@ -19,8 +19,8 @@ def pages_of(fit: Fitted) -> dict[str, Page[Fitted]]:
     return {page.name: page for page in pages}
 
 
-def panels_of(fit: Fitted, page: str, settings: Mapping[str, object]) -> Panels:
-    """`settings` may name covariates as the study does."""
+def open_page(fit: Fitted, page: str, settings: Mapping[str, object]) -> OpenPage[Fitted]:
+    """With its panels built. `settings` may name covariates as the study does."""
     pages = pages_of(fit)
     if page not in pages:
         raise EffectLensError(unknown("page", page, pages))
@@ -29,4 +29,9 @@ def panels_of(fit: Fitted, page: str, settings: Mapping[str, object]) -> Panels:
         covariate_key(key) if covariate_key(key) in opened.controls else key: value
         for key, value in settings.items()
     }
-    return opened.update(read_settings(opened.controls, named))
+    opened.update(read_settings(opened.controls, named))
+    return opened
+
+
+def panels_of(fit: Fitted, page: str, settings: Mapping[str, object]) -> Panels:
+    return open_page(fit, page, settings).panels

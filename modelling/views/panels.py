@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from textwrap import wrap
-from typing import Any
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, Template
 
-from ..figures.theme import Figure, as_text
-from ..spreadsheets import to_csv
+from ..figures.theme import Figure
 from ..study.trial import Floats
 
 type Panels = dict[str, Panel]
@@ -39,9 +37,21 @@ class Icons:
         return paths
 
 
+class Stat(NamedTuple):
+    """A large figure, under its name and over a line of detail."""
+
+    name: str
+    value: str
+    detail: str = ""
+    style: str = ""
+    """control or treated for an arm; helped, harmed or unsure for a difference."""
+
+
 @dataclass(frozen=True)
 class Panel:
     title: str = ""
+    subtitle: str = ""
+    stats: Sequence[Stat] = ()
     lead: str = ""
     """The answer, in large type."""
     warnings: Sequence[str] = ()
@@ -49,6 +59,8 @@ class Panel:
     """What a figure shows, in words: its text equivalent."""
     notes: Sequence[str] = ()
     figure: Figure | None = None
+    facts: Sequence[tuple[str, str]] = ()
+    """Short lines, each under a label."""
     table: Sequence[Sequence[str]] = ()
     """Headings first."""
     icons: Icons | None = None
@@ -58,29 +70,6 @@ class Panel:
         """What goes above the figure, and what goes below."""
         macros = template("panel.html").module
         return {part: str(getattr(macros, part)(self)) for part in ("above", "below")}
-
-    def heading(self, source: str) -> dict[str, Any]:
-        """Layout that lets the figure stand alone, under its own title and its study's."""
-        assert self.figure
-        layout, lines = self.figure["layout"], [*wrap(self.title, 70), *wrap(source, 70)]
-        room = 24 + 20 * len(lines)
-        title = {"text": "<br>".join(map(as_text, lines)), "font": {"size": 14}}
-        return {
-            "title": title | {"x": 0.02, "y": 1 - 22 / (layout["height"] + room), "yanchor": "top"},
-            "margin": layout["margin"] | {"t": layout["margin"]["t"] + room},
-            "height": layout["height"] + room,
-        }
-
-    def csv(self, kind: str, simulated: bool) -> str:
-        """Its table or its draws."""
-        rows: list[Sequence[object]] = [[c.replace("−", "-") for c in row] for row in self.table]
-        if kind == "draws" and self.draws:
-            draws = self.draws()
-            columns = (values.tolist() for values in draws.values())
-            rows = [list(draws), *zip(*columns, strict=True)]
-        if simulated:
-            rows = [[*row, "simulated" if n else "data"] for n, row in enumerate(rows)]
-        return to_csv(rows)
 
 
 @cache

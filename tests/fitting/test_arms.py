@@ -106,7 +106,7 @@ def test_few_levels_and_few_cells_give_honest_results():
     data = data.assign(two=data["marker"] > 0, one=np.where(data["age"] > 60, "low", None))
     covariates = {
         "two": {"kind": "ordinal", "levels": ["false", "true"]},
-        "one": {"kind": "ordinal", "levels": ["low"]},
+        "one": {"kind": "ordinal", "levels": ["low"], "blank": "Not recorded"},
         "stage": {"levels": [*STAGES, "unseen"]},
     }
     fit = effectlens.fit(arms_study(covariates=covariates), data, quick=True)

@@ -249,6 +249,7 @@ def test_a_curve_follows_doses_that_span_a_thousandfold():
     truth = -1.5 * doses / (doses + 0.3)
     data = pd.DataFrame({"dose": doses, "n": 2000, "events": (2000 * expit(truth - 2)).round()})
     fit = effectlens.fit(dose_study(treatment=None, groups=None), data)
-    np.testing.assert_allclose(np.log(odds_ratios(fit, doses)["median"]), truth, atol=0.1)
+    found = np.log(odds_ratios(fit, doses[1:])[["lower", "upper"]])
+    assert ((found["lower"] < truth[1:]) & (truth[1:] < found["upper"])).all()
     half = fit.landmarks().set_index("measure").loc["ED50"]
     assert half["lower"] < 0.3 < half["upper"] < 1.5

@@ -74,7 +74,7 @@ def test_the_command_and_the_pages_say_which(command, tmp_path):
     arms_data(1500).to_csv(tmp_path / "trial.csv")
     study = arms_study(data="trial.csv", priors={"treatment": {"scale": 0.03}})
     (tmp_path / "study.toml").write_text(study_to_toml(study))
-    said = "The prior “treatment” is holding the odds ratio of drug against placebo above"
+    said = "The prior “treatment” is holding the odds ratio of drug against placebo"
     status, _, message = command(
         "fit", tmp_path / "study.toml", "--quick", "--out", tmp_path / "x.nc"
     )

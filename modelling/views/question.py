@@ -1,0 +1,46 @@
+"""The question that a result answers. It travels with every plot, file and printout."""
+
+import re
+from dataclasses import dataclass
+
+_LABELS = {
+    "study": "Study",
+    "comparison": "Comparison",
+    "dose": "Dose",
+    "subgroup": "Subgroup",
+    "patient": "Patient",
+    "model": "Model",
+    "own_risk": "Own risk",
+    "interval": "Interval",
+}
+_LONGEST_NAME_PART = 40
+
+
+@dataclass(frozen=True)
+class Question:
+    """Each part is in words, and empty where the result does not depend on it."""
+
+    study: str
+    comparison: str = ""
+    """The arms, or the drugs."""
+    dose: str = ""
+    subgroup: str = ""
+    patient: str = ""
+    model: str = ""
+    own_risk: str = ""
+    interval: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """Those that apply, by their labels."""
+        return {label: getattr(self, key) for key, label in _LABELS.items() if getattr(self, key)}
+
+    def file_name(self, subject: str) -> str:
+        """Without an ending. It leaves out the patient, since names show in lists and logs."""
+        simulated = "simulated" if "simulated" in self.study.casefold() else ""
+        parts = self.study.partition(":")[0], self.comparison, self.dose, self.subgroup, subject
+        slugs = [re.sub(r"[^\w.+]+", "-", part.casefold())[:_LONGEST_NAME_PART] for part in parts]
+        if simulated not in slugs[0]:
+            slugs.insert(0, simulated)
+        return "_".join(filter(None, (slug.strip("-.") for slug in slugs)))
