@@ -60,6 +60,8 @@ class Outcome(Frozen):
     kind: Literal["binary"] | None = None
     """Written out, it says that differences in follow-up are to be ignored."""
     event: Label | None = None
+    or_columns: tuple[str, ...] = ()
+    """Further columns, coded alike: the event in any of them counts."""
     total: str | None = None
     frequency: str | None = None
     """The column of how many alike patients each row stands for."""
