@@ -8,7 +8,14 @@ import pandas as pd
 
 from .columns import ABSENT, Column, Reading
 from .names import MISSING
+from .spec import Study
 from .trial import Codes
+
+
+def used_columns(study: Study) -> list[str]:
+    """The columns that the model reads, with those that an outcome takes in."""
+    outcomes = (study.outcome, *study.further_outcomes)
+    return list(dict.fromkeys([*study.columns, *(c for o in outcomes for c in o.or_columns)]))
 
 
 def every_column(reading: Reading, but: Iterable[str | None] = ()) -> list[Column]:

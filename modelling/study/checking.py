@@ -7,7 +7,7 @@ import numpy as np
 
 from .arms import code_arms
 from .baseline import baseline_problems
-from .cells import joined, named_columns
+from .cells import joined, named_columns, used_columns
 from .columns import Levels, Mask, Reading
 from .covariates import code_covariate
 from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
@@ -30,7 +30,7 @@ from .trial import Codes, Floats, Rows, Trial
 def needed_columns(study: Study) -> list[str]:
     """The columns that a study's data must have."""
     naming = [*(study.groups.names if study.groups else ()), *([study.id] if study.id else [])]
-    return list(dict.fromkeys([*study.columns, *naming, *study.where]))
+    return list(dict.fromkeys([*used_columns(study), *naming, *study.where]))
 
 
 def build_trial(study: Study, table: Table) -> Trial:
@@ -150,6 +150,11 @@ def _check_roles(reading: Reading, study: Study) -> None:
         if column in taken:
             reading.problems.append(f"column {name!r} is both {taken[column]} and {role}")
         taken[column] = role
+    for outcome in (study.outcome, *study.further_outcomes):
+        for column_read in named_columns(reading, outcome.or_columns):
+            role = taken.get(column_read.name)
+            if role and "outcome" not in role:  # one outcome may take in another
+                column_read.complain(f"it is both {role} and part of an outcome")
     for name, count in Counter(study.dose.moderators if study.dose else ()).items():
         if count > 1:
             reading.problems.append(f"dose.moderators: {name!r} is listed twice")

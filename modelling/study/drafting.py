@@ -75,8 +75,7 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
 
     lines += _covariates(draft)
     lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
-    text = "\n".join(lines).replace("\x7f", r"\u007f")  # TOML forbids a bare DEL
-    return text + "\n", tuple(draft.unsure)
+    return "\n".join(lines) + "\n", tuple(draft.unsure)
 
 
 def _rows(draft: Draft) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from .cells import every_column, is_called, mentions, named_columns
+from .cells import every_column, is_called, mentions, named_columns, used_columns
 from .columns import Column, Mask, Reading
 from .outcomes import is_censoring_flag
 from .spec import Study
@@ -61,7 +61,7 @@ def check_follow_up(reading: Reading, study: Study, events: Floats) -> None:
             is_accepted = True
     if is_accepted:
         return
-    others = every_column(reading, but=study.columns)
+    others = every_column(reading, but=used_columns(study))
     for column in others:
         if _is_follow_up(column, happened, is_covariate=False):
             column.complain(f"it looks like follow-up that differs between patients. {_SETTLE}")

@@ -5,7 +5,15 @@ from math import prod
 
 import numpy as np
 
-from .cells import cell_codes, count_of, every_column, is_called, is_unique, named_columns
+from .cells import (
+    cell_codes,
+    count_of,
+    every_column,
+    is_called,
+    is_unique,
+    named_columns,
+    used_columns,
+)
 from .columns import Reading
 from .limits import MAX_ROWS
 from .problems import setting
@@ -53,7 +61,7 @@ def check_no_frequencies(reading: Reading, study: Study) -> None:
     columns = every_column(reading)
     codes = {column.name: cell_codes(column) for column in columns}
     classes = {name: each for name, each in codes.items() if 2 * count_of(each) <= rows}
-    roles = [name for name in study.columns if name not in study.covariates]
+    roles = [name for name in used_columns(study) if name not in study.covariates]
     needed = {column.name for column in named_columns(reading, roles)}
     for column in sorted(columns, key=lambda column: not is_called(column, _FREQUENCY)):
         others = [each for name, each in classes.items() if name != column.name]

@@ -16,6 +16,7 @@ from .cells import (
     joined,
     mentions,
     named_columns,
+    used_columns,
 )
 from .columns import ABSENT, Column, Mask, Reading
 from .names import quoted, spell
@@ -69,7 +70,7 @@ def _one_row_each(reading: Reading, study: Study) -> Reading:
         )
         return reading
     sources, disputed, clashes = {}, [], np.zeros(len(patient), bool)
-    for used in named_columns(reading, study.columns):
+    for used in named_columns(reading, used_columns(study)):
         codes = _stated(used, study, patient)
         sources[used.name] = first_known(patient, codes)
         if (differs := _differs(patient, codes)).any():
@@ -127,7 +128,8 @@ def _patients(column: Column, study: Study) -> Codes:
 def _stated(column: Column, study: Study, patient: Codes) -> Codes:
     """Its codes. A blank that has a meaning is a value too, if the patient's rows are all whole."""
     codes = cell_codes(column)
-    flags = [o.column for o in (study.outcome, *study.further_outcomes) if o.blank is not None]
+    ticked = [o for o in (study.outcome, *study.further_outcomes) if o.blank is not None]
+    flags = [name for outcome in ticked for name in (outcome.column, *outcome.or_columns)]
     if column.name not in [flag.name for flag in named_columns(column.reading, flags)]:
         return codes
     is_split = np.isin(patient, patient[_arms(column.reading, study) == ABSENT])
@@ -150,7 +152,7 @@ def _arms(reading: Reading, study: Study) -> Codes:
 def _repeated_id(reading: Reading, study: Study) -> Column | None:
     """A column that looks as if it names patients, some of them more than once."""
     arms = _arms(reading, study)
-    others = every_column(reading, but=study.columns)
+    others = every_column(reading, but=used_columns(study))
     for column in sorted(others, key=lambda column: not is_called(column, _ID)):
         distinct = len(column.distinct[1])
         least = 2 if is_called(column, _ID) else _FEWEST_PATIENTS
@@ -219,7 +221,7 @@ def _visit(column: Column, patient: Codes) -> Column | None:
 
 def _advice(column: Column, study: Study, patient: Codes) -> str:
     """The lines that settle it: `where` on the columns that tell a patient's rows apart."""
-    others = every_column(column.reading, but=(*study.columns, column.name))
+    others = every_column(column.reading, but=(*used_columns(study), column.name))
     few = [other for other in others if 1 < len(other.distinct[1]) <= 5 * _MOST_VISITS]
     key, choice, found = patient, {}, []
     for other in sorted(

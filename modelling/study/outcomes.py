@@ -31,8 +31,13 @@ def code_outcome[O: Outcome](
     if column is None:
         return outcome, events, totals
     if outcome.total is None:
-        event, events = _binary(column, outcome, required)
+        event, events = _binary(column, outcome)
+        for other in filter(None, map(reading.column, outcome.or_columns)):
+            events = _either(events, _binary(other, outcome)[1])
+        column.complain("the outcome is missing", np.isnan(events) & required)
     else:
+        if outcome.or_columns:
+            column.complain("`or_columns` needs a row per patient, since counts may overlap")
         events = _amounts(column, outcome, required)
         if outcome.event not in (None, "1"):
             column.complain("with `total` this column counts events, so `event` does not apply")
@@ -47,6 +52,8 @@ def code_outcome[O: Outcome](
                 )
             column.complain(f"more events than patients in {total.name!r}", events > totals)
     label = outcome.label or reading.table.labels.get(column.name)
+    if outcome.or_columns and not outcome.label:
+        label = " or ".join((column.name, *outcome.or_columns))
     return outcome.model_copy(update={"event": event, "label": label}), events, totals
 
 
@@ -146,7 +153,12 @@ def _default_event(column: Column, names: tuple[str, ...], *, is_flag: bool) -> 
     return event
 
 
-def _binary(column: Column, outcome: Outcome, required: bool) -> tuple[str | None, Floats]:
+def _either(first: Floats, second: Floats) -> Floats:
+    """1 if either has the event; otherwise missing if either is, and else 0."""
+    return np.where((first == 1) | (second == 1), 1.0, first + second)
+
+
+def _binary(column: Column, outcome: Outcome) -> tuple[str | None, Floats]:
     event = outcome.event
     levels = column.levels(MAX_LEVELS, filter(None, (outcome.blank, event)))
     if levels is None:
@@ -162,7 +174,6 @@ def _binary(column: Column, outcome: Outcome, required: bool) -> tuple[str | Non
             absent,
         )
         return event, np.where(absent, 0.0, 1.0)
-    column.complain("the outcome is missing", absent & required)
     if len(names) > 2:
         commonest = np.argsort(-np.bincount(levels.codes[~absent]), kind="stable")[:2]
         column.complain(

@@ -13,6 +13,7 @@ from .cells import (
     is_unique,
     joined,
     named_columns,
+    used_columns,
 )
 from .columns import ABSENT, Column, Mask, Reading
 from .limits import MAX_GROUPS
@@ -92,7 +93,7 @@ def check_repeated_arms(reading: Reading, study: Study, arms: Codes, is_control:
     if not again.any():
         return True
     numbers = named_columns(reading, numeric)
-    apart = _separating(every_column(reading, but=study.columns), trial, cell, again)
+    apart = _separating(every_column(reading, but=used_columns(study)), trial, cell, again)
     if numbers and is_unique(cell, *map(cell_codes, numbers)):
         if not any(map(_names_trials, [*numbers, *filter(None, [apart])])):
             return True
@@ -126,7 +127,7 @@ def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Float
     numeric = [name for name, covariate in study.covariates.items() if covariate.is_numeric]
     categories = named_columns(reading, study.covariates.keys() - numeric)
     adjusted = [joined(cell_codes(category)) for category in categories]
-    for column in every_column(reading, but=[c for c in study.columns if c not in numeric]):
+    for column in every_column(reading, but=[c for c in used_columns(study) if c not in numeric]):
         if not 2 <= len(column.distinct[1]) <= min(MAX_GROUPS, len(arms) / 2):
             continue
         codes = cell_codes(column)

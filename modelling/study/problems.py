@@ -19,7 +19,7 @@ def setting(key: str, value: object) -> str:
         text = "{ " + ", ".join(setting(name, each) for name, each in value.items()) + " }"
     else:
         text = json.dumps(value, ensure_ascii=False)
-    return f"{toml_key(key)} = {text}"
+    return f"{toml_key(key)} = {text}".replace("\x7f", r"\u007f")  # TOML forbids a bare DEL
 
 
 def places(word: str, numbers: Sequence[int], total: int) -> str:

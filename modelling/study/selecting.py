@@ -25,8 +25,9 @@ def selected(reading: Reading, where: Mapping[str, str | tuple[str, ...]]) -> Re
         reading.problems.append("where: no row meets all of its conditions")
     if len(reading.problems) > before:
         reading.finish()
-    rows = some_patients((~keep).sum()).replace("patient", "row")
-    reading.notes.append(f"Left out by `where`, on {quoted(where)}: {rows}.")
+    if not keep.all():
+        rows = some_patients((~keep).sum()).replace("patient", "row")
+        reading.notes.append(f"Left out by `where`, on {quoted(where)}: {rows}.")
     return reading.among(keep)
 
 

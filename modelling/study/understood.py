@@ -11,7 +11,8 @@ def understood(trial: Trial) -> list[str]:
     study, arm = trial.study, trial.rows.arm
     among = f" in {counted(len(trial.groups), 'trial')}" if study.groups else ""
     outcome = study.outcome
-    event = outcome.name if outcome.total else f"{outcome.column} = {outcome.event}"
+    columns = " or ".join((outcome.column, *outcome.or_columns))
+    event = outcome.name if outcome.total else f"{columns} = {outcome.event}"
     lines = [
         f"Read {counted(trial.totals.sum(), 'patient')}{among}. The event is {event}, "
         f"which is {'harmful' if outcome.harmful else 'wanted'}."

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
-import tomli_w
 
 from .columns import Column, Mask
 from .names import quoted, spell
+from .problems import setting
 from .spec import NOT_RECORDED, Covariate
 from .suspect_values import far_values, missing_codes
 from .trial import Floats
@@ -78,4 +78,4 @@ def _missing_line(covariate: Covariate, values: Iterable[float]) -> str:
 
 def _as_toml(label: str) -> str:
     is_number = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", label)
-    return label if is_number else tomli_w.dumps({"x": label}).removeprefix("x = ").strip()
+    return label if is_number else setting("x", label).removeprefix("x = ")

@@ -281,3 +281,32 @@ def test_sound_files_pass(shared, name):
 
 def test_simulated_sound_trials_are_rarely_stopped():
     assert len(false_alarms(150)) <= 1
+
+
+def test_an_event_in_any_of_the_columns_counts():
+    cases = [(a, b) for a in (0, 1, None) for b in (0, 1, None)]
+    data = pd.DataFrame(cases * 10, columns=["stroke", "bleed"]).assign(arm=[*"AB"] * 45)
+    study = arms("stroke", outcome={"or_columns": ["bleed"]}, id=False)
+    study["treatment"]["reference"] = "A"
+    trial = read(study, data)
+    assert counts(trial) == [[25, 25], [30, 30]]
+    assert trial.excluded == {"A": 15, "B": 15}
+    assert trial.study.outcome.name == "stroke or bleed"
+    for wrong, frame, message in (
+        (study, data.drop(columns="bleed"), "column 'bleed'"),
+        (study | {"covariates": {"bleed": {}}}, data, "both a covariate and part of an outcome"),
+        (arms("stroke", outcome={"or_columns": ["bleed"], "total": "n"}), data, "row per patient"),
+    ):
+        with pytest.raises(EffectLensError, match=message):
+            read(wrong, frame)
+
+
+def test_ist_bleeds_of_both_kinds(shared):
+    study = arms("TRAN14", "RXASP", {"or_columns": ["H14"]})
+    study["treatment"]["reference"] = "N"
+    assert counts(read(study, shared("data/ist.csv")))[0] == [129, 192]
+
+
+def test_where_is_noted_only_if_it_leaves_rows_out():
+    data = pd.DataFrame({"arm": ["placebo", "drug"] * 20, "y": [0, 0, 1, 1] * 10, "itt": "Y"})
+    assert read(arms("y", where={"itt": "Y"}), data).notes == ()
