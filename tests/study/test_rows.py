@@ -309,4 +309,4 @@ def test_ist_bleeds_of_both_kinds(shared):
 
 def test_where_is_noted_only_if_it_leaves_rows_out():
     data = pd.DataFrame({"arm": ["placebo", "drug"] * 20, "y": [0, 0, 1, 1] * 10, "itt": "Y"})
-    assert read(arms("y", where={"itt": "Y"}), data).notes == ()
+    assert read(arms("y", where={"itt": "Y"}), data).notes == read(arms("y"), data).notes
