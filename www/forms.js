@@ -86,12 +86,23 @@ export function download(button) {
   refresh(button.form);
 }
 
+// An own risk is one patient's, under one control arm.
+export function clearOwnRisk(form) {
+  const own = form.querySelector("[name=control_risk]");
+  if (!own?.value) return;
+  own.value = "";
+  own.closest(".field").querySelector("[type=range]").value = 0;
+  form.querySelector(".cleared").textContent = "Your own risk was cleared, since the patient or the control arm changed.";
+}
+
 export function onInput({ target }) {
   if (!target.form?.dataset.form) return;
   const field = target.type === "range" ? target.closest(".field").querySelector("[type=number]") : target;
   if (!field.name) return;
   if (field !== target) field.value = target.value;
   followTyped(field);
+  if (field.name.startsWith("patient.") || field.name === "control") clearOwnRisk(target.form);
+  if (field.name === "control_risk") target.form.querySelector(".cleared").textContent = "";
   const examples = target.form.querySelector("#example");
   if (examples && field.name.startsWith("patient.")) examples.selectedIndex = examples.length - 1;
   refresh(target.form);

@@ -1,6 +1,6 @@
 // Example patients, and those kept for comparison. They live in this page only.
 
-import { applySettings, refresh, settingsOf } from "./forms.js";
+import { applySettings, clearOwnRisk, refresh, settingsOf } from "./forms.js";
 
 export function setKept(form, kept) {
   const list = form.querySelector(".kept");
@@ -25,19 +25,42 @@ export function setKept(form, kept) {
   refresh(form);
 }
 
-const examplesOf = (form) => [...(form.querySelector("#example")?.options ?? [])].slice(0, -1);
+const ASKED = /^(patient\..*|treated|control|model|control_risk|interval)$/s;
+const askedOf = (form) => Object.fromEntries(Object.entries(settingsOf(form)).filter(([key]) => ASKED.test(key)));
 
 export function keepPatient({ form }) {
-  let name = examplesOf(form).find((option) => option.selected)?.text;
-  for (let number = 1; !name; number++) if (!form.kept?.[`Patient ${number}`]) name = `Patient ${number}`;
-  setKept(form, { ...form.kept, [name]: settingsOf(form, "patient.") });
+  const asked = askedOf(form);
+  const invalid = [...form.querySelectorAll("[name]:invalid")].some((field) => ASKED.test(field.name));
+  const refused = invalid || asked.treated === asked.control;
+  form.querySelector(".keeping").textContent = refused ? "Mend the value in error, then keep this patient." : "";
+  if (refused) return;
+  const typed = form.querySelector("#kept-name");
+  const chosen = form.querySelector("#example")?.selectedOptions[0];
+  const wanted = typed.value.trim() || (chosen?.matches("[data-example]") ? chosen.text : "");
+  const isTaken = (name) => Object.hasOwn(form.kept ?? {}, name);
+  let name = wanted;
+  for (let n = wanted ? 2 : 1; !name || isTaken(name); n++) name = wanted ? `${wanted} (${n})` : `Patient ${n}`;
+  typed.value = "";
+  setKept(form, { ...form.kept, [name]: asked });
 }
 
 export function keepExamples({ form }) {
-  const examples = examplesOf(form).map((option) => [option.text, JSON.parse(option.dataset.settings)]);
+  const shared = { ...askedOf(form), control_risk: null };
+  const examples = [...form.querySelectorAll("[data-example]")]
+    .filter((option) => !Object.hasOwn(form.kept ?? {}, option.text))
+    .map((option) => [option.text, { ...shared, ...JSON.parse(option.dataset.settings) }]);
   setKept(form, { ...form.kept, ...Object.fromEntries(examples) });
 }
 
 export function chooseExample(select) {
-  applySettings(select.form, JSON.parse(select.selectedOptions[0].dataset.settings));
+  const settings = JSON.parse(select.selectedOptions[0].dataset.settings);
+  if (Object.keys(settings).length) clearOwnRisk(select.form);
+  applySettings(select.form, settings);
 }
+
+document.addEventListener("click", ({ target }) => {
+  if (target.dataset.action !== "swap") return;
+  const { treated, control } = settingsOf(target.form);
+  clearOwnRisk(target.form);
+  applySettings(target.form, { treated: control, control: treated });
+});

@@ -8,54 +8,83 @@ from ..model.fitted import Fitted
 from ..views.comparison import SCALES
 from ..views.controls import MAX_KEPT, Controls
 from ..views.covariates import covariate_key, example_settings
-from .widgets import button, chapter, fields, folded, grid, sidebar, slot, tail_fields
+from .widgets import button, drawer, fields, folded, grid, sidebar, slot, tail_fields, toolbar
 
 
-def _examples(fit: Fitted) -> Tag | None:
-    options = [
-        tags.option(name, data_settings=json.dumps(settings))
-        for name, settings in example_settings(fit).items()
-    ]
-    if not options:
+def _examples(fit: Fitted, controls: Controls) -> Tag | None:
+    if not fit.study.covariates:
         return None
-    own = tags.option("Your own patient", data_settings="{}")
-    select = tags.select(*options, own, id="example")
+    typical = {key: controls[key].default for key in map(covariate_key, fit.study.covariates)}
+    examples = (
+        tags.option(name, data_settings=json.dumps(settings), data_example=True)
+        for name, settings in example_settings(fit).items()
+    )
+    select = tags.select(
+        tags.option("A typical patient", data_settings=json.dumps(typical)),
+        *examples,
+        tags.option("Your own patient", data_settings="{}"),
+        id="example",
+    )
     return tags.div(tags.label("Start from", for_="example"), select, class_="field choice")
+
+
+def _keeping(fit: Fitted) -> list[Tag | None]:
+    name = tags.input(id="kept-name", type="text", maxlength="40", placeholder="Such as Bed 4")
+    return [
+        tags.div(tags.label("Name", for_="kept-name"), name, class_="field text"),
+        button("Keep this patient", "keep", data_most=str(MAX_KEPT)),
+        button("Keep the examples", "keep-examples") if fit.study.patients else None,
+        tags.p(class_="keeping", role="status"),
+        tags.ul(class_="kept", aria_label="Kept patients"),
+    ]
 
 
 def patient_ui(fit: Fitted, controls: Controls) -> TagList:
     weights = [key for key in controls if key.startswith("weight_")]
-    keeping = [
-        button("Keep this patient", "keep", data_most=str(MAX_KEPT)),
-        button("Keep the examples", "keep-examples") if fit.study.patients else None,
-        tags.ul(class_="kept", aria_label="Kept patients"),
-    ]
     return TagList(
         tags.div(
-            slot("described", style="print-only"), slot("answer", style="answer"), class_="top"
+            slot("asked", style="print-only"),
+            slot("answer", toolbar(button("⇄ Swap arms", "swap")), style="answer"),
+            class_="top",
         ),
         sidebar(
             "The patient",
-            _examples(fit),
+            _examples(fit, controls),
             fields(controls, *map(covariate_key, fit.study.covariates)),
             folded(
+                "Your own risk",
+                tags.p(
+                    "If you know this patient's risk better than the trial does, its odds ratio is applied to yours.",
+                    class_="note",
+                ),
+                fields(controls, "control_risk"),
+            ),
+            tags.p(class_="cleared", role="status"),
+            folded(
                 "Arms, model and interval",
-                fields(controls, "treated", "control", "model", "control_risk", "interval"),
+                fields(controls, "treated", "control", "model", "interval"),
             ),
         ),
         tags.div(
-            grid(slot("icons", style="printed"), slot("context", style="printed")),
-            slot("outcomes", style="printed"),
-            slot("net", fields(controls, *weights)),
-            chapter("How sure is that?"),
-            grid(
-                slot("risks", tail_fields(controls, "risk")),
-                *(slot(measure, tail_fields(controls, measure)) for measure in SCALES),
+            slot("outcomes", fields(controls, *weights), style="printed"),
+            slot("context", style="printed"),
+            drawer(
+                "How sure is that?",
+                "Risks, ARR, RR and OR, with the chance of passing any threshold",
+                grid(
+                    slot("risks", tail_fields(controls, "risk")),
+                    *(slot(measure, tail_fields(controls, measure)) for measure in SCALES),
+                ),
+                slot("net"),
+                slot("question", fields(controls, "question")),
+                slot("estimates"),
             ),
-            slot("estimates", style="printed"),
-            slot("question", fields(controls, "question")),
-            slot("what_if", fields(controls, "what_if")),
-            slot("kept", keeping),
+            drawer(
+                "Other patients",
+                "Keep patients side by side, or vary one thing",
+                slot("kept", _keeping(fit)),
+                slot("what_if", fields(controls, "what_if")),
+            ),
             class_="rest",
         ),
     )

@@ -35,6 +35,7 @@ def _slider(key: str, control: Number, name: str) -> Tag:
                 max=_number(control.high),
                 step="any",
                 placeholder=control.blank,
+                required=not control.blank,
             ),
             tags.span(control.unit, class_="unit") if control.unit else None,
             class_="typed",
@@ -96,6 +97,11 @@ def tail_fields(controls: Mapping[str, Control], key: str) -> Tag:
 
 def button(label: str, action: str, **attributes: str) -> Tag:
     return tags.button(label, type="button", data_action=action, **attributes)
+
+
+def toolbar(*buttons: TagChild) -> Tag:
+    """What can be done with an answer."""
+    return tags.div(*buttons, button("Print", "print"), class_="toolbar")
 
 
 def slot(name: str, *controls: TagChild, style: str = "") -> Tag:

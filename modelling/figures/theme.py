@@ -73,6 +73,8 @@ def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
         "gridcolor": GRID,
         "zeroline": False,
         "fixedrange": True,
+        "exponentformat": "power",
+        "minexponent": 5,
         "minorloglabels": "complete",
         **options,
     }

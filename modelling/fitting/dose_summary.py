@@ -134,7 +134,7 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
     undosed = replace(trial, rows=replace(trial.rows, doses=no_dose, trial_arm=no_arm))
     # Patients in one cell share their odds ratios.
     columns = [trial.rows.covariates[name] for name in moderators]
-    columns += [1.0 * trial.rows.group] if draws.has_trial_curves else []
+    columns += [trial.rows.group.astype(float)] if draws.has_trial_curves else []
     cells, examples = distinct(len(trial.rows), columns)
     for cell, example in enumerate(examples):
         members, _ = collapse(posterior.model, undosed.take(cells == cell))

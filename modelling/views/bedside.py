@@ -3,25 +3,31 @@
 from collections.abc import Iterator
 
 from ..effects.contrasts import Measures
-from ..effects.estimates import estimate
+from ..effects.estimates import estimate, quantiles
 from ..effects.resemblance import outside_trial, rare_combination
 from ..model.disclosure import SMALLEST_COUNT
 from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, INTERACTION, effect_varies
 from ..model.summaries import Estimate
-from ..study.trial import Rows
+from ..study.spec import Outcome
+from ..study.trial import Floats, Rows
 from . import words
 from .comparison import Comparison, model_phrases
 from .controls import Settings
-from .panels import Icons, Panel, Panels
+from .panels import Icons, Panel, Panels, Stat
 
 _CROWD = 1000
 
 
-def frequencies(draws: Measures) -> tuple[int, int]:
-    """Expected events per thousand, on control and treated; their difference is the mean ARR."""
-    control = round(_CROWD * float(draws["risk_control"].mean()))
-    return control, min(max(control - round(_CROWD * float(draws["ARR"].mean())), 0), _CROWD)
+def frequencies(control: Floats, treated: Floats) -> tuple[int, int]:
+    """Events per thousand from draws of two risks: the control's median, and that less the ARR's.
+
+    So the counts, their difference and the number needed to treat all agree.
+    """
+    count, fewer = (
+        round(_CROWD * float(quantiles(x, 0.5)[0])) for x in (control, control - treated)
+    )
+    return count, min(max(count - fewer, 0), _CROWD)
 
 
 def change(fewer: float) -> str:
@@ -30,58 +36,84 @@ def change(fewer: float) -> str:
     return f"{abs(count)} {'fewer' if count > 0 else 'more'}" if count else "no change"
 
 
+def likely_range(arr: Estimate) -> str:
+    """Its interval per thousand, from the end nearer to no effect."""
+    start, end = map(change, sorted((arr.lower, arr.upper), reverse=arr.median < 0))
+    if start == end:
+        return start
+    return f"{start.removesuffix(end[end.index(' ') :])} to {end}"
+
+
 def change_with_interval(arr: Estimate, interval: float) -> str:
-    nearer, further = sorted((arr.lower, arr.upper), reverse=arr.mean < 0)
-    centre = change(arr.mean).replace("no change", "about the same")
-    start, end = change(nearer), change(further)
-    start = start.removesuffix(end[end.index(" ") :]) if start != "no change" else start
-    return f"{centre} ({words.interval_name(interval)}: {start} to {end})"
+    centre = change(arr.median).replace("no change", "about the same")
+    return f"{centre} ({words.interval_name(interval)}: {likely_range(arr)})"
 
 
-def sentence(comparison: Comparison, draws: Measures, interval: float) -> str:
-    control, treated = frequencies(draws)
-    study = comparison.fit.study
-    who = f"{_CROWD:,} {'simulated ' * study.simulated}patients like this one"
-    return (
-        f"Of {who}, expect {words.outcome_phrase(study.outcome)} in {control} with "
-        f"{comparison.control} and {treated} with {comparison.treated}: "
-        f"{change_with_interval(estimate(draws['ARR'], interval), interval)}."
+def headline(
+    outcome: Outcome,
+    control: str,
+    treated: str,
+    control_risks: Floats,
+    treated_risks: Floats,
+    interval: float,
+) -> list[Stat]:
+    """Two arms' counts per thousand and their difference, as large figures."""
+    arr, counts = (
+        estimate(control_risks - treated_risks, interval),
+        frequencies(control_risks, treated_risks),
     )
+    tone = "helped" if (arr.median > 0) == outcome.harmful else "harmed"
+    return [
+        Stat(f"With {control}", str(counts[0]), f"out of {_CROWD:,}", "control"),
+        Stat(f"With {treated}", str(counts[1]), f"out of {_CROWD:,}", "treated"),
+        Stat(
+            "Difference",
+            change(arr.median).replace("no change", "About none"),
+            f"with {treated} (probably {likely_range(arr)})",
+            "unsure" if arr.lower <= 0 <= arr.upper else tone,
+        ),
+    ]
 
 
-def number_needed(gain: Estimate, interval: float) -> str:
-    """From the gain in good outcomes. An interval that spans no effect passes through infinity."""
+def number_needed(gain: Estimate) -> tuple[str, str]:
+    """Its name and value, from the gain in good outcomes."""
 
     def count(value: float) -> str:
         return f"{max(round(1 / abs(value)), 1):,}" if abs(value) > 1e-6 else "over a million"
 
-    kind, named = "treat" if gain.median >= 0 else "harm", words.interval_name(interval)
     if gain.lower < 0 < gain.upper:
-        span = (
-            f"from {count(gain.upper)} to help one, through infinity (no effect), "
-            f"to {count(gain.lower)} to harm one"
-        )
+        span = f"from {count(gain.upper)} to help one, through no effect, to {count(gain.lower)} to harm one"
     else:
-        span = " to ".join(map(count, sorted((gain.lower, gain.upper), key=abs, reverse=True)))
-    return f"Number needed to {kind}: {count(gain.median)} ({named}: {span})."
+        ends = sorted((gain.lower, gain.upper), key=abs, reverse=True)
+        span = f"probably {' to '.join(map(count, ends))}"
+    return (
+        f"Number needed to {'treat' if gain.median >= 0 else 'harm'}",
+        f"{count(gain.median)} ({span})",
+    )
 
 
 def certainty(comparison: Comparison, draws: Measures) -> float:
     return float((comparison.gain_sign * draws["ARR"] > 0).mean())
 
 
-def icons(comparison: Comparison, draws: Measures) -> Panel:
-    control, treated = frequencies(draws)
-    outcome = comparison.fit.study.outcome
-    better = (control > treated) == outcome.harmful
-    only = comparison.control if control > treated else comparison.treated
-    either, neither = ("bad", "good") if outcome.harmful else ("good", "bad")
+def icons(
+    outcome: Outcome,
+    treated: str,
+    control_count: int,
+    treated_count: int,
+    control: str = "the control",
+) -> Icons:
+    """Two counts laid over each other. No trial shows which patients differ, so none is claimed."""
+    (low, low_arm), (high, high_arm) = sorted(((control_count, control), (treated_count, treated)))
+    tone = "helped" if (control_count > treated_count) == outcome.harmful else "harmed"
+    have, spared = ("bad", "good") if outcome.harmful else ("wanted", "good")
+    gap = f"fewer than with {control}" if low_arm == treated else f"more with {high_arm}"
     runs = [
-        (min(control, treated), either, "have it with either treatment"),
-        (abs(control - treated), "helped" if better else "harmed", f"more have it with {only}"),
-        (_CROWD - max(control, treated), neither, "do not have it"),
+        (low, have, f"with {low_arm}"),
+        (high - low, tone, gap),
+        (_CROWD - high, spared, "others"),
     ]
-    return Panel(f"{outcome.name}, in {_CROWD:,} patients like this one", icons=Icons(runs))
+    return Icons([run for run in runs if run[0]])
 
 
 def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: str) -> str:
@@ -98,7 +130,7 @@ def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: s
     )
     verdict = "that one" if supported == (other == INTERACTION) else "the one shown here"
     return (
-        f" The two models disagree: {model_phrases(comparison.fit)[other]} favours {arm}, "
+        f"The two models disagree: {model_phrases(comparison.fit)[other]} favours {arm}, "
         f"and the data supports {verdict}."
     )
 
@@ -121,11 +153,15 @@ def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
 
 def context(fit: Fitted, _: Settings) -> Panels:
     study, known = fit.study, fit.study.context
-    facts = {"Enrolled": known.enrolled, "When": known.period, "Follow-up": known.follow_up}
-    text = [f"{name}: {fact.rstrip('.')}." for name, fact in facts.items() if fact]
-    text.append(f"Patients analysed: {fit.summaries.patients:,}.")
-    unsaid = "The study file names no other harms or benefits, but there may be some."
-    left_out = f"Not in these numbers: {' '.join(known.not_modelled)}"
-    title = f"About the {'simulated ' * study.simulated}trial{'s' * (len(fit.record.groups) > 1)}"
-    text.insert(0, left_out if known.not_modelled else unsaid)
-    return {"context": Panel(title, text=text, notes=fit.record.notes if study.dose else ())}
+    facts = {
+        "Not in these numbers": " ".join(known.not_modelled)
+        or "The study file names no other harms or benefits, but there may be some.",
+        "Who took part": known.enrolled,
+        "When": known.period,
+        "Follow-up": known.follow_up,
+        "Patients analysed": f"{fit.summaries.patients:,}",
+    }
+    kind = "simulated trial" if study.simulated else "trial"
+    title = f"About the {kind}{'s' if len(fit.record.groups) > 1 else ''}"
+    stated = [(name, fact) for name, fact in facts.items() if fact]
+    return {"context": Panel(title, facts=stated, notes=fit.record.notes if study.dose else ())}

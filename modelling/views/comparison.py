@@ -67,8 +67,12 @@ def model_control(fit: Fitted) -> Choice:
 class Comparison:
     fit: Fitted
     pair: Pair
+    is_unnamed: bool = False
+    """For rows that each compare their own arms."""
 
     def _label(self, side: int) -> str:
+        if self.is_unnamed:
+            return ("treatment", "control")[side]
         return self.fit.study.arm_label(self.fit.record.arms[self.pair[side]])
 
     @property

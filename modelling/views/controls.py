@@ -61,18 +61,24 @@ class Text:
 
 @dataclass(frozen=True)
 class Kept:
-    """Named copies of some other controls' values."""
+    """Named copies of some other controls' values. One that is invalid is kept as its error."""
 
     label: str
     controls: Mapping[str, "Control"]
     default: tuple[()] = ()
 
-    def read(self, value: object) -> dict[str, dict[str, Any]]:
+    def read(self, value: object) -> dict[str, dict[str, Any] | str]:
         kept = {} if value == () else value
         if not isinstance(kept, dict) or len(kept) > MAX_KEPT:
             raise EffectLensError(f"At most {MAX_KEPT} patients can be kept.")
         names = Text("A patient's name", "")
-        return {names.read(name): read_settings(self.controls, each) for name, each in kept.items()}
+        return {names.read(name): self._one(each) for name, each in kept.items()}
+
+    def _one(self, given: object) -> dict[str, Any] | str:
+        try:
+            return read_settings(self.controls, given)
+        except EffectLensError as error:
+            return str(error)
 
 
 type Control = Number | Choice | Text | Kept

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..effects.limits import allowed_range
 from ..figures.theme import round_range
 from ..model.fitted import Fitted
 from ..study.trial import Floats, Rows
@@ -32,20 +33,22 @@ def covariate_controls(fit: Fitted, example: Mapping[str, float | str]) -> Contr
         step = max(round_step(span), float(seen.whole_numbers))
         below = max(seen.low - span / 10, 0) if seen.low >= 0 else seen.low - span / 10
         low, high = covariate.limits or round_range(below, seen.high + span / 10)
+        least, most = allowed_range(fit, name)
         if covariate.transform == "log" and low <= 0:
-            step = min(step, round_step(seen.low, 2))
-            low = step
-        typical = float(f"{round(seen.typical / step) * step:.10g}")
-        given = [float(each[name]) for each in fit.study.patients.values() if name in each]
+            step = low = min(step, round_step(seen.low, 2))
+        low, high = max(low, least), min(high, most)
+        coarse = max(step, round_step(span, 20))
+        typical = float(f"{round(seen.typical / coarse) * coarse:.10g}")
         controls[covariate_key(name)] = Number(
             label,
             float(example.get(name, min(max(typical, low), high))),
-            min([low, *given]),
-            max([high, *given]),
+            least,
+            most,
             step,
             covariate.unit or "",
             blank="not recorded" if seen.has_missing else None,
             usual=(seen.low, seen.high),
+            slider=(low, high),
         )
     return controls
 

@@ -1,9 +1,17 @@
 """The Patient page: how much this patient gains from this treatment."""
 
 from . import bedside
+from .asked import asked_part
 from .page import Page
 from .patient_choice import controls
 from .patient_effects import answer
 from .patient_others import side_by_side, what_if
+from .patient_question import question
 
-PATIENT = Page("patient", "Patient", controls, (answer, bedside.context, what_if, side_by_side))
+PATIENT = Page(
+    "patient",
+    "Patient",
+    controls,
+    (asked_part(question), answer, bedside.context, what_if, side_by_side),
+    question,
+)

@@ -29,7 +29,7 @@ from .covariates import coded, covariate_controls, rows_of
 
 def controls(fit: Fitted) -> Controls:
     study, harmful = fit.study, fit.study.outcome.harmful
-    patient = covariate_controls(fit, next(iter(study.patients.values()), {}))
+    patient = covariate_controls(fit, {})
     arms = {arm: study.arm_label(arm) for arm in fit.record.arms}
     treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
     assert fit.summaries.populations
@@ -38,23 +38,26 @@ def controls(fit: Fitted) -> Controls:
     risk = round(100 * contrast(fit.posterior(), first, find_pair(fit))["risk_control"].mean())
     reach = round_range(0, max(10, 300 * max(map(abs, overall.spreads["ARR"].percentiles))))[1]
     arr = Number("ARR", 0, -100, 100, 0.1, "points", slider=(-min(reach, 100), min(reach, 100)))
-    found: Controls = {
+    asked: Controls = {
         **patient,
         "treated": Choice("Treatment", treated, arms),
         "control": Choice("Compared with", control, arms),
         "model": model_control(fit),
         "control_risk": Number(
-            "Your own estimate of the control risk", None, 0.1, 99.9, 0.1, "%", blank="trial's"
+            "Your own estimate of the control risk", None, 0.1, 99.9, 0.1, "%", blank="optional"
         ),
         "interval": interval_control(PATIENT_INTERVAL),
+    }
+    found: Controls = {
+        **asked,
         **tail_controls("risk", Number("Risk", risk, 0, 100, 0.5, "%"), True),
         **tail_controls("ARR", arr, harmful),
         **tail_controls("RR", Number("RR", 1, 0, 100, 0.01, slider=(0, 2.5)), not harmful),
         **tail_controls("OR", Number("OR", 1, 0, 100, 0.01, slider=(0, 2.5)), not harmful),
         "question": Text(
-            "Question", "ARR > 0.01 and RR < 0.9" if harmful else "ARR < -0.01 and RR > 1.1"
+            "Question", "ARR > 1% and RR < 0.9" if harmful else "ARR < -1% and RR > 1.1"
         ),
-        "kept": Kept("Kept patients", patient),
+        "kept": Kept("Kept patients", asked),
     }
     if study.covariates:
         labels = {name: study.covariate_label(name) for name in study.covariates}

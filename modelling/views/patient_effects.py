@@ -2,9 +2,8 @@
 
 from ..effects.contrasts import MEASURES, Measures
 from ..effects.estimates import estimate
-from ..effects.losses import loss_warnings, losses
+from ..effects.losses import losses
 from ..effects.net_benefit import NET_BENEFIT
-from ..effects.prior_conflicts import prior_warnings
 from ..effects.query import parse_query
 from ..errors import EffectLensError
 from ..figures.distributions import Series, densities
@@ -17,46 +16,23 @@ from .controls import (
     Settings,
     tail_of,
 )
-from .covariates import axis_title, value_text
 from .modification import evidence_on_variation, modifiers_found
 from .panels import Panel, Panels
 from .patient_choice import PatientChoice
 from .patient_outcomes import further_outcomes
+from .patient_question import warnings
 
 
 def answer(fit: Fitted, settings: Settings) -> Panels:
     choice, shown = PatientChoice(fit, settings), settings["model"]
     by_model = {name: choice.draws(name) for name in model_phrases(fit)}
-    comparison, draws, interval = choice.comparison, by_model[shown], choice.interval
-    text = [
-        f"Probability that {comparison.treated} does better on average for such patients: "
-        f"{words.chance(bedside.certainty(comparison, draws))}.",
-        bedside.number_needed(estimate(comparison.gain_sign * draws["ARR"], interval), interval),
-    ]
-    if choice.own_risk:
-        text.append(
-            f"The trial's odds ratio is applied to your own risk of {words.percent(choice.own_risk)}."
-        )
-    text += [*modifiers_found(fit), *losses(fit, comparison.pair)]
-    for name in by_model.keys() - {shown}:
-        other = bedside.change_with_interval(estimate(by_model[name]["ARR"], interval), interval)
-        text.append(f"Under {model_phrases(fit)[name]}: {other}.")
-    lead = bedside.sentence(comparison, draws, interval)
-    brief = bedside.change(float(draws["ARR"].mean()))
+    draws = by_model[shown]
+    headline = _headline(choice, by_model)
     return {
-        "answer": Panel(
-            lead=lead + bedside.disagreement(comparison, by_model, shown),
-            warnings=[
-                *bedside.cautions(fit, choice.rows),
-                *prior_warnings(fit, shown, choice.rows),
-                *loss_warnings(fit, comparison.pair),
-            ],
-            text=text,
-            notes=["These are averages for patients like this one, not this patient's own fate."],
+        "answer": headline,
+        "brief": Panel(
+            text=[f"{headline.stats[-1].value} per 1,000 with {choice.comparison.treated}"]
         ),
-        "brief": Panel(text=[f"Per 1,000 with {comparison.treated}: {brief}"]),
-        "icons": bedside.icons(comparison, draws),
-        "described": Panel("The patient", text=[_describe(fit, settings)]),
         "risks": _risks(choice, draws),
         **{measure: _contrast(choice, draws[measure], measure) for measure in SCALES},
         "estimates": _estimates(choice, by_model),
@@ -65,9 +41,48 @@ def answer(fit: Fitted, settings: Settings) -> Panels:
     }
 
 
-def _describe(fit: Fitted, settings: Settings) -> str:
-    values = [f"{axis_title(fit, n)}: {value_text(fit, settings, n)}" for n in fit.study.covariates]
-    return "; ".join(values) + "." if values else "Any patient: this study has no covariates."
+def _headline(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
+    fit, comparison, interval = choice.fit, choice.comparison, choice.interval
+    shown, outcome = choice.settings["model"], fit.study.outcome
+    draws, names = by_model[shown], (comparison.control, comparison.treated)
+    risks = draws["risk_control"], draws["risk_treated"]
+    facts = [
+        (
+            f"Chance that {comparison.treated} is better on average",
+            words.opening(words.chance(bedside.certainty(comparison, draws))),
+        ),
+        bedside.number_needed(estimate(comparison.gain_sign * draws["ARR"], interval)),
+        ("Risk ratio", words.with_interval(estimate(draws["RR"], interval), words.ratio)),
+    ]
+    for name in by_model.keys() - {shown}:
+        other = estimate(by_model[name]["ARR"], interval)
+        said = f"{words.opening(bedside.change(other.median))} (probably {bedside.likely_range(other)})"
+        facts.append((f"Under {model_phrases(fit)[name]}", said))
+    who = f"{'simulated ' if fit.study.simulated else ''}patients{' like this one' if fit.study.covariates else ''}"
+    own = (
+        f", at your own risk of {words.percent(choice.own_risk)} with {names[0]}"
+        if choice.own_risk
+        else ""
+    )
+    disagreement = bedside.disagreement(comparison, by_model, shown)
+    return Panel(
+        words.outcome_heading(outcome),
+        f"Out of 1,000 {who}{own}",
+        bedside.headline(outcome, *names, *risks, interval),
+        warnings=[*filter(None, [disagreement]), *warnings(choice)],
+        text=modifiers_found(fit),
+        icons=bedside.icons(outcome, names[1], *bedside.frequencies(*risks), names[0]),
+        facts=facts,
+        notes=[
+            " ".join(
+                [
+                    f"Averages for such patients, not this patient's own fate.",
+                    f"Ranges are {words.interval_name(interval)}s.",
+                    *losses(fit, comparison.pair),
+                ]
+            )
+        ],
+    )
 
 
 def _risks(choice: PatientChoice, draws: Measures) -> Panel:
@@ -137,7 +152,7 @@ def _estimates(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
 def _question(choice: PatientChoice, draws: Measures) -> Panel:
     title, asked = "Ask your own question", choice.settings["question"].strip()
     measures = [*MEASURES, NET_BENEFIT] if choice.fit.further else MEASURES
-    notes = [f"Use {', '.join(measures)}, with and, or, not. 0.01 and 1% are the same."]
+    notes = [f"Use {', '.join(measures)}, with and, or, not. 1 point, 1% and 0.01 are the same."]
     try:
         query = parse_query(asked, measures)
     except EffectLensError as error:

@@ -9,15 +9,19 @@ from .panels import Panel, Panels
 from .patient_choice import PatientChoice
 
 
+def _whole(value: float) -> str:
+    return words.fixed(value, 0)
+
+
 def further_outcomes(choice: PatientChoice, draws: Measures) -> Panels:
     fit, comparison, interval = choice.fit, choice.comparison, choice.interval
     others = [contrast(overall, choice.rows, comparison.pair) for overall, _ in fit.further]
     effects = [draws, *({name: rows[0] for name, rows in each.items()} for each in others)]
     rows = [
         (
-            words.opening(words.outcome_phrase(outcome)),
-            *map(str, bedside.frequencies(each)),
-            bedside.change_with_interval(estimate(each["ARR"], interval), interval),
+            words.outcome_heading(outcome),
+            *map(str, bedside.frequencies(each["risk_control"], each["risk_treated"])),
+            words.with_interval(estimate(-1000 * each["ARR"], interval), _whole),
         )
         for outcome, each in zip(
             (fit.study.outcome, *fit.study.further_outcomes), effects, strict=True
@@ -32,23 +36,33 @@ def further_outcomes(choice: PatientChoice, draws: Measures) -> Panels:
         no_effect=0,
         tail=tail,
     )
+    summary = words.with_interval(estimate(net, interval), words.fixed)
+    weights = words.listed(
+        f"{choice.settings[f'weight_{n}']:g} for “{outcome.name}”"
+        for n, outcome in enumerate(fit.study.further_outcomes, 1)
+    )
+    chance = words.equals(float(tail.probability(net)))
     return {
         "outcomes": Panel(
-            "Benefit against harm, per 1,000 patients like this one",
-            table=[("Outcome", comparison.control, comparison.treated, "Change"), *rows],
+            "Benefit against harm",
+            "Out of 1,000 patients like this one",
+            text=[
+                f"Net benefit of {comparison.treated}: {summary} bad outcomes avoided, with a weight of "
+                f"{weights}. Pr(net benefit > 0) {chance}."
+            ],
+            table=[("Outcome", comparison.control, comparison.treated, "Difference"), *rows],
         ),
         "net": Panel(
             "Net benefit",
             text=[
-                f"Median and {words.interval_name(interval)}: "
-                f"{words.with_interval(estimate(net, interval), words.fixed)} per 1,000.",
-                f"Pr(net benefit > 0) {words.equals(float(tail.probability(net)))}",
+                f"Median and {words.interval_name(interval)}: {summary} per 1,000, with a weight of {weights}.",
+                f"Pr(net benefit > 0) {chance}",
             ],
             figure=plot,
             notes=[
                 f"{fit.study.outcome.name} is the worst, and weighs 1. No patient counts twice: a further outcome "
-                "counts only in those spared the ones before it, and is modelled among them, with "
-                "one odds ratio. So the outcomes are not assumed independent; the models' priors are."
+                "counts only in those spared the ones before it, and is modelled among them. "
+                "So the outcomes are not assumed independent; the models' priors are."
             ],
             draws=lambda: {NET_BENEFIT: net / 1000},
         ),

@@ -20,11 +20,7 @@ def _panels(fit: Fitted, page: str) -> list[Panel]:
         settings["kept"] = dict(list(example_settings(fit).items())[:MAX_KEPT])
     panels = panels_of(fit, page, settings)
     left_out = _ONLY_ON_SCREEN + ("kept",) * (not fit.study.patients)
-    found = [
-        panels[name]
-        for name in sorted(panels, key=lambda x: x != "described")
-        if name not in left_out
-    ]
+    found = [panel for name, panel in panels.items() if name not in left_out]
     if page == EVIDENCE.name and fit.study.covariates:
         at = list(panels).index("ladder" if "ladder" in panels else "check_overall")
         others = list(fit.study.covariates)[1:]

@@ -21,9 +21,11 @@ def fixed(value: float, decimals: int = 1) -> str:
 
 
 def significant(value: float, digits: int = 3) -> str:
-    if abs(value) >= 1e6:
+    if not value:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e6:
         return f"{value:.1e}".replace("-", "−")
-    return fixed(value, min(max(digits - 1 - floor(log10(abs(value) or 1)), 0), 6))
+    return fixed(value, max(digits - 1 - floor(log10(abs(value))), 0))
 
 
 def plain(value: float) -> str:
@@ -92,13 +94,20 @@ def in_sentence(label: str) -> str:
 
 
 def opening(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """With a capital, unless its first word has a case of its own, as tPA does."""
+    return text[:1].upper() + text[1:] if text.split(" ", 1)[0].islower() else text
 
 
 def outcome_phrase(outcome: Outcome) -> str:
     name = in_sentence(outcome.label) if outcome.label else f"the event in “{outcome.column}”"
     unstated = outcome.horizon and outcome.horizon.casefold() not in name.casefold()
     return f"{name} ({outcome.horizon})" if unstated else name
+
+
+def outcome_heading(outcome: Outcome) -> str:
+    """The outcome as its study names it, with its horizon if the name leaves that out."""
+    unstated = outcome.horizon and outcome.horizon.casefold() not in outcome.name.casefold()
+    return f"{outcome.name} ({outcome.horizon})" if unstated else outcome.name
 
 
 def listed(items: Iterable[str]) -> str:

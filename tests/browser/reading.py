@@ -5,12 +5,21 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 
 
+def _in_sight(found):
+    """With any drawer or fold around it opened, as its user would."""
+    found.first.wait_for(state="attached")
+    found.first.evaluate(
+        "item => { for (let box = item; (box = box.parentElement?.closest('details')); ) box.open = true }"
+    )
+    return found
+
+
 def panel(page, name):
-    return page.locator(f"[data-page]:not([hidden]) [data-slot='{name}']")
+    return _in_sight(page.locator(f"[data-page]:not([hidden]) [data-slot='{name}']"))
 
 
 def field(page, label):
-    return page.locator("[data-page]:not([hidden])").get_by_label(label, exact=True)
+    return _in_sight(page.locator("[data-page]:not([hidden])").get_by_label(label, exact=True))
 
 
 def plotted(page, name):
