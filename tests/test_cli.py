@@ -35,9 +35,10 @@ def test_predict_prints_what_python_returns(command, bundled, patients):
     expected = bundled("gusto").predict(
         patients, prob="ARR>0.01", compare=("SK", "tPA"), interval=0.5, model="constant"
     )
-    assert status == 0 and out.startswith("row,measure,mean,median,sd,lower,upper\n1,risk_control,")
-    pd.testing.assert_frame_equal(pd.read_csv(StringIO(out)), expected)
-    assert "age is outside the trial's usual range" in notes and "row 2" in notes
+    head = "row,measure,mean,median,sd,lower,upper,sheet_row,unusual\n1,risk_control,"
+    assert status == 0 and out.startswith(head)
+    pd.testing.assert_frame_equal(pd.read_csv(StringIO(out)).fillna({"unusual": ""}), expected)
+    assert "Age is outside the trial's usual range" in notes and "line 3" in notes
     as_json = json.loads(command("predict", "gusto", patients, *options, "--format", "json")[1])
     assert as_json[5]["measure"] == "ARR>0.01" and as_json[5]["median"] is None
 

@@ -42,6 +42,8 @@ def _beyond_usual(seen: CovariateSummary, patients: int) -> tuple[float, float]:
 
     low = seen.low - reach(seen.typical - seen.low)
     high = seen.high + reach(seen.high - seen.typical)
+    if 0 <= _LONGEST_TAIL * seen.low <= seen.high:  # Probably skewed, though few patients hide it.
+        high = max(high, stretch * seen.high)
     unit = 10.0 ** floor(log10(span / 2))
     low, high = (float(f"{n * unit:.10g}") for n in (floor(low / unit), ceil(high / unit)))
     return max(low, 0.0) if seen.low >= 0 else low, high

@@ -1,4 +1,4 @@
-"""Questions such as `ARR > 0.01 and RR < 0.9`. They are parsed, never run as code."""
+"""Questions such as `ARR > 2 points and RR < 0.9`. They are parsed, never run as code."""
 
 import operator
 import re
@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
 from ..study.trial import Floats
+from .bounds import BOUND, Bound, out_of_reach, read_bound
 
 MAX_LENGTH = 200
 
 type Query = Callable[[Mapping[str, Floats]], NDArray[np.bool_]]
 """Given each measure's draws, whether the question holds in each draw."""
 
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}|[<>]=?|\w+|\S")
+_TOKEN = re.compile(rf"{BOUND.pattern}|[<>]=?|\w+|\S", BOUND.flags)
 _COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -31,6 +31,7 @@ _COMPARISONS = {
 
 
 def parse_query(text: str, measures: Collection[str]) -> Query:
+    """Refuses what cannot be read, and a bound that its measure cannot reach, such as ARR > 2."""
     if len(text) > MAX_LENGTH:
         raise EffectLensError(f"A question may have at most {MAX_LENGTH} characters.")
     return _Parser(text, measures).whole()
@@ -44,7 +45,7 @@ class _Parser:
     def __init__(self, text: str, measures: Collection[str]) -> None:
         self.text = text
         self.measures = {name.casefold(): name for name in measures}
-        self.tokens = _TOKEN.findall(text.replace("−", "-"))[::-1]
+        self.tokens = [found[0] for found in _TOKEN.finditer(text.replace("−", "-"))][::-1]
 
     def whole(self) -> Query:
         query = self._either()
@@ -53,10 +54,9 @@ class _Parser:
         return query
 
     def _refuse(self, reason: str) -> NoReturn:
-        raise EffectLensError(
-            f"Cannot read the question {self.text!r}: {reason.rstrip('?')}"
-            f"{'?' if reason.endswith('?') else '.'} Write it like ARR > 0.01 and RR < 0.9."
-        )
+        """A reason that ends in a suggestion needs no example."""
+        example = "" if reason.endswith("?") else ". Write it like ARR > 1 point and RR < 0.9."
+        raise EffectLensError(f"Cannot read the question {self.text!r}: {reason}{example}")
 
     def _expected(self, wanted: str) -> NoReturn:
         found = repr(self.tokens[-1]) if self.tokens else "the end"
@@ -100,22 +100,32 @@ class _Parser:
             values.append(self._value())
         if not tests:
             self._expected("<, <=, > or >=")
-        if any(isinstance(a, float) and isinstance(b, float) for a, b in pairwise(values)):
-            self._refuse("each comparison needs a measure on one side")
+        for pair in pairwise(values):
+            self._check(*pair)
 
         def holds(draws: Mapping[str, Floats]) -> NDArray[np.bool_]:
-            sides = pairwise(draws[value] if isinstance(value, str) else value for value in values)
+            sides = pairwise(
+                draws[side] if isinstance(side, str) else side.value for side in values
+            )
             results = (test(*pair) for test, pair in zip(tests, sides, strict=True))
             return np.asarray(reduce(operator.and_, results))
 
         return holds
 
-    def _value(self) -> str | float:
+    def _check(self, left: str | Bound, right: str | Bound) -> None:
+        match left, right:
+            case Bound(), Bound():
+                self._refuse("each comparison needs a measure on one side")
+            case (str(measure), Bound() as bound) | (Bound() as bound, str(measure)):
+                if reason := out_of_reach(measure, bound):
+                    self._refuse(reason)
+
+    def _value(self) -> str | Bound:
         """A measure or a number. Here OR is the odds ratio; between comparisons it is 'or'."""
         token = self.tokens[-1] if self.tokens else ""
-        if _NUMBER.fullmatch(token):
+        if bound := read_bound(token):
             self.tokens.pop()
-            return float(token[:-1]) / 100 if token.endswith("%") else float(token)
+            return bound
         if token.casefold() in self.measures:
             return self.measures[self.tokens.pop().casefold()]
         if token.isidentifier():

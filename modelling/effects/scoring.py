@@ -13,23 +13,32 @@ from ..defaults import PATIENT_INTERVAL
 from ..errors import EffectLensError, unknown
 from ..memory import reuse_freed_arrays
 from ..model.fitted import Fitted
-from ..study.patients import code_patients
+from ..study.patients import code_patients, headings
 from ..study.tables import read_table
 from ..study.trial import Floats
 from .contrasts import MEASURES, contrast, find_pair
 from .estimates import STATISTICS, check_interval, summarise
+from .limits import allowed_range
 from .losses import loss_warnings, losses
 from .net_benefit import NET_BENEFIT, net_benefit
 from .prior_conflicts import prior_warnings
 from .query import parse_query
-from .resemblance import outside_trial
+from .resemblance import outside_trial, unusual_in
+from .template import IDENTIFIER
+
+SHEET_ROW, UNUSUAL = "sheet_row", "unusual"
 
 _BATCH_PATIENTS = 2048
 _CHUNK_PATIENTS = 64
 
 
 class Scoring:
-    """Checks everything at once; iterating then gives tidy rows, a batch of patients at a time."""
+    """Checks everything at once; iterating then gives tidy rows, a batch of patients at a time.
+
+    The columns are `row`, which counts patients from 1; `measure` and its statistics; any that
+    are carried through; `sheet_row`, as the file and its errors number the patient; and `unusual`,
+    which says how they are unlike the trial's patients, or is empty.
+    """
 
     def __init__(
         self,
@@ -53,16 +62,20 @@ class Scoring:
         self._needs_net = weights is not None or any(NET_BENEFIT in q.casefold() for q in prob)
         self._measures, self._labels = measures, [*measures, *prob]
 
-        table = read_table(patients, expect=[*fit.study.covariates, *keep])
+        accepted = [heading for each in headings(fit.study).values() for heading in each]
+        table = read_table(patients, expect=[*accepted, IDENTIFIER, *keep])
+        self._place, self._lines = table.place, table.lines
         gapped = [name for name, seen in fit.summaries.covariates.items() if seen.has_missing]
-        self._rows = code_patients(fit.study, table, gapped)
+        numeric = [name for name, each in fit.study.covariates.items() if each.is_numeric]
+        allowed = {name: allowed_range(fit, name) for name in numeric}
+        self._rows = code_patients(fit.study, table, gapped, allowed)
         self._kept = {}
-        for name in keep:
+        for name in (*table.find(IDENTIFIER), *keep):
             if not (found := table.find(name)):
                 raise EffectLensError(
                     f"{table.source}: {unknown('column', name, table.frame.columns)}"
                 )
-            if found[0] in ("row", "measure", *STATISTICS):
+            if found[0] in ("row", "measure", *STATISTICS, SHEET_ROW, UNUSUAL):
                 raise EffectLensError(
                     f"Cannot carry {name!r} through: the result has such a column."
                 )
@@ -91,10 +104,13 @@ class Scoring:
                     list(pool.map(self._score, range(start, stop, _CHUNK_PATIENTS)))
                 )
                 patients = np.repeat(np.arange(start, stop), each)
+                unusual = unusual_in(self._fit, self._rows.take(slice(start, stop)))
                 yield pd.DataFrame(
                     {"row": patients + 1, "measure": self._labels * (stop - start)}
                     | dict(zip(STATISTICS, scores.reshape(len(patients), -1).T, strict=True))
                     | {name: values[patients] for name, values in self._kept.items()}
+                    | {SHEET_ROW: self._lines[patients]}
+                    | {UNUSUAL: [reason for reason in unusual for _ in range(each)]}
                 )
 
     def _score(self, start: int) -> Floats:
@@ -111,9 +127,10 @@ class Scoring:
 
     def _range_notes(self) -> Iterator[str]:
         for name, outside in outside_trial(self._fit, self._rows).items():
-            if len(rows := np.flatnonzero(outside) + 1):
+            if len(rows := self._lines[outside]):
                 seen = self._fit.summaries.covariates[name]
                 yield (
-                    f"{name} is outside the trial's usual range, {seen.low:g} to {seen.high:g}, "
-                    f"for {len(rows):,} of {len(self):,} patients (first: row {rows[0]})."
+                    f"{self._fit.study.covariate_label(name)} is outside the trial's usual range, "
+                    f"{seen.low:g} to {seen.high:g}, for {len(rows):,} of {len(self):,} patients "
+                    f"(first: {self._place} {rows[0]})."
                 )

@@ -18,6 +18,11 @@ DRAWS = {"ARR": ARR, "RR": RR, "OR": OR}
         ("OR<1 or OR>1.2 and ARR>-1e-2", (OR < 1) | ((OR > 1.2) & (ARR > -0.01))),
         ("not (RR ≤ OR | ARR > 0)", ~((RR <= OR) | (ARR > 0))),
         ("0.8 < RR <= 1", (RR > 0.8) & (RR <= 1)),
+        ("0 < RR < 90 %", RR < 0.9),
+        ("ARR > 2 points or ARR < -1 Point", (ARR > 0.02) | (ARR < -0.01)),
+        ("2 % < ARR < 3 percentage points", (ARR > 0.02) & (ARR < 0.03)),
+        ("ARR > 2 per 1000 and ARR < 25 per 1,000", (ARR > 0.002) & (ARR < 0.025)),
+        ("ARR > 1 in 100", ARR > 0.01),
     ],
 )
 def test_questions_mean_what_they_say(text, expected):
@@ -31,6 +36,15 @@ def test_questions_mean_what_they_say(text, expected):
         ("ARR >", "found the end"),
         ("ARR = 0", "expected <"),
         ("1 < 2", "needs a measure"),
+        ("ARR > 2", "did you mean 2 points, which is 0.02"),
+        ("RR < 1 and 1 < ARR", "did you mean 1 point,"),
+        ("ARR > 150", "did you mean 150 per 1000"),
+        ("ARR < -101%", "between -100 and 100 points"),
+        ("risk_control < 30", "did you mean 30%"),
+        ("risk_control > -0.1", "between 0 and 100%"),
+        ("RR < -1", "never negative"),
+        ("RR < -20%", "did you mean 0.8"),
+        ("OR < 2 points", "is a ratio"),
         ("ARR > 0,01", "found ','"),
         ("__import__('os')", "unknown measure"),
         ("(" * 200, "found the end"),
@@ -39,7 +53,7 @@ def test_questions_mean_what_they_say(text, expected):
 )
 def test_bad_questions_name_the_cause(text, reason):
     with pytest.raises(EffectLensError, match=reason):
-        parse_query(text, DRAWS)
+        parse_query(text, [*DRAWS, "risk_control"])
 
 
 PIECES = [
@@ -57,6 +71,8 @@ PIECES = [
     "-",
     "1e999",
     "%",
+    "points",
+    "per 1000",
     " ",
     "Pr",
     ".",
@@ -79,7 +95,7 @@ def test_any_text_is_answered_or_refused(text):
 COMPARISONS = st.builds(
     lambda name, cut: (f"{name}>{cut}", DRAWS[name] > cut),
     st.sampled_from(list(DRAWS)),
-    st.sampled_from([0, 0.9, 1]),
+    st.sampled_from([0, 0.9, 0.99]),
 )
 
 

@@ -29,8 +29,8 @@ def test_a_patient_scores_alike_alone_in_a_batch_and_after_reloading(small_fit, 
     patients = arms_data(150, seed=5)
     batch = small_fit.predict(patients)
     pd.testing.assert_frame_equal(effectlens.load(saved).predict(patients), batch, check_exact=True)
-    alone = small_fit.predict(patients.iloc[[100]]).drop(columns="row")
-    among = batch[batch["row"] == 101].drop(columns="row").reset_index(drop=True)
+    alone = small_fit.predict(patients.iloc[[100]]).drop(columns=["row", "sheet_row"])
+    among = batch[batch["row"] == 101].drop(columns=["row", "sheet_row"]).reset_index(drop=True)
     pd.testing.assert_frame_equal(alone, among, rtol=1e-12)
 
 
@@ -164,6 +164,7 @@ def test_every_format_still_opens_with_the_same_answers(version):
     folder = FORMATS / f"v{version}"
     arms, dose = (effectlens.load(folder / f"{name}.nc") for name in ("arms", "dose"))
     scores = [arms.predict(folder / "patients.csv", model=x, weights=[0.5]) for x in arms.models]
+    scores = [each.drop(columns=["sheet_row", "unusual"]) for each in scores]
     answers = {"arms": pd.concat(scores, ignore_index=True), "dose": dose.curve([7, 25, 90])}
     for name, fit in (("arms", arms), ("dose", dose)):
         pd.testing.assert_frame_equal(

@@ -1,0 +1,55 @@
+"""What a list of patients must hold to be scored, and an empty sheet to fill in."""
+
+import pandas as pd
+
+from ..model.fitted import Fitted
+from ..spreadsheets import to_csv
+from ..study.patients import headings
+from ..study.spec import NOT_RECORDED
+from .contrasts import find_pair
+from .limits import allowed_range
+
+IDENTIFIER = "Name or ID (optional)"
+"""The template's first heading. Scoring carries this column through without being asked."""
+
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+def template(fit: Fitted) -> pd.DataFrame:
+    """A row for each column that scoring needs: its `column`, `heading`, `unit` and `allowed`.
+
+    A list may head a column by either of the first two, or by the heading without its unit.
+    """
+    find_pair(fit)  # Refuses a fit with no arms.
+    rows = [
+        (name, accepted[0], fit.study.covariates[name].unit or "", _allowed(fit, name))
+        for name, accepted in headings(fit.study).items()
+    ]
+    return pd.DataFrame(rows, columns=["column", "heading", "unit", "allowed"])
+
+
+def template_csv(fit: Fitted) -> str:
+    """A sheet with the allowed values above the headings. Scoring reads it once it is filled in.
+
+    It starts with the mark by which Excel knows UTF-8, and so shows units such as kg/m² rightly.
+    """
+    needed = template(fit)
+    rows = ["Allowed values:", *needed["allowed"]], [IDENTIFIER, *needed["heading"]]
+    return _BYTE_ORDER_MARK + to_csv(rows)
+
+
+def _allowed(fit: Fitted, name: str) -> str:
+    covariate = fit.study.covariates[name]
+    if covariate.is_numeric:
+        low, high = allowed_range(fit, name)
+        options = [f"from {low:g} to {high:g}"]
+        may_be_empty = fit.summaries.covariates[name].has_missing
+    else:
+        options = [covariate.labels.get(x, x) for x in covariate.levels if x != NOT_RECORDED]
+        may_be_empty = NOT_RECORDED in covariate.levels
+    if covariate.blank is not None:
+        options.append(f"empty for {covariate.labels.get(covariate.blank, covariate.blank)}")
+    elif may_be_empty:
+        options.append("empty if not recorded")
+    *most, last = options
+    return f"{', '.join(most)} or {last}" if most else last
