@@ -48,6 +48,7 @@ function showPanel(slot, panel) {
     const element = slot.querySelector(`.${part}`);
     if (element.shown !== panel[part]) element.innerHTML = element.shown = panel[part];
   }
+  slot.querySelector(".downloads").hidden = !panel.downloads.length;
   for (const button of slot.querySelectorAll("[data-kind]")) {
     button.hidden = !panel.downloads.includes(button.dataset.kind);
     button.setAttribute("aria-label", `${button.textContent}: download ${panel.title}`);

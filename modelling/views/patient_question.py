@@ -21,7 +21,7 @@ def question(fit: Fitted, settings: Settings) -> Question:
     )
     comparison, own_risk = choice.comparison, settings.get("control_risk")
     values = (
-        f"{study.covariate_label(x)} {value_text(fit, settings, x)} {study.covariates[x].unit or ''}".strip()
+        f"{study.covariate_label(x)}: {value_text(fit, settings, x)} {study.covariates[x].unit or ''}".strip()
         for x in given
     )
     return Question(

@@ -6,16 +6,40 @@ from playwright.sync_api import expect
 
 from tests.browser.reading import downloaded, field, panel, plotted, shown
 
+TYPICAL = {"age": 61, "pulse": 75, "sysbp": 130, "Killip": "I", "pmi": "no", "miloc": "Inferior"}
+
 
 @pytest.fixture
 def score(bundled):
-    def score(changes=(), example="Mock patient 1", **options):
+    def score(changes=(), example=None, **options):
         fit = bundled("gusto")
-        return fit.predict(fit.study.patients[example] | dict(changes), **options).set_index(
-            "measure"
-        )
+        patient = fit.study.patients[example] if example else TYPICAL
+        return fit.predict(patient | dict(changes), **options).set_index("measure")
 
     return score
+
+
+def large_figures(page):
+    return panel(page, "answer").locator(".stats b")
+
+
+def keep(page, name=""):
+    field(page, "Name").fill(name)
+    page.get_by_role("button", name="Keep this patient").click()
+
+
+def test_it_opens_on_an_ordinary_patient_whose_answer_fits_the_first_screen(visit, score):
+    page = visit()
+    control, fewer = (round(1000 * score().loc[x, "median"]) for x in ("risk_control", "ARR"))
+    expect(large_figures(page)).to_have_text([str(control), str(control - fewer), f"{fewer} fewer"])
+    expect(field(page, "Age")).to_have_value("61")
+    expect(page.locator("[data-page=patient] .warning:visible")).to_have_count(0)
+    expect(panel(page, "answer")).not_to_contain_text("either")
+    for part in (".icons", "button[data-action=print]"):
+        expect(panel(page, "answer").locator(part)).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.body.scrollHeight") < 1500
+    page.get_by_role("button", name="Swap arms").click()
+    expect(large_figures(page).last).to_have_text(f"{fewer} more")
 
 
 def test_plots_and_numbers_follow_a_slider_while_it_is_held(visit, score):
@@ -30,8 +54,8 @@ def test_plots_and_numbers_follow_a_slider_while_it_is_held(visit, score):
     assert age > 65
     expect(panel(page, "ARR")).to_contain_text(shown(expected.loc["ARR"]))
     expect(panel(page, "RR")).to_contain_text(shown(expected.loc["RR"], 1, 2))
-    expect(panel(page, "answer")).to_contain_text(
-        f"in {1000 * expected.loc['risk_control', 'mean']:.0f} with SK"
+    expect(large_figures(page).first).to_have_text(
+        f"{1000 * expected.loc['risk_control', 'median']:.0f}"
     )
     assert plotted(page, "OR")[-1]["x"][1] == pytest.approx(expected.loc["OR", "median"], abs=1e-4)
     page.mouse.up()
@@ -40,7 +64,9 @@ def test_plots_and_numbers_follow_a_slider_while_it_is_held(visit, score):
 
 def test_thresholds_shade_either_tail_and_questions_combine(visit, score):
     page = visit()
-    expected = score(prob=["ARR > 0.05", "ARR < 0.05", "RR < 0.7 or ARR < 2%"])["mean"]
+    field(page, "Start from").select_option("Mock patient 1")
+    asked = ["ARR > 0.05", "ARR < 0.05", "RR < 0.7 or ARR < 2%"]
+    expected = score(example="Mock patient 1", prob=asked)["mean"]
     field(page, "ARR").fill("5")
     expect(panel(page, "ARR")).to_contain_text(f"Pr(ARR > 5 points) = {expected['ARR > 0.05']:.1%}")
     assert min(plotted(page, "ARR")[0]["x"]) == 5
@@ -49,6 +75,10 @@ def test_thresholds_shade_either_tail_and_questions_combine(visit, score):
     assert max(plotted(page, "ARR")[0]["x"]) == 5
     field(page, "Question").fill("RR < 0.7 or ARR < 2%")
     expect(panel(page, "question")).to_contain_text(f"= {expected.iloc[-1]:.1%}")
+    field(page, "Question").fill("ARR > 5 points")
+    expect(panel(page, "question")).to_contain_text(f"= {expected['ARR > 0.05']:.1%}")
+    field(page, "Question").fill("ARR > 2")
+    expect(panel(page, "question").locator(".warning")).to_contain_text("2 points")
     field(page, "Question").fill("RR < <b>")
     expect(panel(page, "question")).to_contain_text("Cannot read the question 'RR < <b>'")
 
@@ -57,10 +87,9 @@ def test_the_headline_says_when_the_models_disagree(visit, score):
     page = visit()
     expect(panel(page, "answer")).not_to_contain_text("disagree")
     field(page, "Start from").select_option("Mock patient 2")
-    expect(panel(page, "answer").locator(".lead")).to_contain_text(
+    expect(panel(page, "answer").locator(".warning").first).to_contain_text(
         "one odds ratio for everyone favours tPA, and the data supports that one"
     )
-    page.get_by_text("Arms, model and interval").click()
     field(page, "Model").select_option("constant")
     field(page, "Compared with").select_option("SK+tPA")
     field(page, "Your own estimate of the control risk").fill("30")
@@ -73,7 +102,28 @@ def test_the_headline_says_when_the_models_disagree(visit, score):
     }
     expected = score(example="Mock patient 2", **options)
     expect(panel(page, "OR")).to_contain_text(shown(expected.loc["OR"], 1, 2))
-    expect(panel(page, "answer")).to_contain_text("in 300 with SK+tPA")
+    expect(panel(page, "answer").locator(".stats .control")).to_contain_text("With SK+tPA300")
+
+
+def test_an_own_risk_stays_with_its_patient_and_its_arm(visit):
+    page = visit()
+    own = field(page, "Your own estimate of the control risk")
+    for change in (
+        lambda: field(page, "Start from").select_option("Mock patient 3"),
+        lambda: field(page, "Age").fill("70"),
+        lambda: field(page, "Compared with").select_option("SK+tPA"),
+        lambda: page.get_by_role("button", name="Swap arms").click(),
+    ):
+        own.fill("50")
+        expect(large_figures(page).first).to_have_text("500")
+        change()
+        expect(own).to_have_value("")
+        expect(page.get_by_text("Your own risk was cleared")).to_be_visible()
+        expect(panel(page, "answer")).not_to_contain_text("your own risk")
+    own.fill("10")
+    expect(large_figures(page).first).to_have_text("100")
+    (treated,) = (x for x in plotted(page, "risks") if x["name"] == "SK+tPA" and len(x["y"]) > 3)
+    assert max(treated["y"]) == 1
 
 
 def test_unusual_and_impossible_values(visit):
@@ -83,14 +133,14 @@ def test_unusual_and_impossible_values(visit):
     expect(page.locator(".is-unusual")).to_have_count(1)
     field(page, "Age").fill("1e12")
     expect(page.get_by_role("alert")).to_have_text("Age must be a number from 20 to 100.")
-    expect(panel(page, "answer").locator(".lead")).to_be_hidden()
+    expect(large_figures(page).first).to_be_hidden()
     field(page, "Age").fill("95")
-    expect(panel(page, "answer").locator(".lead")).to_be_visible()
+    expect(large_figures(page).first).to_be_visible()
 
 
 def test_kept_patients_and_what_if(visit, score):
     page = visit()
-    page.get_by_role("button", name="Keep the examples").click()
+    panel(page, "kept").get_by_role("button", name="Keep the examples").click()
     field(page, "Killip class").select_option("IV")
     page.get_by_role("button", name="Keep this patient").click()
     page.get_by_role("button", name="Remove Mock patient 3").click()
@@ -104,15 +154,35 @@ def test_kept_patients_and_what_if(visit, score):
     )
 
 
+def test_a_kept_patient_stays_as_they_were(visit, score):
+    page = visit()
+    field(page, "Start from").select_option("Mock patient 1")
+    field(page, "Your own estimate of the control risk").fill("10")
+    keep(page, "<Bed 4>")
+    kept, expected = panel(page, "kept"), score(example="Mock patient 1", control_risk=0.1)
+    expect(kept.locator("thead th").last).to_have_text("<Bed 4>")
+    expect(kept).to_contain_text(shown(expected.loc["ARR"]))
+    before = kept.locator("tbody td").all_inner_texts()
+    field(page, "Model").select_option("constant")
+    field(page, "Interval").fill("50")
+    field(page, "Age").fill("500")
+    keep(page)
+    expect(kept).to_contain_text("Mend the value in error")
+    field(page, "Age").fill("50")
+    expect(panel(page, "answer")).to_contain_text("Ranges are 50% intervals")
+    assert kept.locator("tbody td").all_inner_texts() == before and "10% with SK" in before
+
+
 def test_net_benefit_follows_its_weight(visit, bundled):
     page, fit = visit("ist"), bundled("ist")
-    field(page, "Weight of major bleed within 14 days").fill("1")
-    patient = next(iter(fit.study.patients.values()))
+    field(page, "Weight of cerebral or other major bleed within 14 days").fill("1")
+    name, patient = next(iter(fit.study.patients.items()))
+    field(page, "Start from").select_option(name)
     expected = fit.predict(patient, weights=[1], prob="net_benefit > 0")
     expect(panel(page, "net")).to_contain_text(shown(expected.iloc[-2], 1000))
     expect(panel(page, "net")).to_contain_text(f"> 0) = {expected['mean'].iloc[-1]:.1%}")
     expect(panel(page, "outcomes").locator("tbody th")).to_have_text(
-        ["Death or dependency at six months", "Major bleed within 14 days"]
+        ["Death or dependency at six months", "Cerebral or other major bleed within 14 days"]
     )
 
 
@@ -122,10 +192,13 @@ def test_downloads(visit, score):
     def get(name, kind):
         return downloaded(page, panel(page, name).get_by_role("button", name=kind))
 
-    assert "Absolute risk reduction" in get("ARR", "SVG").read_text()
+    picture = get("ARR", "SVG").read_text()
+    assert all(x in picture for x in ("Absolute risk reduction", "tPA against SK", "Age: 61 years"))
     assert get("ARR", "PNG").read_bytes().startswith(b"\x89PNG")
-    assert pd.read_csv(get("estimates", "Table CSV"))["Interactions"][2] == shown(
-        score().loc["ARR"]
+    table = pd.read_csv(get("estimates", "Table CSV"))
+    saved = table.loc[2, ["Interactions", "Interactions, lower", "Interactions, upper"]]
+    assert list(saved) == pytest.approx(
+        list(100 * score().loc["ARR", ["median", "lower", "upper"]]), abs=0.005
     )
     draws = pd.read_csv(get("estimates", "Draws CSV"))["interaction_ARR"]
     assert len(draws) == 4000 and draws.median() == pytest.approx(score().loc["ARR", "median"])
@@ -134,7 +207,7 @@ def test_downloads(visit, score):
 def test_a_saved_view_is_restored_and_visitors_stay_apart(visit, score):
     first, second = visit(), visit("ssri", "dose")
     field(first, "Age").fill("77")
-    first.get_by_role("button", name="Keep this patient").click()
+    keep(first)
     view = downloaded(first, first.get_by_role("button", name="Save view"))
     assert json.loads(view.read_text())["pages"]["patient"]["patient.age"] == 77
     expect(panel(visit(), "ARR")).to_contain_text(shown(score().loc["ARR"]))
@@ -148,7 +221,7 @@ def test_a_saved_view_is_restored_and_visitors_stay_apart(visit, score):
 
 def test_the_keyboard_alone_moves_a_slider(visit, score):
     page = visit()
-    for _ in range(12):
+    for _ in range(20):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.ariaLabel") == "Age slider":
             break
@@ -156,16 +229,21 @@ def test_the_keyboard_alone_moves_a_slider(visit, score):
     expect(panel(page, "ARR")).to_contain_text(shown(score({"age": 62}).loc["ARR"]))
 
 
-@pytest.mark.parametrize("study", ["gusto", "ist"])
-def test_the_printout_is_one_page(visit, study):
+@pytest.mark.parametrize("font", ["inherit", "'DejaVu Sans', Verdana", "monospace"])
+@pytest.mark.parametrize(
+    ("study", "age", "also"), [("gusto", "99", "tPA"), ("ist", "20", "Net benefit")]
+)
+def test_the_printout_is_one_page(visit, study, age, also, font):
     page = visit(study)
+    field(page, "Age").fill(age)
+    field(page, "Systolic blood pressure").fill("72" if study == "ist" else "220")
+    expect(panel(page, "answer")).to_contain_text("Systolic blood pressure is outside")
     expect(panel(page, "estimates")).to_be_visible()
+    page.add_style_tag(content=f"body * {{ font-family: {font} !important }}")
     page.emulate_media(media="print")
     text = page.locator("body").inner_text()
-    assert all(
-        part in text
-        for part in ("Age (years)", "Of 1,000", "Not in these numbers", "not a medical device")
-    )
+    parts = f"Age: {age} years", "Out of 1,000", "Age is outside", "Not in these numbers", also
+    assert all(part in text for part in (*parts, "not a medical device"))
     for paper, margin in (("A4", "1cm"), ("Letter", "1cm"), ("Letter", "2cm")):
         margins = dict.fromkeys(("top", "bottom", "left", "right"), margin)
         assert b"/Count 1\n" in page.pdf(format=paper, margin=margins)

@@ -14,7 +14,7 @@ def test_outcomes_lost_in_one_arm_stand_beside_the_answer(shared, command, tmp_p
     )
     for page, name in (("patient", "answer"), ("population", "average")):
         panel = panels_of(fit, page, {})[name]
-        assert "41 on drug, none on control" in " ".join(panel.text)
+        assert "41 on drug, none on control" in " ".join([*panel.text, *panel.notes])
         assert "0.61 in the worst" in panel.warnings[0]
     swapped = panels_of(fit, "patient", {"treated": "control", "control": "drug"})["answer"]
     assert "1.6 in the best case for control" in swapped.warnings[0]
@@ -29,4 +29,4 @@ def test_a_small_loss_is_stated_without_its_count_or_an_alarm(lost, said):
     fit = effectlens.fit(arms_study(covariates={}), data, quick=True)
     panel = panels_of(fit, "patient", {})["answer"]
     assert not panel.warnings and fit.record.excluded == ({"drug": None} if lost else {})
-    assert [x.split(": ")[1] for x in panel.text if "left out" in x] == [f"{said}."] * bool(lost)
+    assert [x.split(": ")[1] for x in panel.notes if "left out" in x] == [f"{said}."] * bool(lost)

@@ -1,19 +1,25 @@
 from dataclasses import replace
+from io import StringIO
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from effectlens import EffectLensError
 from effectlens.model.fit_file import BUNDLED_FITS
 from effectlens.model.summaries import Estimate
 from effectlens.spreadsheets import to_csv
-from effectlens.views import bedside
+from effectlens.study.spec import Outcome
+from effectlens.views import bedside, words
 from effectlens.views.controls import Choice, Number, read_settings
+from effectlens.views.downloads import as_csv
 from effectlens.views.page import OpenPage
-from effectlens.views.pages import pages_of, panels_of
-from effectlens.views.panels import Icons
+from effectlens.views.pages import open_page, pages_of, panels_of
+from effectlens.views.panels import Icons, Panel
+from effectlens.views.question import Question
 
 
 def gain(median, lower, upper):
@@ -25,23 +31,23 @@ def gain(median, lower, upper):
     [
         (
             gain(0.05, 0.02, 0.1),
-            "treat: 20 (89% interval: 10 to 50)",
+            "treat: 20 (probably 10 to 50)",
             "50 fewer (89% interval: 20 to 100 fewer)",
         ),
         (
             gain(-0.05, -0.1, -0.02),
-            "harm: 20 (89% interval: 10 to 50)",
+            "harm: 20 (probably 10 to 50)",
             "50 more (89% interval: 20 to 100 more)",
         ),
         (
             gain(0.01, -0.02, 0.04),
-            "treat: 100 (89% interval: from 25 to help one, through infinity (no effect), to 50 to harm one)",
+            "treat: 100 (from 25 to help one, through no effect, to 50 to harm one)",
             "10 fewer (89% interval: 20 more to 40 fewer)",
         ),
     ],
 )
 def test_the_wording_follows_the_interval(estimate, needed, change):
-    assert bedside.number_needed(estimate, 0.89) == f"Number needed to {needed}."
+    assert ": ".join(bedside.number_needed(estimate)) == f"Number needed to {needed}"
     assert bedside.change_with_interval(estimate, 0.89) == change
 
 
@@ -52,9 +58,9 @@ def test_a_wanted_event_turns_the_wording_round(bundled):
     )
     wanted = replace(fit, record=fit.record.model_copy(update={"study": study}))
     harm, cure = (panels_of(each, "patient", {}) for each in (fit, wanted))
-    assert "to treat" in harm["answer"].text[1] and "to harm" in cure["answer"].text[1]
+    assert "to treat" in harm["answer"].facts[1][0] and "to harm" in cure["answer"].facts[1][0]
     assert "favours tPA →" in str(harm["ARR"].figure) and "favours SK →" in str(cure["ARR"].figure)
-    assert [panels["icons"].icons.runs[1][1] for panels in (harm, cure)] == ["helped", "harmed"]
+    assert [panels["answer"].icons.runs[1][1] for panels in (harm, cure)] == ["helped", "harmed"]
 
 
 @given(st.integers(0, 1000), st.integers(0, 1000))
@@ -117,3 +123,55 @@ def test_only_what_changed_is_rebuilt(bundled):
     opened = OpenPage(pages_of(fit)["patient"], fit, fit.study)
     assert "what_if" in opened.update(read_settings(opened.controls, {}))
     assert set(opened.update(read_settings(opened.controls, {"what_if": "pulse"}))) == {"what_if"}
+
+
+@given(st.floats(-6, 3), st.floats(-2, 2), st.floats(0.05, 1.5))
+def test_the_large_figures_agree_however_skewed_the_draws(baseline, effect, spread):
+    noise = np.random.default_rng(0).normal(0, spread, (2, 400))
+    control, treated = expit(baseline + noise[0]), expit(baseline + noise[0] + effect + noise[1])
+    stats = bedside.headline(Outcome(column="y", harmful=True), "a", "b", control, treated, 0.89)
+    fewer = int(stats[0].value) - int(stats[1].value)
+    assert fewer == round(1000 * np.median(control - treated)) or stats[1].value in ("0", "1000")
+    assert stats[2].value == bedside.change(np.median(control - treated)).replace(
+        "no change", "About none"
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(0, "0"), (2e-9, "2.0e−09"), (0.00123, "0.00123"), (12.34, "12.3")]
+)
+def test_small_numbers_keep_their_digits(value, shown):
+    assert words.significant(value) == shown
+
+
+def test_a_name_with_its_own_case_keeps_it():
+    assert [words.opening(x) for x in ("tPA arm", "no aspirin")] == ["tPA arm", "No aspirin"]
+
+
+def test_a_table_is_saved_with_a_cell_for_each_number():
+    table = [
+        ("Row", "Effect", "Count"),
+        ("=a", "−4.2 (−7.1 to 8.8) (extrapolated)", "1,052 (16.9%)"),
+        ("b", "over 99.9%", "hidden"),
+    ]
+    text = as_csv(
+        Panel(table=table), Question("A trial", dose="5 mg", warnings=("Mind.",)), "table", False
+    )
+    saved = pd.read_csv(StringIO(text))
+    assert list(saved["Row"]) == ["'=a", "b"] and list(saved["Effect"]) == [-4.2, 99.9]
+    assert list(
+        saved.loc[0, ["Effect, lower", "Effect, upper", "Count", "Count, in brackets"]]
+    ) == [-7.1, 8.8, 1052, 16.9]
+    assert (
+        list(saved["Effect, note"]) == ["extrapolated", "over %"]
+        and saved["Count, note"][1] == "hidden"
+    )
+    assert set(saved["dose asked"]) == {"5 mg"} and set(saved["warnings"]) == {"Mind."}
+
+
+def test_a_panels_question_holds_just_what_it_depends_on(bundled):
+    opened = open_page(bundled("gusto"), "patient", {"age": 95, "control_risk": 10})
+    asked, varied = opened.question("ARR"), opened.question("what_if")
+    assert "Age: 95 years" in asked.patient and asked.own_risk == "10% with SK" and asked.warnings
+    assert "Age" not in varied.patient and "Heart rate" in varied.patient and not varied.own_risk
+    assert "95" not in asked.file_name("ARR") and "tpa-against-sk" in asked.file_name("ARR")
