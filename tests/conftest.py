@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 import effectlens
-from benchmarks.browsing import chromium, chromium_path
+from benchmarks.browsing import chromium_path, launch_chromium
 from benchmarks.simulated import arms_data, arms_study
 from effectlens import cli
 
@@ -59,9 +59,15 @@ def command(capsys):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
     if not chromium_path():
         pytest.skip("browser tests need chromium on PATH, or its path in EFFECTLENS_CHROMIUM")
-    expect.set_options(timeout=30_000)
-    with chromium() as launched:
+    with launch_chromium(playwright) as launched:
         yield launched

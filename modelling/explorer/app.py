@@ -22,9 +22,10 @@ from ..views.pages import pages_of
 from .access import may_upload, owner_choice, upload_refusal
 from .fit import fit_server, fit_ui
 from .live import live_server, safe_message
+from .own_fit import HeldFits, OwnFit
 from .score import score_server, score_ui
 from .shelf import OWN_FIT, Shelved, shelve
-from .shell import shell_ui, study_ui
+from .shell import absent_ui, shell_ui, study_ui
 from .workspace import Workspace
 
 
@@ -49,6 +50,7 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
     share_one_heap()
 
     visitors: set[str] = set()
+    held = HeldFits()
 
     def leave(visitor: str) -> None:
         visitors.discard(visitor)
@@ -65,7 +67,8 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
         assert isinstance(session, AppSession)
         visitors.add(session.id)
         session.on_ended(lambda: leave(session.id))
-        _visitor_server(input, session, dict(shelf), may_upload(session.http_conn.scope, uploads))
+        is_allowed = may_upload(session.http_conn.scope, uploads)
+        _visitor_server(input, session, dict(shelf), held, is_allowed)
 
     assets = {
         "/www": packaged("effectlens.www", "app.js").parent,
@@ -77,36 +80,40 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
 
 
 def _visitor_server(
-    input: Inputs, session: Session, shelf: dict[str, Shelved], uploads: bool
+    input: Inputs, session: Session, shelf: dict[str, Shelved], held: HeldFits, uploads: bool
 ) -> None:
     forms: dict[str, OpenPage[Any]] = {}
     serial = count()
     live_server(input, session, forms)
 
-    @reactive.calc
-    def name() -> str:
-        asked = str(input.study_name())
-        return asked if asked in shelf else next(iter(shelf))
+    workspace = Workspace(session)
+    own = OwnFit(session, workspace, shelf, held)
 
     @reactive.extended_task
-    async def opened(name: str) -> tuple[str, Shelved] | str:
+    async def opened(name: str, token: object) -> tuple[str, Shelved | str]:
+        """The name with its study, or else with the problem: empty if there is no such study."""
         try:
-            shelved = shelf[name]
+            if uploads:
+                await own.recover(token)
+            if (shelved := shelf.get(name)) is None:
+                return name, ""
             await asyncio.to_thread(lambda: shelved.fit)
             return name, shelved
         except Exception as error:
-            return safe_message(error)
+            return name, safe_message(error)
 
     @reactive.effect
+    @reactive.event(input.study_name)
     def _() -> None:
-        opened.invoke(name())
+        token = input.own_fit_token() if input.own_fit_token.is_set() else None
+        opened.invoke(str(input.study_name()), token)
 
     @render.ui
     def study() -> Tag:
-        result = opened.result()
-        if isinstance(result, str):
-            return tags.p(result, class_="banner danger")
-        name, fit = result[0], result[1].fit
+        name, found = opened.result()
+        if isinstance(found, str):
+            return absent_ui(name, shelf, uploads, problem=found)
+        fit = found.fit
         for key in [key for key, form in forms.items() if isinstance(form.subject, Fitted)]:
             del forms[key]
         pages = {
@@ -117,17 +124,16 @@ def _visitor_server(
         return study_ui(name, fit, pages)
 
     def chosen() -> Shelved:
-        if isinstance(result := opened.result(), str):
+        if isinstance(found := opened.result()[1], str):
             raise SilentException
-        return result[1]
+        return found
 
-    async def explore(own: Shelved) -> None:
-        shelf[OWN_FIT] = own
-        await session.send_custom_message("own-fit", {"name": OWN_FIT, "title": own.title})
+    @render.download_link(filename="fit.nc")
+    def own_fit_file() -> str:
+        return str(shelf[OWN_FIT].path)
 
     if uploads:
-        workspace = Workspace(session)
-        fit_server("fit", workspace, forms, explore)
+        fit_server("fit", workspace, forms, own.explore)
         score_server("score", workspace, chosen)
     session.on_ended(forms.clear)
     session.on_ended(shelf.clear)

@@ -41,12 +41,17 @@ def safe_message(error: Exception) -> str:
     return UNEXPECTED
 
 
-def _as_message(panel: Panel) -> dict[str, Any]:
+def _offered(panel: Panel) -> list[str]:
+    """The kinds of file that can be made of it."""
     offers = {"svg": panel.figure, "png": panel.figure, "table": panel.table, "draws": panel.draws}
+    return [kind for kind, content in offers.items() if content]
+
+
+def _as_message(panel: Panel) -> dict[str, Any]:
     return panel.html() | {
         "title": panel.title,
         "figure": panel.figure,
-        "downloads": [kind for kind, content in offers.items() if content],
+        "downloads": _offered(panel),
     }
 
 
@@ -66,7 +71,11 @@ def _answer(page: OpenPage[Any], request: Mapping[str, Any]) -> dict[str, Any]:
     changed = page.update(read_settings(page.controls, request["settings"]))
     return {
         "panels": {name: _as_message(panel) for name, panel in changed.items()},
-        "files": [_as_file(page, name, kind) for name, kind in request.get("downloads", ())],
+        "files": [
+            _as_file(page, name, kind)
+            for name, kind in request.get("downloads", ())
+            if kind in _offered(page.panels[name])  # The new settings may have emptied it.
+        ],
     }
 
 

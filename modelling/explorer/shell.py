@@ -14,9 +14,11 @@ from .dose import dose_ui
 from .evidence import evidence_ui
 from .patient import patient_ui
 from .population import population_ui
-from .shelf import Shelved
+from .shelf import OWN_FIT, Shelved
 from .widgets import button
 
+_STYLES = ("panels", "app", "shell", "fit")
+_LONGEST_NAME = 60
 _LAYOUTS: dict[str, Callable[[Fitted, Controls], TagList]] = {
     "patient": patient_ui,
     "population": population_ui,
@@ -25,33 +27,55 @@ _LAYOUTS: dict[str, Callable[[Fitted, Controls], TagList]] = {
 }
 
 
-def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
+def _labels(shelf: Mapping[str, Shelved]) -> dict[str, str]:
+    """Each study's title, with its name as well where two share a title."""
     titles = [each.title for each in shelf.values()]
-    options = (
-        tags.option(
-            each.title + f" ({name})" * (titles.count(each.title) > 1),
-            value=name,
-            data_title=each.title,
-        )
+    return {
+        name: each.title if titles.count(each.title) == 1 else f"{each.title} ({name})"
         for name, each in shelf.items()
+    }
+
+
+def _header(shelf: Mapping[str, Shelved]) -> Tag:
+    studies = tags.select(
+        tags.option("Choose a study", value="", selected=True, disabled=True, hidden=True),
+        *(
+            tags.option(label, value=name, data_title=shelf[name].title)
+            for name, label in _labels(shelf).items()
+        ),
+        aria_label="Study",
+        data_role="study",
+        autocomplete="off",
     )
+    view_file = tags.input(
+        type="file", accept=".json", data_role="view", hidden=True, data_shiny_no_bind_input=True
+    )
+    return tags.header(
+        tags.h1("EffectLens"),
+        tags.div(studies, class_="study"),
+        tags.nav(aria_label="Pages"),
+        tags.div(
+            button("Save view", "save", title="Save every setting and kept patient as a file"),
+            button("Restore view", "restore", title="Open a file that “Save view” made"),
+            button("Copy link", "link", title="A link to this study and page, with no patient"),
+            view_file,
+            class_="view-tools",
+        ),
+    )
+
+
+def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
     return tags.html(
         tags.head(
             tags.meta(charset="utf-8"),
             tags.meta(name="viewport", content="width=device-width, initial-scale=1"),
             tags.title("EffectLens"),
             tags.link(rel="icon", href="www/icon.svg"),
-            *(tags.link(rel="stylesheet", href=f"www/{name}.css") for name in ("panels", "app")),
+            *(tags.link(rel="stylesheet", href=f"www/{name}.css") for name in _STYLES),
             tags.script(type="module", src="www/app.js"),
         ),
         tags.body(
-            tags.header(
-                tags.h1("EffectLens"),
-                tags.div(
-                    tags.select(*options, aria_label="Study", data_role="study"), class_="study"
-                ),
-                tags.nav(aria_label="Pages"),
-            ),
+            _header(shelf),
             tags.main(
                 tags.p(
                     "The connection was lost, so nothing here follows the controls. "
@@ -64,24 +88,7 @@ def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
                 ui.output_ui("study"),
                 own_pages,
             ),
-            tags.footer(
-                tags.div(
-                    button("Print", "print"),
-                    button("Save view", "save"),
-                    button("Restore view", "restore"),
-                    button("Copy link", "link"),
-                    tags.input(
-                        type="file",
-                        accept=".json",
-                        data_role="view",
-                        hidden=True,
-                        data_shiny_no_bind_input=True,
-                    ),
-                    tags.span(id="said", role="status"),
-                    class_="actions",
-                ),
-                tags.p(words.NO_DEVICE),
-            ),
+            tags.footer(tags.p(words.NO_DEVICE), tags.p(id="said", role="status")),
         ),
         lang="en",
     )
@@ -102,6 +109,40 @@ def form(key: str, *content: TagChild) -> Tag:
     )
 
 
+def absent_ui(name: str, shelf: Mapping[str, Shelved], uploads: bool, problem: str = "") -> Tag:
+    """In place of a study that is not here, or that a `problem` kept from being opened."""
+    if problem:
+        heading, lines = "That study could not be opened", [problem]
+    elif name == OWN_FIT:
+        heading = "That fit is not here"
+        lines = [
+            "This address is for a fit that someone made from their own data. Such a fit is private "
+            "to the tab that made it, and is deleted soon after that tab is closed.",
+            "If you have its fit file, open it on the Fit page." if uploads else "",
+        ]
+    else:
+        heading = "That study is not here"
+        lines = [f"The link asks for “{name[:_LONGEST_NAME]}”, which this site does not have."]
+    others = [
+        button(label, "study", value=key) for key, label in _labels(shelf).items() if key != name
+    ]
+    notice = tags.div(
+        tags.div(tags.h2(heading), [tags.p(line) for line in lines if line], role="alert"),
+        [tags.h3("Choose another study"), others] if others else None,
+        class_="panel narrow absent",
+    )
+    return tags.div(tab("absent", "Studies", notice), data_study=name)
+
+
+def _own_fit_note() -> Tag:
+    return tags.p(
+        "This fit is yours, and private to this tab. ",
+        ui.download_link("own_fit_file", "Save its file"),
+        " to keep or share it.",
+        class_="note credit own-fit",
+    )
+
+
 def study_ui(name: str, fit: Fitted, pages: Mapping[str, OpenPage[Any]]) -> Tag:
     simulated = "Simulated data: no number on these pages describes real patients."
     untrusted = f"This fit failed its checks and is not to be trusted: {'; '.join(fit.problems)}."
@@ -118,6 +159,7 @@ def study_ui(name: str, fit: Fitted, pages: Mapping[str, OpenPage[Any]]) -> Tag:
             for key, each in pages.items()
         ),
         tags.p(fit.study.credit, class_="note credit") if fit.study.credit else None,
+        _own_fit_note() if name == OWN_FIT else None,
         data_study=name,
         data_title=fit.study.title,
         data_kind="dose" if fit.study.dose else "arms",

@@ -1,6 +1,34 @@
+import time
+from pathlib import Path
+
 import pytest
 
-from benchmarks.browsing import serving
+from benchmarks.browsing import firefox_path, launch_firefox, serving
+
+SAVE_SECONDS = 30
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("also_in_firefox"):
+        metafunc.parametrize("engine", ["chromium", "firefox"])
+
+
+@pytest.fixture
+def engine():
+    return "chromium"
+
+
+@pytest.fixture(scope="module")
+def firefox_downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright, firefox_downloads):
+    if not firefox_path():
+        pytest.skip("needs firefox-esr or firefox on PATH, or its path in EFFECTLENS_FIREFOX")
+    with launch_firefox(playwright, firefox_downloads) as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")
@@ -10,8 +38,9 @@ def server():
 
 
 @pytest.fixture
-def visit(browser, server):
+def visit(request, engine, server):
     """Open a page as a new visitor; afterwards, check for script errors and other hosts."""
+    browser = request.getfixturevalue("firefox" if engine == "firefox" else "browser")
     contexts, errors = [], []
 
     def visit(study="gusto", page="patient", width=1400, address=server.address):
@@ -28,3 +57,36 @@ def visit(browser, server):
     for context in contexts:
         context.close()
     assert not errors
+
+
+@pytest.fixture
+def watch_downloads(engine, firefox_downloads):
+    """Given a page, give a function that waits for so many files, and gives their bytes by name.
+
+    Firefox does not tell Playwright of a file that a script saves, so its folder is read.
+    """
+
+    def watch(page):
+        events = []
+        page.on("download", lambda download: events.append(download))
+        for path in firefox_downloads.iterdir():
+            path.unlink()
+
+        def finished():
+            if engine == "chromium":
+                return {each.suggested_filename: Path(each.path()) for each in list(events)}
+            paths = [path for path in firefox_downloads.iterdir() if path.suffix != ".part"]
+            return {path.name: path for path in paths}
+
+        def saved(count):
+            deadline = time.monotonic() + SAVE_SECONDS
+            while len(finished()) < count and time.monotonic() < deadline:
+                page.wait_for_timeout(50)
+            page.wait_for_timeout(400)  # For the last to be written, and any one too many.
+            files = {name: path.read_bytes() for name, path in finished().items()}
+            assert len(files) == count, list(files)
+            return files
+
+        return saved
+
+    return watch

@@ -1,0 +1,65 @@
+"""A visitor's own fit: every page shows the latest, and a reload does not lose it."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+import effectlens
+from benchmarks.browsing import serving
+from tests.browser.acting import open_tab
+from tests.browser.reading import downloaded, panel
+
+
+@pytest.fixture(scope="module")
+def fit_file(small_fit, tmp_path_factory):
+    small_fit.save(path := tmp_path_factory.mktemp("own") / "own.nc")
+    return path
+
+
+def open_saved(page, path):
+    open_tab(page, "Fit")
+    page.locator("#fit-saved").set_input_files(path)
+    expect(panel(page, "answer")).to_contain_text("With placebo")
+
+
+def is_absent(page):
+    expect(page.get_by_role("alert")).to_contain_text("That fit is not here")
+    expect(page.locator("[data-study] [data-slot]")).to_have_count(0)
+
+
+@pytest.mark.also_in_firefox
+def test_a_reload_brings_the_fit_back_but_a_link_shares_nothing(visit, fit_file):
+    page = visit()
+    open_saved(page, fit_file)
+    open_tab(page, "Population")
+    expect(panel(page, "average")).to_contain_text("placebo")
+    before = panel(page, "average").locator(".above").text_content()
+    for _ in range(2):
+        page.reload()
+        expect(panel(page, "average").locator(".above")).to_have_text(before)
+    expect(page.locator("[data-role=study] :checked")).to_have_text("Your fit: A simulated trial")
+    assert page.url.endswith("/#study=yours&page=population")
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.locator("#said")).to_contain_text("private to this tab")
+
+    is_absent(visit("yours", "population"))
+    page.evaluate("sessionStorage.setItem(Object.keys(sessionStorage)[0], 'expired')")
+    page.reload()
+    is_absent(page)
+
+
+def test_only_the_fit_file_outlasts_a_reload_and_only_where_uploads_are_allowed(
+    visit, fit_file, small_fit, tmp_path
+):
+    with serving(env=os.environ | {"TMPDIR": str(tmp_path)}) as server:
+        page = visit(address=server.address)
+        open_saved(page, fit_file)
+        page.reload()
+        saved = downloaded(page, page.get_by_role("link", name="Save its file"))
+        assert effectlens.load(saved).record == small_fit.record
+        assert [path.name for path in tmp_path.rglob("*.*")] == ["recovered.nc"]
+
+        page.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
+        page.reload()
+        is_absent(page)
