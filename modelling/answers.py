@@ -16,6 +16,7 @@ from .effects.dose_response import curve_rows
 from .effects.losses import loss_warnings
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
+from .effects.template import template
 from .errors import EffectLensError
 from .model.fit_file import save_fit
 from .model.fitted import Fitted
@@ -80,6 +81,10 @@ class Fit(Fitted):
         }
         return scores
 
+    def template(self) -> pd.DataFrame:
+        """What `predict` needs: a row for each `column`, with its `heading`, `unit` and `allowed`."""
+        return template(self)
+
     def curve(
         self,
         doses: float | Sequence[float],
@@ -87,7 +92,11 @@ class Fit(Fitted):
         drug: str | None = None,
         interval: float = DOSE_INTERVAL,
     ) -> pd.DataFrame:
-        """Risk differences and odds ratios against dose 0."""
+        """Risk differences and odds ratios against dose 0.
+
+        With a `drug`, doses are that drug's own; with none, they are on the study's equivalent
+        scale. The last column, `equivalent_dose`, is always on that scale.
+        """
         return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
 
     def landmarks(
@@ -101,6 +110,8 @@ class Fit(Fitted):
         - `peak`: the dose of that largest effect, only where the curve probably falls after it.
         - `tau`: the log odds ratio's standard deviation between trials, if they may differ. Where
           each trial has a whole curve, it is taken at the drug's most studied dose.
+
+        Doses are a named drug's own, as in `curve`; `equivalent_dose` is the median's equivalent.
         """
         return pd.DataFrame(landmark_rows(self, drug, interval))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .commands.asking import curve, predict
+from .commands.asking import curve, predict, template
 from .commands.console import FAILED, INTERRUPTED, MISTAKE, say
 from .commands.preparing import exposure, init
 from .commands.sampling import check, compare, fit
@@ -31,7 +31,7 @@ app = App(
 )
 verb: Any
 for position, verb in enumerate(
-    (serve, init, fit, compare, check, predict, curve, exposure, report, bundle)
+    (serve, init, fit, compare, check, predict, template, curve, exposure, report, bundle)
 ):
     app.command(verb, sort_key=position)
 

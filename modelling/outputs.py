@@ -50,6 +50,12 @@ SCORES = Kind(
 )
 """As CSV, as aligned text or as JSON."""
 
+TEMPLATE = Kind(
+    "an empty template from EffectLens",
+    _begins(rb"\xef\xbb\xbfAllowed values:[^\n]*\n[^\n]*\n\Z"),
+)
+"""One that has been filled in is not."""
+
 
 @dataclass(frozen=True)
 class Output:

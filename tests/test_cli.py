@@ -78,7 +78,7 @@ def test_curve_has_its_columns_and_says_simulated(command):
         "csv",
     )
     assert out.startswith(
-        "drug,dose,subgroup,measure,mean,median,sd,lower,upper,estimand,extrapolated\n"
+        "drug,dose,subgroup,measure,mean,median,sd,lower,upper,estimand,extrapolated,equivalent_dose\n"
     )
     assert (status, len(out.splitlines())) == (0, 13) and "Simulated data" in notes
 

@@ -1,5 +1,6 @@
 """Commands that answer from a fit."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from ..defaults import DOSE_INTERVAL, PATIENT_INTERVAL
-from ..outputs import SCORES, Output
+from ..outputs import SCORES, TEMPLATE, Output
 from ..progress import shown_progress
 from .console import open_fit, say, write
 from .printing import Format
@@ -77,6 +78,25 @@ def predict(
     write(with_progress() if scoring.is_long else scoring, format, output)
 
 
+def template(fit: str, /, *, out: Path | None = None, force: bool = False) -> None:
+    """Give an empty CSV sheet for `predict`, with each column's label, unit and allowed values.
+
+    Parameters
+    ----------
+    fit: A fit file or a bundled name.
+    out: A file to write in place of printing.
+    force: Replace a file that is not an empty template. Read-only files are never replaced.
+    """
+    from ..effects.template import template_csv
+    from ..model.fit_file import find_fit
+
+    sheet = template_csv(open_fit(fit)).encode()
+    if out:
+        Output(out, TEMPLATE, [find_fit(fit)], force).write(sheet)
+    else:
+        sys.stdout.buffer.write(sheet)
+
+
 def curve(
     fit: str,
     /,
@@ -93,7 +113,7 @@ def curve(
     Parameters
     ----------
     fit: A fit file or a bundled name.
-    dose: A dose, on the study's equivalent scale; may be repeated.
+    dose: A dose of the named drug or, with none named, an equivalent dose; may be repeated.
     drug: One drug; all by default.
     interval: The probability inside the interval.
     format: How to print the table.

@@ -42,6 +42,10 @@ class CurveDraws:
             raise EffectLensError(unknown("drug", drug, self.curves))
         return self.curves[drug]
 
+    @cached_property
+    def drug_count(self) -> int:
+        return sum(len(curve.drugs) for curve in self.curves.values())
+
     def _rows(
         self,
         drug: str,
@@ -49,9 +53,9 @@ class CurveDraws:
         patient: Mapping[str, float],
         trial: Codes | int = AVERAGE_TRIAL,
     ) -> Rows:
-        count, drugs = len(doses), sum(len(curve.drugs) for curve in self.curves.values())
+        count = len(doses)
         values = {name: patient.get(name, seen.typical) for name, seen in self.covariates.items()}
-        taken = np.zeros((count, drugs))
+        taken = np.zeros((count, self.drug_count))
         taken[:, self.curve(drug).drugs[0]] = doses
         rows = Rows.of(count, {name: np.full(count, value) for name, value in values.items()})
         return replace(rows, doses=taken, group=np.full(count, trial))
@@ -112,6 +116,16 @@ class CurveDraws:
             return self.log_odds_ratio(drug, np.array(doses), patient_in(subgroup))
 
         return plotted
+
+    @cached_property
+    def log_odds_ratio_at(self) -> Callable[[str, float, Subgroup], Floats]:
+        """For a drug, one dose and a subgroup. Kept, since every panel asks at the same dose."""
+
+        @lru_cache(_KEPT_CURVES)
+        def at(drug: str, dose: float, subgroup: Subgroup) -> Floats:
+            return np.asarray(self.log_odds_ratio(drug, np.array([dose]), patient_in(subgroup))[0])
+
+        return at
 
     def baseline(self, patient: Mapping[str, float]) -> Floats:
         """The patient's log-odds at dose 0 in a typical trial, by draw."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.fitted import Fitted
 from ..model.summaries import Estimate, StudiedDose
-from .dose_response import drug_label
+from .dose_drugs import NamedDrug, as_studied
 
 _FALSE_ALARMS = 0.05
 """At most this share of fits of a true model get a warning, however many doses they have."""
@@ -16,7 +16,7 @@ _FALSE_ALARMS = 0.05
 class DoseCheck:
     """One dose's observed log odds ratio, beside those of data replicated from the model."""
 
-    drug: str
+    drug: NamedDrug
     studied: StudiedDose
     observed: float
     replicated: Estimate
@@ -28,15 +28,25 @@ class DoseCheck:
         return not self.replicated.lower <= self.observed <= self.replicated.upper
 
     @property
+    def dose(self) -> float:
+        return self.drug.own(self.studied.dose)
+
+    @property
     def name(self) -> str:
-        return f"{'doses near' if self.studied.is_band else 'dose'} {self.studied.dose:g}"
+        return f"{'doses near' if self.studied.is_band else 'dose'} {self.dose:g}"
 
 
 def dose_checks(fit: Fitted) -> list[DoseCheck]:
     """For every drug and studied dose that the trials compare with dose 0."""
     exposures = fit.summaries.dose.exposures if fit.summaries.dose else {}
     return [
-        DoseCheck(drug, each, each.log_odds_ratio, each.replicated, 2 * min(higher, 1 - higher))
+        DoseCheck(
+            as_studied(fit, drug),
+            each,
+            each.log_odds_ratio,
+            each.replicated,
+            2 * min(higher, 1 - higher),
+        )
         for drug, exposure in exposures.items()
         for each in exposure.studied
         if each.log_odds_ratio is not None
@@ -49,7 +59,7 @@ def dose_misfits(fit: Fitted) -> list[str]:
     """A sentence for each dose that the curve clearly misses, allowing for the number checked."""
     checks = dose_checks(fit)
     return [
-        f"The curve for {drug_label(fit, each.drug)} does not fit {each.name}: the trials give an "
+        f"The curve for {each.drug.label} does not fit {each.name}: the trials give an "
         f"odds ratio of {_ratio(each.observed)}, where the model expects "
         f"{_ratio(each.replicated.lower)} to {_ratio(each.replicated.upper)}."
         for each in checks

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..model.fitted import Fitted
 from ..study.trial import Floats
-from .dose_response import DoseResponse, curves_named, dose_response, root_grid
+from .dose_drugs import NamedDrug, drugs_asked
+from .dose_response import DoseResponse, dose_response, root_grid
 from .estimates import STATISTICS, check_interval, summarise
 
 SHARES = {"ED50": 0.5, "ED95": 0.95}
@@ -61,13 +62,14 @@ def _first_reaching(doses: Floats, curves: Floats, level: float) -> Floats:
     return np.asarray(doses[after - 1] + np.diff(doses)[after - 1] * (level - low) / (high - low))
 
 
-def landmarks(response: DoseResponse, drug: str, subgroup: int = 0) -> Landmarks:
-    """Of the mean curve, within the doses that the subgroup took."""
-    lowest, largest = response.studied_range(drug, subgroup)
+def landmarks(response: DoseResponse, drug: NamedDrug, subgroup: int = 0) -> Landmarks:
+    """Of the mean curve, within the doses that the subgroup took, in the drug's own units."""
+    lowest, largest = response.studied_range(drug.curve, subgroup)
     if lowest == largest:
         return Landmarks({}, has_shape=False)
-    doses = root_grid(largest, _DOSES, lowest, power=response.draws.curve(drug).power)
-    return landmarks_of(doses, response.log_odds_ratio(drug, doses, subgroup), lowest)
+    doses = root_grid(largest, _DOSES, lowest, power=response.draws.curve(drug.curve).power)
+    effects = response.log_odds_ratio(drug.curve, doses, subgroup)
+    return landmarks_of(drug.own(doses), effects, drug.own(lowest))
 
 
 def between_trial_sd(response: DoseResponse, drug: str) -> Floats | None:
@@ -80,25 +82,29 @@ def landmark_rows(fit: Fitted, drug: str | None, interval: float) -> list[dict[s
     response = dose_response(fit)
     check_interval(interval)
 
-    def row(curve: str, subgroup: int, measure: str, draws: Floats | None) -> dict[str, object]:
+    def row(
+        drug: NamedDrug, subgroup: int, measure: str, draws: Floats | None
+    ) -> dict[str, object]:
         values = [np.nan] * len(STATISTICS) if draws is None else summarise(draws, interval)
         found = dict(zip(STATISTICS, map(float, values), strict=True))
         is_dose = draws is not None and measure != "tau"
+        equivalent = drug.equivalent(found["median"]) if is_dose else np.nan
         return {
-            "drug": curve,
+            "drug": drug.name,
             "subgroup": response.summary.subgroups[subgroup].label,
             "measure": measure,
             **found,
-            "extrapolated": is_dose and response.is_extrapolated(curve, found["median"], subgroup),
+            "extrapolated": is_dose and response.is_extrapolated(drug.curve, equivalent, subgroup),
+            "equivalent_dose": equivalent,
         }
 
     rows = []
-    for curve in curves_named(fit, drug):
+    for each in drugs_asked(fit, drug):
         for subgroup in range(len(response.summary.subgroups)):
-            found = landmarks(response, curve, subgroup)
-            rows += [row(curve, subgroup, name, found.effective.get(name)) for name in SHARES]
+            found = landmarks(response, each, subgroup)
+            rows += [row(each, subgroup, name, found.effective.get(name)) for name in SHARES]
             if found.peak is not None:
-                rows.append(row(curve, subgroup, "peak", found.peak))
-        if (tau := between_trial_sd(response, curve)) is not None:
-            rows.append(row(curve, 0, "tau", tau))
+                rows.append(row(each, subgroup, "peak", found.peak))
+        if (tau := between_trial_sd(response, each.curve)) is not None:
+            rows.append(row(each, 0, "tau", tau))
     return rows

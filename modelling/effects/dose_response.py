@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import EffectLensError, unknown
-from ..model.dose_model import POOLED_CURVE
 from ..model.fitted import Fitted
 from ..model.posterior import Stored
 from ..model.summaries import DoseSummary
 from ..study.trial import Floats
 from .contrasts import odds_of
 from .curves import CurveDraws, patient_in
+from .dose_drugs import drugs_asked
 from .estimates import STATISTICS, check_interval, summarise
 
 MAX_DOSES = 1000
@@ -87,8 +87,9 @@ class DoseResponse:
             raise EffectLensError(unknown("subgroup", label, labels))
         return labels.index(label)
 
-    def check_doses(self, doses: Floats) -> None:
-        limit = min(exposure.mesh[-1] for exposure in self.summary.exposures.values())
+    def check_doses(self, doses: Floats, factor: float = 1.0) -> None:
+        """Refuse what cannot be answered. `factor` puts these doses on the equivalent scale."""
+        limit = min(exposure.mesh[-1] for exposure in self.summary.exposures.values()) / factor
         if not 0 < len(doses) <= MAX_DOSES:
             raise EffectLensError(f"Give from 1 to {MAX_DOSES:,} doses.")
         if len(refused := doses[~((doses >= 0) & (doses <= limit))]):
@@ -162,31 +163,6 @@ def dose_response(fit: Fitted) -> DoseResponse:
     return _prepared[fit]
 
 
-def drug_label(fit: Fitted, drug: str) -> str:
-    """What a sentence calls one curve's drug."""
-    if drug == POOLED_CURVE and len(fit.record.drugs) > 1:
-        return "the pooled drugs"
-    return (
-        "the drug" if fit.study.treatment is None and drug == "drug" else fit.study.arm_label(drug)
-    )
-
-
-def curves_named(fit: Fitted, drug: str | None) -> list[str]:
-    """The curve that a drug's name stands for, in any case; with no name, every curve."""
-    curves = dose_response(fit).drugs
-    if drug is None:
-        return curves
-    curve_of = dict.fromkeys(fit.record.drugs, POOLED_CURVE) | {name: name for name in curves}
-    if found := [curve for name, curve in curve_of.items() if name.casefold() == drug.casefold()]:
-        return found
-    if drug.casefold() in map(str.casefold, fit.record.unconnected):
-        raise EffectLensError(
-            f"There is no estimate for {drug!r}: no chain of trials compares it with "
-            f"{fit.study.arm_label(fit.record.arms[0])}."
-        )
-    raise EffectLensError(unknown("drug", drug, curve_of))
-
-
 def _interpolation_weights(mesh: Floats, doses: Floats, largest: float, power: float) -> Floats:
     """Within the data, cubic in dose**power through the four nearest mesh doses; linear beyond."""
     weights, inside = np.zeros((len(doses), len(mesh))), np.searchsorted(mesh, largest, "right")
@@ -210,10 +186,9 @@ def lowest_dose_reaching(doses: Floats, probabilities: Floats, certainty: float)
 def curve_rows(
     fit: Fitted, doses: Sequence[float], drug: str | None, interval: float
 ) -> list[dict[str, object]]:
-    """The tidy rows of `effectlens curve`."""
+    """The tidy rows of `effectlens curve`. Doses are a named drug's own, or else equivalents."""
     response, asked = dose_response(fit), np.array(doses, float)
     check_interval(interval)
-    response.check_doses(asked)
     source = " (simulated data)" if fit.study.simulated else ""
     measures = (
         ("risk_difference", f"sample average{source}", response.risk_difference),
@@ -221,20 +196,25 @@ def curve_rows(
     )
     labels = [subgroup.label for subgroup in response.summary.subgroups]
     rows: list[dict[str, object]] = []
-    for curve in curves_named(fit, drug):
+    for each in drugs_asked(fit, drug):
+        response.check_doses(asked, each.factor)
+        equivalents = each.equivalent(asked)
         results = [
-            (n, measure, estimand, summarise(effect(curve, asked, n), interval))
+            (n, measure, estimand, summarise(effect(each.curve, equivalents, n), interval))
             for n in range(len(labels))
             for measure, estimand, effect in measures
         ]
         rows += [
-            {"drug": curve, "dose": dose, "subgroup": labels[subgroup], "measure": measure}
+            {"drug": each.name, "dose": dose, "subgroup": labels[subgroup], "measure": measure}
             | dict(zip(STATISTICS, values[position].tolist(), strict=True))
             | {
                 "estimand": estimand,
-                "extrapolated": response.is_extrapolated(curve, dose, subgroup),
+                "extrapolated": response.is_extrapolated(each.curve, equivalent, subgroup),
+                "equivalent_dose": float(f"{equivalent:.12g}"),
             }
-            for position, dose in enumerate(asked.tolist())
+            for position, (dose, equivalent) in enumerate(
+                zip(asked.tolist(), equivalents.tolist(), strict=True)
+            )
             for subgroup, measure, estimand, values in results
         ]
     return rows

@@ -9,9 +9,10 @@ from ..effects.estimates import band
 from ..study.trial import Floats
 from .distributions import Series
 from .intervals import Estimates, error_bars
-from .theme import MUTED, Figure, Trace, figure, line, markers, ribbon, tint
+from .theme import INK, MUTED, Figure, Trace, figure, line, markers, ribbon, tint
 
 EXTRAPOLATED = "Extrapolated"
+CHOSEN = "Chosen dose"
 
 type Mask = NDArray[np.bool_]
 
@@ -40,6 +41,13 @@ def whiskers(x: ArrayLike, estimates: Estimates) -> Trace:
     """Points with upright intervals."""
     dots = markers(x, estimates.centre, estimates.colour, estimates.name, size=7)
     return dots | {"error_y": error_bars(estimates) | {"thickness": 1.25}, "cliponaxis": False}
+
+
+def chosen_point(dose: float, height: float, named: bool = True) -> Trace:
+    """The mark on a curve at the chosen dose. As a trace, it moves without redrawing the axes."""
+    ring = {"color": "white", "width": 2}
+    point = markers([dose], [height], INK, CHOSEN, size=13, symbol="diamond", line=ring)
+    return point | {"showlegend": named, "cliponaxis": False}
 
 
 def dose_figure(

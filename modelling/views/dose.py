@@ -2,14 +2,17 @@
 
 from . import (
     bedside,
+    dose_answer,
     dose_averages,
     dose_curves,
+    dose_differences,
     dose_evidence,
     dose_landmarks,
     dose_ranking,
     dose_trials,
 )
-from .dose_choice import controls
+from .asked import asked_part
+from .dose_controls import controls
 from .page import Page
 
 DOSE = Page(
@@ -17,8 +20,10 @@ DOSE = Page(
     "Dose-response",
     controls,
     (
-        dose_averages.at_dose,
-        dose_averages.averaged_curves,
+        dose_answer.answer,
+        asked_part(dose_answer.answer_question),
+        dose_averages.averaged_curve,
+        dose_averages.density,
         dose_evidence.odds_ratios,
         dose_evidence.check_by_dose,
         dose_landmarks.landmark_panel,
@@ -26,10 +31,12 @@ DOSE = Page(
         dose_curves.typical_curves,
         dose_averages.targets,
         dose_averages.table_two,
+        dose_averages.all_drugs,
         dose_ranking.ranking,
-        dose_curves.between_drugs,
-        dose_curves.between_subgroups,
+        dose_differences.between_drugs,
+        dose_differences.between_subgroups,
         dose_trials.trial_curves,
         dose_trials.trial_forest,
     ),
+    dose_answer.question,
 )

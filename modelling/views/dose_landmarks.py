@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from ..effects.dose_drugs import NamedDrug, as_studied, drugs_asked
 from ..effects.dose_landmarks import SHARES, Landmarks, between_trial_sd, landmarks
-from ..effects.dose_response import curves_named, dose_response, drug_label
+from ..effects.dose_response import dose_response
 from ..effects.estimates import estimate
 from ..model.fitted import Fitted
 from ..study.trial import Floats
 from . import words
 from .controls import Settings
-from .dose_choice import DoseChoice
+from .dose_choice import DoseChoice, amount, dose_text
 from .panels import Panel, Panels
+from .remembering import remembered
 
 
 def _dose(draws: Floats, interval: float) -> str:
@@ -27,7 +29,7 @@ def effective_doses(found: Landmarks, lowest: float, interval: float) -> str:
         )
     half, most = (_dose(found.effective[name], interval) for name in SHARES)
     text = f"The curve reaches 50% of its largest effect at dose {half}, and 95% at {most}."
-    edge = f"below the lowest studied dose, {words.plain(lowest)}"
+    edge = f"below the lowest studied dose, {dose_text(lowest)}"
     estimates = [estimate(draws, interval) for draws in found.effective.values()]
     if below := sum(each.median < lowest for each in estimates):
         which = "The first lies" if below == 1 else "Both lie"
@@ -52,42 +54,61 @@ def peak(found: Landmarks, interval: float) -> str:
     )
 
 
-def spread(fit: Fitted, drug: str, interval: float) -> list[str]:
+def spread(fit: Fitted, curve: str, interval: float) -> list[str]:
     """A sentence on τ; none where the trials share one curve."""
-    response = dose_response(fit)
-    if (tau := between_trial_sd(response, drug)) is None:
+    response, drug = dose_response(fit), as_studied(fit, curve)
+    if (tau := between_trial_sd(response, curve)) is None:
         return []
-    dose = words.plain(response.summary.exposures[drug].most_studied)
-    where = f" of {drug_label(fit, drug)} at dose {dose}" if response.draws.has_trial_curves else ""
+    dose = amount(drug.own(response.summary.exposures[curve].most_studied), drug.unit)
+    where = f" of {drug.label} at {dose}" if response.draws.has_trial_curves else ""
     shown = words.with_interval(estimate(tau, interval), lambda x: words.fixed(x, 2))
     return [f"Between trials, the log odds ratio{where} has a standard deviation (τ) of {shown}."]
 
 
-def curve_notes(fit: Fitted, drug: str | None, interval: float) -> list[str]:
+def curve_notes(fit: Fitted, name: str | None, interval: float) -> list[str]:
     """The landmarks of one drug's curve or of all, for the whole sample."""
-    response, curves, notes = dose_response(fit), curves_named(fit, drug), []
-    for curve in curves:
-        found, lowest = landmarks(response, curve), response.studied_range(curve)[0]
+    response, drugs, notes = dose_response(fit), drugs_asked(fit, name), []
+    for drug in drugs:
+        found, lowest = landmarks(response, drug), drug.own(response.studied_range(drug.curve)[0])
         said = [effective_doses(found, lowest, interval)]
         said += [peak(found, interval)] if found.effective else []
-        notes.append(f"For {drug_label(fit, curve)}: {' '.join(said)}")
-    return [*notes, *dict.fromkeys(x for curve in curves for x in spread(fit, curve, interval))]
+        notes.append(f"For {drug.label}, in {drug.unit}: {' '.join(said)}")
+    notes += dict.fromkeys(x for drug in drugs for x in spread(fit, drug.curve, interval))
+    if name is None and fit.study.dose and fit.study.dose.equivalents:
+        notes.append("These doses are equivalents. Name a drug to ask in its own doses.")
+    return notes
+
+
+@remembered
+def _described(fit: Fitted, settings: Settings, drug: NamedDrug) -> tuple[Landmarks, list[str]]:
+    choice = DoseChoice(fit, settings)
+    found, interval = landmarks(choice.response, drug, choice.subgroup), choice.interval
+    text = [effective_doses(found, choice.studied_range(drug, choice.subgroup)[0], interval)]
+    text += [peak(found, interval)] if found.effective else []
+    return found, [*text, *spread(fit, drug.curve, interval)]
 
 
 def landmark_panel(fit: Fitted, settings: Settings) -> Panels:
     choice = DoseChoice(fit, settings)
-    found, interval = landmarks(choice.response, choice.drug, choice.subgroup), choice.interval
-    lowest, largest = choice.response.studied_range(choice.drug, choice.subgroup)
-    text = [effective_doses(found, lowest, interval), peak(found, interval)]
-    doses = " to ".join(map(words.plain, np.unique([lowest, largest])))
+    drug, dose = choice.drug, choice.dose
+    found, text = _described(fit, settings, drug)
+    if found.effective:
+        half, most = (words.chance(float(np.mean(found.effective[x] <= dose))) for x in SHARES)
+        text = [
+            *text,
+            f"By {amount(dose, drug.unit)}, the chance that the curve has reached 50% of its "
+            f"largest effect is {half}; that it has reached 95%, {most}.",
+        ]
+    doses = " to ".join(map(dose_text, np.unique(choice.studied_range(drug, choice.subgroup))))
     return {
         "landmarks": Panel(
-            f"The shape of the curve for {choice.label(choice.drug)}",
-            warnings=choice.beyond(choice.drug, 0),
-            text=[*(text if found.effective else text[:1]), *spread(fit, choice.drug, interval)],
+            f"The shape of the curve for {drug.label}",
+            warnings=choice.beyond(drug, dose),
+            text=text,
             notes=[
                 f"The effect is the mean log odds ratio for {choice.sample}, and its largest is "
-                f"sought within the data ({doses}). Medians and {words.interval_name(interval)}s."
+                f"sought within the data ({doses} {drug.unit}). Medians and "
+                f"{words.interval_name(choice.interval)}s."
             ],
         )
     }

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from ..effects.dose_response import chances_of_extremes
+from ..effects.dose_drugs import whole_curve
+from ..effects.dose_response import Ranking, chances_of_extremes, dose_response
 from ..effects.estimates import estimate
+from ..figures.curves import chosen_point
 from ..figures.distributions import Series
 from ..figures.intervals import Estimates, forest
 from ..figures.theme import axis, figure, line
 from ..model.fitted import Fitted
 from . import words
 from .controls import Settings
-from .dose_choice import RISK_DIFFERENCE, DoseChoice
+from .dose_choice import RISK_DIFFERENCE, DoseChoice, amount, dose_text
 from .panels import Panel, Panels
+from .remembering import remembered
 
 _TITLE = "Which drug has the smallest or largest risk difference?"
 
@@ -45,18 +48,34 @@ def _span(low: float, high: float) -> str:
     return f"doses {words.plain(low)} to {words.plain(high)}" if low < high else f"dose {low:g}"
 
 
+@remembered
+def _ranked(fit: Fitted, _: Settings, low: float, high: float, subgroup: int) -> Ranking:
+    return dose_response(fit).ranking(low, high, subgroup)
+
+
 def _over_a_range(choice: DoseChoice) -> Panel:
     low, high = sorted((choice.settings["rank_from"], choice.settings["rank_to"]))
-    found = choice.response.ranking(low, high, choice.subgroup)
+    found = _ranked(choice.fit, {}, low, high, choice.subgroup)
+    drugs = [whole_curve(choice.fit, curve) for curve in found.drugs]
+    dose, unit = choice.drug.equivalent(choice.dose), drugs[0].unit
+    smallest, largest = chances_of_extremes(
+        np.array([choice.risk_difference(x, dose) for x in drugs])
+    )
+    here = smallest if _best(choice) == "smallest" else largest
     span, traces, rows = _span(found.low, found.high), [], []
     best = found.smallest if _best(choice) == "smallest" else found.largest
-    for n, drug in enumerate(found.drugs):
+    for n, drug in enumerate(drugs):
         series = choice.series(drug, 100 * best[n])
         traces.append(line(found.doses, series.draws, series.colour, series.name, dash=series.dash))
         chances = (words.chance(each[n].mean()) for each in (found.smallest, found.largest))
         rows.append((series.name, *chances))
+    height = 280 + 10 * len(drugs)
+    if found.low <= dose <= found.high:
+        traces += [chosen_point(dose, 100 * each, named=not n) for n, each in enumerate(here)]
+    said = "; ".join(f"{x.label} {words.chance(p)}" for x, p in zip(drugs, here, strict=True))
+    beyond = dict.fromkeys(x for drug in drugs for x in choice.beyond(drug, dose))
     y = axis(f"Pr({_best(choice)}) (%)", range=[-2, 102])
-    plot = figure(traces, axis(f"Dose ({choice.unit})"), y, 280 + 10 * len(traces))
+    plot = figure(traces, axis(f"Dose ({unit})"), y, height)
     is_range, is_changed = (
         found.low < found.high,
         not np.allclose((low, high), (found.low, found.high)),
@@ -70,23 +89,20 @@ def _over_a_range(choice: DoseChoice) -> Panel:
     changed = f"Not every drug has data at {_span(low, high)}, so they are ranked at {span}."
     return Panel(
         _TITLE,
-        warnings=[changed] if is_changed else [],
-        text=[f"{_question(choice)} {how}"],
+        warnings=[*[changed] * is_changed, *beyond],
+        text=[
+            f"{_question(choice)} {how}",
+            f"At {amount(dose, unit, in_full=True)}, the chance of being best: {said}.",
+        ],
         figure=plot if is_range else None,
         table=[("Drug", "Pr(smallest)", "Pr(largest)"), *rows],
     )
 
 
 def _at_picked_doses(choice: DoseChoice, why: str) -> Panel:
-    response, subgroup = choice.response, choice.subgroup
-    doses = {drug: choice.picked_dose(drug) for drug in response.drugs}
-    effects = np.vstack(
-        [response.risk_difference(drug, np.array([x]), subgroup) for drug, x in doses.items()]
-    )
-    shown = {
-        choice.label(drug): words.plain(dose) + choice.mark(drug, dose)
-        for drug, dose in doses.items()
-    }
+    doses = {drug: choice.picked_dose(drug) for drug in choice.rivals}
+    effects = np.array([choice.risk_difference(*each) for each in doses.items()])
+    shown = {drug.label: dose_text(x) + choice.mark(drug, x) for drug, x in doses.items()}
     rows = [
         (
             name,
@@ -107,8 +123,8 @@ def _at_picked_doses(choice: DoseChoice, why: str) -> Panel:
         figure=forest(names, [estimates], RISK_DIFFERENCE, no_effect=0),
         table=[("Drug", "Dose", RISK_DIFFERENCE, "Pr(smallest)", "Pr(largest)"), *rows],
         notes=[
-            f"Against no drug: medians and {words.interval_name(choice.interval)}s. Doses are in "
-            f"{choice.unit}; each starts at the drug's most studied."
+            f"Against {choice.control}: medians and {words.interval_name(choice.interval)}s. Doses are in "
+            f"{choice.drug.unit}: the chosen dose of {choice.drug.label}, and the others' as set here."
         ],
         draws=lambda: dict(zip(names, effects, strict=True)),
     )

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..defaults import DOSE_INTERVAL
 from ..effects.contrasts import odds_of
+from ..effects.dose_drugs import as_studied
 from ..effects.dose_response import dose_response
 from ..effects.estimates import band, estimate, quantiles
-from ..figures.curves import dose_figure, partly_studied
+from ..figures.curves import chosen_point, dose_figure, partly_studied
 from ..figures.distributions import Series
 from ..figures.intervals import Estimates, forest, many_lines
 from ..figures.theme import INK, MUTED, Trace, markers, ratio_axis, ribbon, rule, tint
@@ -15,8 +16,9 @@ from ..model.summaries import TrialArm
 from ..study.trial import Floats
 from . import words
 from .controls import Settings
-from .dose_choice import DoseChoice
+from .dose_choice import DoseChoice, amount, dose_axis, dose_text, taking
 from .panels import Panel, Panels
+from .remembering import remembered
 
 
 def trials_differ(fit: Fitted) -> bool:
@@ -28,9 +30,9 @@ def trials_differ(fit: Fitted) -> bool:
 
 def _trials(choice: DoseChoice) -> dict[str, tuple[int, float]]:
     """The trials that gave the chosen drug: each one's position and largest dose."""
-    largest = choice.response.summary.exposures[choice.drug].largest_by_trial
+    largest = choice.response.summary.exposures[choice.drug.curve].largest_by_trial
     return {
-        name: (n, largest[name])
+        name: (n, choice.drug.own(largest[name]))
         for n, name in enumerate(choice.fit.record.groups)
         if name in largest
     }
@@ -38,23 +40,31 @@ def _trials(choice: DoseChoice) -> dict[str, tuple[int, float]]:
 
 def _arms(choice: DoseChoice) -> list[TrialArm]:
     """The arms that gave the chosen drug, from the lowest dose up."""
-    arms = (arm for arm in choice.response.summary.arms if arm.curve == choice.drug)
+    arms = (arm for arm in choice.response.summary.arms if arm.curve == choice.drug.curve)
     return sorted(arms, key=lambda arm: arm.dose)
 
 
-def _mean_and_new(choice: DoseChoice, doses: Floats, subgroup: int) -> tuple[Floats, Floats]:
-    mean = choice.response.log_odds_ratio(choice.drug, doses, subgroup)
-    departure = choice.response.draws.new_trial_departure(choice.drug, doses)
+def _mean_and_new(choice: DoseChoice, doses: Floats, mean: Floats) -> tuple[Floats, Floats]:
+    """From the mean curve's log odds ratios at these doses: its odds ratios, and a new trial's."""
+    drug = choice.drug
+    departure = choice.response.draws.new_trial_departure(drug.curve, drug.equivalent(doses))
     return odds_of(mean), odds_of(mean + departure)
 
 
+def _mean_and_new_here(choice: DoseChoice) -> tuple[Floats, Floats]:
+    mean = choice.log_odds_ratio(choice.drug, choice.dose, choice.subgroup)
+    return _mean_and_new(choice, np.array([choice.dose]), mean[None])
+
+
 def _own_curves(choice: DoseChoice, end: float) -> Trace:
-    drug, own = choice.drug, []
-    lowest = choice.response.studied_range(drug, choice.subgroup)[0]
+    drug, own, draws = choice.drug, [], choice.response.draws
+    lowest = choice.studied_range(drug, choice.subgroup)[0]
     for trial, largest in _trials(choice).values():
-        last = min(largest, end)
+        last = min(largest, end, choice.data_end(drug, choice.subgroup))
         doses = np.linspace(min(lowest, last) ** 0.5, last**0.5, 13) ** 2
-        log_ratios = choice.response.draws.log_odds_ratio(drug, doses, choice.moderators(), trial)
+        log_ratios = draws.log_odds_ratio(
+            drug.curve, drug.equivalent(doses), choice.moderators(), trial
+        )
         own.append((doses, np.exp(quantiles(log_ratios[:, ::4], 0.5)[0])))
     return many_lines(own, tint(INK, 0.45), "Each trial")
 
@@ -63,7 +73,7 @@ def _own_arms(choice: DoseChoice) -> Trace:
     arms = _arms(choice)
     most = max((arm.patients for arm in arms), default=1)
     return markers(
-        [arm.dose for arm in arms],
+        [choice.drug.own(arm.dose) for arm in arms],
         np.exp([arm.log_odds_ratio.median for arm in arms]),
         tint(INK, 0.45),
         "Each arm",
@@ -71,40 +81,50 @@ def _own_arms(choice: DoseChoice) -> Trace:
     )
 
 
-def trial_curves(fit: Fitted, settings: Settings) -> Panels:
-    if not trials_differ(fit):
-        return {}
+@remembered
+def _drawn(fit: Fitted, settings: Settings, end: float) -> tuple[list[Trace], str]:
+    """The mean curve among the trials' own, and a key to those."""
     choice = DoseChoice(fit, settings)
-    has_curves = choice.response.draws.has_trial_curves
-    # Arms are summarised for all their patients, so the curve beside them is too.
-    drug, subgroup = choice.drug, choice.subgroup if has_curves else 0
-    doses = choice.grid(drug, subgroups=[subgroup])
-    mean, new = _mean_and_new(choice, doses, subgroup)
+    drug, subgroup, response = choice.drug, choice.subgroup, choice.response
+    doses = choice.grid([drug], end, [subgroup])
+    log_ratios = response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup)
+    mean, new = _mean_and_new(choice, doses, log_ratios)
     series = Series(mean, choice.series(drug, mean).colour, "Mean curve")
     _, lower, upper = band(new, choice.interval)
     traces = [
         ribbon(doses, lower, upper, tint(MUTED, 0.14), "A new trial"),
         *partly_studied(doses, series, choice.interval, choice.studied(drug, doses, subgroup)),
-        _own_curves(choice, doses[-1]) if has_curves else _own_arms(choice),
     ]
-    ends = [
-        words.with_interval(estimate(each[-1], choice.interval), words.ratio)
-        for each in (mean, new)
-    ]
-    key = (
-        "Each trial's curve stops at its largest dose."
-        if has_curves
-        else "A circle is one arm's modelled odds ratio in its own trial, sized by its patients."
+    if response.draws.has_trial_curves:
+        return [*traces, _own_curves(choice, end)], "Each trial's curve stops at its largest dose."
+    if subgroup:
+        return traces, "Arms are of all their patients: choose subgroup “all” to see them."
+    return [*traces, _own_arms(choice)], (
+        f"A circle is the modelled odds ratio of one arm of {as_studied(fit, drug.curve).label} "
+        "in its own trial, sized by its patients."
     )
-    y = ratio_axis("Odds ratio", traces)
+
+
+def trial_curves(fit: Fitted, settings: Settings) -> Panels:
+    if not trials_differ(fit):
+        return {}
+    choice = DoseChoice(fit, settings)
+    drug, dose = choice.drug, choice.dose
+    end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
+    traces, key = _drawn(fit, settings, end)
+    mean, new = (estimate(each[0], choice.interval) for each in _mean_and_new_here(choice))
+    marked, y = [*traces, chosen_point(dose, mean.median)], ratio_axis("Odds ratio", traces)
+    own = "curve" if choice.response.draws.has_trial_curves else "arms"
     return {
         "trials": Panel(
-            f"Each trial's own {'curve' if has_curves else 'arms'} for {choice.label(drug)}",
-            warnings=choice.beyond(drug, doses[-1], subgroup),
+            f"Each trial's own {own}, by dose of {drug.label}",
+            warnings=choice.beyond(drug, dose),
             text=[
-                f"At dose {words.significant(doses[-1])} the mean odds ratio is {ends[0]}; in a new trial, {ends[1]}."
+                f"At {amount(dose, drug.unit)} the mean odds ratio is "
+                f"{words.with_interval(mean, words.ratio)}; in a new trial, "
+                f"{words.with_interval(new, words.ratio)}."
             ],
-            figure=dose_figure(traces, choice.dose_axis(drug), y, 340, shapes=[rule(y=1)]),
+            figure=dose_figure(marked, dose_axis(drug, end), y, 340, shapes=[rule(y=1)]),
             notes=[f"The band for a new trial adds the spread between trials. {key}"],
         )
     }
@@ -124,39 +144,36 @@ def _named(trial: str) -> str:
 
 
 def _arm_by_arm(choice: DoseChoice) -> Panel:
-    title, arms = f"Each arm of {choice.label(choice.drug)}, by dose", _arms(choice)
+    drug = as_studied(choice.fit, choice.drug.curve)
+    title, arms = f"Each arm of {drug.label}, by dose", _arms(choice)
     if not arms:
         return Panel(title, text=["No arm of any size took this drug alone."])
     found = [arm.log_odds_ratio for arm in arms]
     median, lower, upper = np.exp([(x.median, x.lower, x.upper) for x in found]).T
     rows = Estimates(median, lower, upper, choice.series(choice.drug, median).colour)
-    names = [f"{_named(arm.trial)}, dose {arm.dose:.4g}" for arm in arms]
+    names = [f"{_named(arm.trial)}, dose {dose_text(drug.own(arm.dose))}" for arm in arms]
     ends = " to ".join(dict.fromkeys(map(words.ratio, (median.min(), median.max()))))
     plot = forest(names, [rows], "Odds ratio", no_effect=1, log=True, row_height=17)
     if max(upper.max(), 1) / min(lower.min(), 1) > 30:
         plot["layout"]["xaxis"]["dtick"] = 1  # Powers of ten: others would collide on a phone.
     return Panel(
         title,
-        text=[f"Median odds ratios against no drug, each arm in its own trial: {ends}."],
+        text=[f"Median odds ratios against {choice.control}, each arm in its own trial: {ends}."],
         figure=plot,
         notes=[
             f"With {words.interval_name(DOSE_INTERVAL)}s. The model draws each arm towards the "
-            "mean curve, the more so the fewer its patients."
+            "mean curve, the more so the fewer its patients. An arm is of all its patients, "
+            f"whatever their subgroup. Doses are in {drug.unit}."
         ],
     )
 
 
 def _trials_at_dose(choice: DoseChoice) -> Panel:
-    dose = choice.dose
-    drug, patient, asked, trials = (
-        choice.drug,
-        choice.moderators(),
-        np.array([dose]),
-        _trials(choice),
-    )
+    drug, dose, trials = choice.drug, choice.dose, _trials(choice)
     positions = np.array([trial for trial, _ in trials.values()])
-    own = choice.response.draws.log_odds_ratio(drug, np.full(len(trials), dose), patient, positions)
-    draws = np.vstack([*_mean_and_new(choice, asked, choice.subgroup), odds_of(own)])
+    asked = np.full(len(trials), drug.equivalent(dose))
+    own = choice.response.draws.log_odds_ratio(drug.curve, asked, choice.moderators(), positions)
+    draws = np.vstack([*_mean_and_new_here(choice), odds_of(own)])
     names = [
         "Mean",
         "A new trial",
@@ -165,12 +182,14 @@ def _trials_at_dose(choice: DoseChoice) -> Panel:
     rows = Estimates.of(choice.series(drug, draws, named=False), choice.interval)
     medians = np.asarray(rows.centre)[2:]
     return Panel(
-        f"Each trial at dose {words.plain(dose)} of {choice.label(drug)}",
+        f"Each trial, for {taking(drug, dose)}",
         warnings=choice.beyond(drug, dose),
         text=[
             f"The trials' median odds ratios run from {words.ratio(medians.min())} to "
             f"{words.ratio(medians.max())}. * marks a dose beyond that trial's own."
         ],
-        figure=forest(names, [rows], "Odds ratio against no drug", choice.sides, 1, log=True),
+        figure=forest(
+            names, [rows], f"Odds ratio against {choice.control}", choice.sides, 1, log=True
+        ),
         draws=lambda: dict(zip(names, draws, strict=True)),
     )

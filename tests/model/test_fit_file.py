@@ -165,7 +165,9 @@ def test_every_format_still_opens_with_the_same_answers(version):
     arms, dose = (effectlens.load(folder / f"{name}.nc") for name in ("arms", "dose"))
     scores = [arms.predict(folder / "patients.csv", model=x, weights=[0.5]) for x in arms.models]
     scores = [each.drop(columns=["sheet_row", "unusual"]) for each in scores]
-    answers = {"arms": pd.concat(scores, ignore_index=True), "dose": dose.curve([7, 25, 90])}
+    curve = dose.curve([7, 25, 90])
+    assert list(curve.pop("equivalent_dose")) == list(curve["dose"])
+    answers = {"arms": pd.concat(scores, ignore_index=True), "dose": curve}
     for name, fit in (("arms", arms), ("dose", dose)):
         pd.testing.assert_frame_equal(
             answers[name], pd.read_csv(folder / f"{name}.csv", dtype={"dose": float}), rtol=1e-7

@@ -32,13 +32,13 @@ def test_drugs_that_share_no_doses_are_ranked_at_their_own(common, why):
 
 def test_unlike_drugs_share_no_axis_and_no_column():
     panels = panels_of(unlike_drugs(), "dose", {"drug": "beta"})
-    assert "beta at 300 mg" in panels["answer"].lead and not panels["answer"].warnings
+    assert panels["answer"].stats[1].name == "With beta 300 mg" and not panels["answer"].warnings
     assert "alpha" not in str(panels["averaged"]) + str(panels["table_two"])
     assert panels["table_two"].table[0][2:] == ("Dose 100", "Dose 300")
     ends = [panels[f"curve_{n}"].figure["layout"]["xaxis"]["range"][1] for n in (0, 1)]
     assert ends == pytest.approx([40, 300], rel=0.03)
     text = panels_of(unlike_drugs(), "dose", {})["between_drugs"].text[0]
-    assert "alpha at 10 mg against beta at 300 mg" in text
+    assert "alpha 10 mg against beta 300 mg" in text
     assert float(text.split(": ")[1].split()[0].replace("−", "-")) == pytest.approx(-5, abs=1)
 
 
@@ -48,7 +48,8 @@ def test_a_narrowed_ranking_says_so(bundled):
         panels_of(fit, "dose", {"rank_from": 300, "rank_to": x})["ranking"] for x in (500, 3000)
     )
     assert not low.warnings and "over doses 300 to 500," in low.text[0]
-    assert "ranked at doses 300 to 1072." in high.warnings[0]
+    end = fit.summaries.dose.exposures["olanzapine"].largest_by_subgroup[0]
+    assert f"ranked at doses 300 to {end:g}." in high.warnings[0]
     assert high.table[0] == ("Drug", "Pr(smallest)", "Pr(largest)")
 
 
