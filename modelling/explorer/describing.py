@@ -1,108 +1,132 @@
-"""The study on the Fit page, from the form or typed by hand, and what its priors imply."""
+"""The Fit page's second step: the study, from the form or by hand, and what its priors imply."""
 
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from htmltools import Tag, TagChild, tags
-from shiny import Inputs, reactive, render, ui
+from htmltools import TagChild, TagList, tags
+from shiny import Inputs, Outputs, reactive, render, req, ui
 
 from ..errors import EffectLensError
 from ..study.files import parse_study
 from ..study.spec import Study
 from ..views.page import OpenPage
 from ..views.priors import PRIORS
-from .assignment import FILTERS, arms_ui, event_ui, filter_values
+from .assignment import arms_ui, assignment_ui, event_ui, filter_values
+from .choices import Choices
+from .editing import MAX_STUDY_CHARACTERS, editor_ui, serve_editor
 from .evidence import priors_ui
+from .fields import FILTERS
 from .form_study import study_text
 from .inputs import chosen_option
-from .preview import Preview
 from .shell import form
+from .uploading import Upload, reader_of
 
-_MAX_STUDY_CHARACTERS = 100_000
+
+@dataclass(frozen=True)
+class Description:
+    """The study as the page now has it."""
+
+    text: str = ""
+    study: Study | None = None
+    problem: str = ""
+    """What stands in the way, if there is no study."""
 
 
-def editor_ui() -> Tag:
-    editor = ui.input_text_area("study", "Its text", rows=14, width="100%", spellcheck="false")
-    return tags.details(
-        tags.summary("The study file"),
-        ui.input_checkbox("by_hand", "Edit it by hand, in place of the form"),
-        ui.panel_conditional("input.by_hand", editor),
-        ui.panel_conditional("!input.by_hand", ui.output_ui("study_shown")),
+def describing_ui() -> TagList:
+    return TagList(
+        ui.panel_conditional(
+            "!input.by_hand", ui.output_ui("form_source"), ui.output_ui("assignment")
+        ),
+        editor_ui(),
     )
 
 
 def describe_study(
-    input: Inputs, preview: Callable[[], Preview], forms: dict[str, OpenPage[Any]]
-) -> Callable[[], tuple[str, Study] | str]:
-    """Serve the outputs that follow the form, and give the calculation that they follow."""
-    seeded = ""
+    input: Inputs,
+    output: Outputs,
+    upload: Callable[[], Upload | None],
+    forms: dict[str, OpenPage[Any]],
+) -> Callable[[], Description]:
+    """Serve the form and the outputs that follow it, and give the study that it describes."""
+    value = reader_of(input)
+    # The form's inputs must follow each upload even while the editor stands in their place.
+    even_if_hidden = output(suspend_when_hidden=False)
 
-    def value(name: str) -> Any:
-        return input[name]()
+    def shown() -> Upload:
+        req(found := upload(), cancel_output=True)
+        assert found
+        return found
 
     @reactive.calc
-    def described() -> tuple[str, Study] | str:
-        """The study file and its study, or what stands in the way."""
+    def on_form() -> Description:
+        if (found := upload()) is None:
+            return Description(problem="Upload a trial first.")
         try:
-            by_hand = input.by_hand.is_set() and input.by_hand()
-            text = str(input.study()) if by_hand else study_text(value, preview())
-            if len(text) > _MAX_STUDY_CHARACTERS:
-                return f"A study file may have at most {_MAX_STUDY_CHARACTERS:,} characters."
-            return text, parse_study(text, "The study file")
+            return _parsed(study_text(Choices.on_form(value, found.preview), found.preview))
         except EffectLensError as error:
-            return str(error)
+            return Description(problem=str(error))
 
-    @reactive.effect
-    @reactive.event(described)
-    def _seed_editor() -> None:
-        """The editor follows the form until someone has typed in it."""
-        nonlocal seeded
-        if (
-            not isinstance(found := described(), str)
-            and not input.by_hand()
-            and input.study() in ("", seeded)
-        ):
-            seeded = found[0]
-            ui.update_text_area("study", value=seeded)
+    @reactive.calc
+    def described() -> Description:
+        return _parsed(str(input.study())) if input.by_hand() else on_form()
+
+    serve_editor(input, lambda: on_form().text)
 
     def offer_values(field: str) -> None:
         @reactive.effect
         @reactive.event(input[field])
         def _offer() -> None:
-            column = chosen_option(value(field), preview().filterable)
-            ui.update_checkbox_group(f"{field}_values", **filter_values(preview(), column))
+            if found := upload():
+                column = chosen_option(value(field), found.preview.filterable)
+                offered = filter_values(found.preview, found.start, column)
+                ui.update_checkbox_group(f"{field}_values", **offered)
 
     for field in FILTERS:
         offer_values(field)
 
     @render.ui
-    def study_shown() -> TagChild:
-        return None if isinstance(found := described(), str) else tags.pre(found[0])
+    def form_source() -> TagChild:
+        if shown().is_carried_over:
+            return tags.p(
+                "Your earlier choices are kept. Check that they still hold.", class_="hint"
+            )
+        return tags.p("These are guesses from the columns. Check each one.", class_="hint")
 
+    @even_if_hidden
+    @render.ui
+    def assignment() -> TagChild:
+        return assignment_ui(shown().preview, shown().start, shown().path.stem)
+
+    @even_if_hidden
     @render.ui
     def event_choice() -> TagChild:
-        return event_ui(value, preview())
+        return event_ui(value, shown().preview, shown().start)
 
+    @even_if_hidden
     @render.ui
     def arm_choice() -> TagChild:
-        return arms_ui(value, preview())
+        return arms_ui(value, shown().preview, shown().start)
 
     @render.ui
     def priors() -> TagChild:
-        preview()
         for key in [key for key, each in forms.items() if each.page is PRIORS]:
             del forms[key]
-        if isinstance(found := described(), str):
-            return tags.p(found, class_="banner", role="status")
-        key, page = f"priors{secrets.token_hex(4)}", OpenPage(PRIORS, found[1], found[1])
+        if (study := described().study) is None:
+            return tags.p("They appear once the study is complete.", class_="hint")
+        key, page = f"priors{secrets.token_hex(4)}", OpenPage(PRIORS, study, study)
         forms[key] = page
-        return form(
-            key,
-            tags.div(
-                priors_ui(page.controls, "3. See what the priors imply"),
-                class_="whole",
-            ),
-        )
+        return form(key, tags.div(priors_ui(page.controls), class_="whole"))
 
     return described
+
+
+def _parsed(text: str) -> Description:
+    if len(text) > MAX_STUDY_CHARACTERS:
+        limit = f"A study file may have at most {MAX_STUDY_CHARACTERS:,} characters."
+        return Description(problem=limit)
+    try:
+        return Description(text, parse_study(text, "The study file"))
+    except EffectLensError as error:
+        return Description(text, problem=str(error))

@@ -1,8 +1,4 @@
-"""The names of the Fit page's fields, and stops that point to them in place of a study file."""
-
-import re
-
-from htmltools import Tag, TagChild, tags
+"""The Fit page's fields: what they are called, what they offer and where they are."""
 
 ROWS, OUTCOME, DOSES = (
     "Patients and rows",
@@ -10,13 +6,22 @@ ROWS, OUTCOME, DOSES = (
     "More about the trials and doses",
 )
 OPTIONS = "Options"
-NO_ID_LABEL = "Repeats are no mistake"
+COVARIATE_OPTIONS = f"the covariate's {OPTIONS}"
+BY_HAND = "Edit it by hand"
+NO_ID = "false"
+
+ROLES = ("outcome", "total", "treatment", "dose", "groups", "id", "frequency", "split_by")
+FILTERS = ("where0", "where1", "where2")
+"""The fields that choose a column to keep rows by. Each appears once the one before is used."""
 
 LABELS = {
+    "sheet": "Sheet",
     "id": "Patient id",
     "where": "Keep only rows by",
     "outcome": "Outcome",
     "event": "The value that is the event",
+    "harmful": "The event is",
+    "label": "The outcome in words",
     "total": "Patients per row, for counts",
     "frequency": "Frequency of each row",
     "percent": "The outcome's numbers are",
@@ -24,6 +29,8 @@ LABELS = {
     "binary": "Ignore differences in follow-up",
     "treatment": "Arm or drug",
     "reference": "Control arm",
+    "treated": "Treated arm",
+    "unit": "Dose unit",
     "dose": "Dose, for dose-response",
     "groups": "Trial",
     "split_by": "Tell trials of one name apart by",
@@ -38,58 +45,26 @@ LABELS = {
 }
 """Each field's label; most are keyed as in a study file."""
 
-_COVARIATE = f"the covariate's {OPTIONS}"
-_FOLDS = {
+ANSWERS = {
+    "id": {NO_ID: "Repeats are no mistake"},
+    "harmful": {"true": "A harm, to be avoided", "false": "Wanted, such as recovery"},
+    "percent": {"false": "Counts of patients", "true": "Percentages"},
+    "common_scale": {"true": "On one common scale", "false": "Each on its own scale"},
+    "transform": {"log": "Logarithmic", "none": "As it is, far values too"},
+    "kind": {
+        "linear": "Number, straight line",
+        "smooth": "Number, smooth curve",
+        "category": "Category",
+        "ordinal": "Ordered",
+        "moderator": "Category, with its own dose curves",
+    },
+}
+"""By field, the form's words for each value of a study file."""
+
+FOLDS = {
     ROWS: ("id", "where", "frequency", "one_trial"),
     OUTCOME: ("percent", "blank", "binary"),
     DOSES: ("split_by", "equivalents", "common_scale", "pool_drugs"),
-    _COVARIATE: ("missing", "transform", "baseline", "modifiers"),
+    COVARIATE_OPTIONS: ("missing", "transform", "baseline", "modifiers"),
 }
-_TABLES = {"[groups]": "groups", "[dose]": "dose", "[treatment]": "treatment"}
-
-
-def stop_ui(message: str, *, has_form: bool) -> Tag:
-    """A refusal from `fit`, and, if the form is in use, the fields that settle each problem."""
-    heading, *problems = message.split("\n  - ")
-    listed = (
-        tags.ul([tags.li(_problem(problem, has_form)) for problem in problems])
-        if problems
-        else None
-    )
-    return tags.div(_problem(heading, has_form), listed, class_="banner danger stop", role="alert")
-
-
-def with_code(text: str) -> list[TagChild]:
-    """A message, with what it has in backticks set as code."""
-    parts = re.split(r"`([^`]+)`", text)
-    return [tags.code(part) if i % 2 else part for i, part in enumerate(parts)]
-
-
-def _problem(text: str, has_form: bool) -> list[TagChild]:
-    fields = fields_for(text) if has_form else []
-    return [
-        *with_code(text),
-        tags.strong(f"On this page: {'; '.join(fields)}.") if fields else None,
-    ]
-
-
-def fields_for(problem: str) -> list[str]:
-    """Where the form sets the keys that a problem quotes in backticks."""
-    fields: list[str] = []
-    for line, after in re.findall(r"`([^`]+)`([^`]*)", problem):
-        keys = re.findall(r"(\w+)(?: =|$)", re.sub(r'"(\\.|[^"\\])*"', '""', line))
-        if line.startswith("where"):
-            keys = ["where"]
-        elif line == 'kind = "binary"':
-            keys = ["binary"]
-        elif entry := re.fullmatch(r'"?(.+?)"? = \{ ?kind = .*', line):
-            fields.append(f"“{entry[1]}”, under Covariates")
-        elif "column" in keys:
-            keys = [role for table, role in _TABLES.items() if table in line + after][:1]
-        for key in (key for key in keys if key in LABELS):
-            folds = [fold for fold, held in _FOLDS.items() if key in held]
-            if key == "blank" and "[covariates]" in problem:
-                folds = [_COVARIATE]
-            choice = f" set to “{NO_ID_LABEL}”" if line == "id = false" else ""
-            fields.append(", under ".join([f"“{LABELS[key]}”{choice}", *folds]))
-    return list(dict.fromkeys(fields))
+"""The fields that each fold holds."""

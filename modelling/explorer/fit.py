@@ -2,111 +2,119 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from htmltools import Tag, TagChild, tags
-from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 
-from ..effects.dose_checks import dose_misfits
-from ..effects.prior_conflicts import prior_warnings
 from ..extras import HOW_TO_GET_FIT, can_fit
 from ..model.fit_file import load_fit
 from ..views.page import OpenPage
-from .assignment import assignment_ui
-from .describing import describe_study, editor_ui
-from .fields import stop_ui, with_code
+from .describing import describe_study, describing_ui
+from .editing import loading_ui
+from .finished import Attempt, Finished, finished_ui, understood_ui
 from .inputs import PRIVATE, upload_ui
 from .jobs import Job, job_buttons
-from .preview import Preview
 from .shelf import Shelved
 from .shell import tab
+from .stops import stop_ui
+from .uploading import serve_uploads, uploading_ui
+from .widgets import drawer
 from .workspace import Workspace
 
 _STUDY = "study.toml"
 _UNDERSTOOD = "Read "
 """How `fit` begins its account of the data, as opposed to a refusal."""
+_HAS_DATA = "output.has_data"
 
 
 @module.ui
 def fit_ui() -> Tag:
-    trial = upload_ui("data", "CSV, Excel, Stata, SAS, SPSS, R or Parquet")
+    others = tags.div(
+        tags.h3("Been here before?"),
+        loading_ui() if can_fit() else None,
+        upload_ui("saved", "Or open a saved fit", [".nc"]),
+        ui.output_ui("opening"),
+        class_="others",
+    )
+    trial = uploading_ui() if can_fit() else tags.p(HOW_TO_GET_FIT, class_="warning")
+    quick = ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors")
     return tab(
         "fit",
         "Fit",
+        tags.script(type="module", src="www/ordering.js"),
         tags.div(
             tags.div(
-                tags.div(
-                    tags.h2("1. Upload a trial"),
-                    trial if can_fit() else tags.p(HOW_TO_GET_FIT, class_="warning"),
-                    ui.output_ui("reading"),
-                    tags.p(PRIVATE, class_="note"),
-                    class_="panel",
-                ),
-                tags.div(
-                    tags.h2("Or open a saved fit"),
-                    upload_ui("saved", "A fit file", [".nc"]),
-                    ui.output_ui("opening"),
-                    class_="panel",
-                ),
-                class_="grid",
+                tags.h2("Fit your own trial"),
+                tags.p("Upload its data, say what the columns mean, and explore the result."),
+                class_="opening",
             ),
-            ui.output_ui("assignment", class_="stack"),
-            ui.output_ui("priors"),
-            ui.output_ui("launch"),
-            class_="whole",
+            _step(
+                "1. Upload a trial",
+                tags.div(tags.div(trial, tags.p(PRIVATE, class_="note")), others, class_="ways"),
+                ui.output_ui("first_rows"),
+            ),
+            _step(
+                "2. Assign the columns",
+                _once_uploaded(
+                    "Say which is the outcome and which the treatment.", describing_ui()
+                ),
+            ),
+            ui.panel_conditional(
+                _HAS_DATA,
+                drawer("What the priors imply", "Optional, before you fit", ui.output_ui("priors")),
+            ),
+            _step(
+                "3. Fit",
+                _once_uploaded(
+                    "Then explore the result, or download it.",
+                    ui.output_ui("unready"),
+                    tags.div(
+                        job_buttons("Fit"),
+                        ui.panel_conditional("!input.dose || input.by_hand", quick),
+                        class_="launch",
+                    ),
+                ),
+                ui.output_ui("status"),
+                ui.output_ui("result"),
+            ),
+            class_="whole fit",
         ),
     )
 
 
-def _launch_ui() -> Tag:
-    quick = ui.input_checkbox("quick", "Quick: leave out the model ladder and the other priors")
-    return tags.div(
-        tags.h2("4. Fit"),
-        editor_ui(),
-        ui.panel_conditional("!input.dose", quick),
-        job_buttons("Fit"),
-        ui.output_ui("understood"),
-        ui.output_ui("status"),
-        class_="panel",
-    )
+def _step(title: str, *content: TagChild) -> Tag:
+    return tags.div(tags.h2(title), *content, class_="panel step")
 
 
-def _understood_ui(lines: Sequence[str]) -> Tag:
-    """What `fit` took the data to mean. It indents the line of each arm."""
-    return tags.div(
-        tags.h3("What was understood"),
-        [
-            tags.ul([tags.li(line.strip()) for line in run])
-            if are_arms
-            else [tags.p(with_code(line)) for line in run]
-            for are_arms, run in groupby(lines, lambda line: line.startswith(" "))
-        ],
-        class_="understood",
-    )
+def _once_uploaded(until_then: str, *content: TagChild) -> list[Tag]:
+    """Hidden rather than removed while there is no data, so that what was typed in it stays."""
+    return [
+        ui.panel_conditional(f"!{_HAS_DATA}", tags.p(until_then, class_="hint waiting")),
+        ui.panel_conditional(_HAS_DATA, *content),
+    ]
 
 
 @module.server
 def fit_server(
     input: Inputs,
-    _: Outputs,
-    __: Session,
+    output: Outputs,
+    _: Session,
     workspace: Workspace,
     forms: dict[str, OpenPage[Any]],
     explore: Callable[[Shelved], Awaitable[None]],
 ) -> None:
-    read: Job[tuple[Path, Preview]] = Job(workspace)
-    fitting: Job[tuple[Shelved, str]] = Job(workspace)
+    upload = serve_uploads(input, workspace)
+    described = describe_study(input, output, upload, forms)
+    fitting: Job[Finished] = Job(workspace)
     opener: Job[None] = Job(workspace)
     fitting.follow_buttons(input)
+    attempted = reactive.value[Attempt | None](None)
     account = reactive.value[tuple[str, ...]](())
-
-    def preview() -> Preview:
-        return read.finished()[1]
-
-    described = describe_study(input, preview, forms)
+    kept = reactive.value[Finished | None](None)  # Only another finished fit replaces it.
+    why_earlier = reactive.value("")  # Not a calc, which would redraw the card at every step.
 
     async def shelved(path: Path, name: str) -> Shelved:
         fit = await asyncio.to_thread(load_fit, workspace.folder / path, name)
@@ -114,17 +122,18 @@ def fit_server(
         own.fit = fit
         return own
 
-    @reactive.effect
-    @reactive.event(input.data)
-    def _read() -> None:
-        fitting.cancel()
-        path = workspace.receive(input.data()[0], "data")
+    def last_finished() -> Finished:
+        req(found := kept())
+        assert found
+        return found
 
-        async def work() -> tuple[Path, Preview]:
-            output, _ = await workspace.run("-m", f"{__package__}.preview", str(path))
-            return path, Preview.model_validate_json(output)
-
-        read.start("Reading the file", work)
+    def changed_since(attempt: Attempt | None) -> str:
+        """What on the page is no longer as it was for this attempt, if anything."""
+        if not attempt or not (data := upload()) or data.serial != attempt.upload:
+            return "The data has changed since the fit. Fit again to use it."
+        if described().text != attempt.study_text:
+            return "The study has changed since the fit. Fit again, or change it back."
+        return ""
 
     @reactive.effect
     @reactive.event(input.saved)
@@ -137,16 +146,27 @@ def fit_server(
         opener.start("Opening the fit", work)
 
     @reactive.effect
+    @reactive.event(input.data)
+    def _stop_for_new_data() -> None:
+        fitting.cancel("Cancelled, since the data was replaced." if fitting.is_running() else "")
+        opener.cancel()
+
+    @reactive.effect
+    def _offer_to_fit() -> None:
+        ui.update_action_button("start", disabled=described().study is None)
+
+    @reactive.effect
     @reactive.event(input.start)
     def _fit() -> None:
-        if isinstance(found := described(), str):
-            fitting.cancel(found)
+        if not (data := upload()) or described().study is None:
             return
-        (workspace.folder / _STUDY).write_text(found[0], encoding="utf-8")
+        attempt = Attempt(described().text, data.serial, data.path.name)
+        (workspace.folder / _STUDY).write_text(attempt.study_text, encoding="utf-8")
         out = Path(f"fit-{secrets.token_hex(4)}.nc")
-        command = ["fit", _STUDY, f"--data={read.finished()[0]}", f"--out={out}"]
+        command = ["fit", _STUDY, f"--data={data.path}", f"--out={out}"]
         command += ["--quick"] * bool(input.quick())
 
+        attempted.set(attempt)
         account.set(())
         lines: list[str] = []
 
@@ -157,75 +177,65 @@ def fit_server(
                     account.set(tuple(lines))
                     await reactive.flush()
 
-        async def work() -> tuple[Shelved, str]:
+        async def work() -> Finished:
             await workspace.run("-m", "effectlens", *command, report=fitting.report, listen=listen)
-            return await shelved(out, "The fit"), found[0]
+            return Finished(attempt, await shelved(out, "The fit"), tuple(lines))
 
         fitting.start("Checking the data", work)
+
+    @reactive.effect(priority=1)
+    def _keep() -> None:
+        kept.set(finished := fitting.result() or kept())
+        if finished is None:
+            return
+        since = changed_since(finished.attempt)
+        if fitting.is_running():
+            since = "It stays here until the new fit has finished."
+        elif attempted() is not finished.attempt:
+            since = f"A later attempt did not finish. {since}"
+        if since != why_earlier():
+            why_earlier.set(since)
 
     @reactive.effect
     @reactive.event(input.explore)
     async def _explore() -> None:
-        await explore(fitting.finished()[0])
+        await explore(last_finished().shelved)
 
-    @render.ui
-    def reading() -> TagChild:
-        return read.status_ui()
+    @output(suspend_when_hidden=False)
+    @render.text
+    def has_data() -> str:
+        return "yes" if upload() else ""
 
     @render.ui
     def opening() -> TagChild:
         return opener.status_ui()
 
     @render.ui
-    def assignment() -> TagChild:
-        return assignment_ui(preview(), read.finished()[0].stem)
-
-    @render.ui
-    def launch() -> TagChild:
-        preview()
-        return _launch_ui()
-
-    def is_current() -> bool:
-        """Whether there is a fit, and the form still describes it."""
-        result, found = fitting.result(), described()
-        return result is not None and not isinstance(found, str) and found[0] == result[1]
-
-    @render.ui
-    def understood() -> TagChild:
-        is_shown = account() and (fitting.is_running() or is_current())
-        return _understood_ui(account()) if is_shown else None
+    def unready() -> TagChild:
+        problem = described().problem
+        return stop_ui(problem, has_form=not input.by_hand(), is_alert=False) if problem else None
 
     @render.ui
     def status() -> TagChild:
-        if fitting.status().state == "failed":
-            return stop_ui(fitting.status().message, has_form=not input.by_hand())
-        if (result := fitting.result()) is None:
-            return fitting.status_ui()
-        fit = result[0].fit
-        if not is_current():
-            return tags.p("The study has changed since the fit. Fit again, or change it back.")
-        verdict = (
-            "The fit failed its checks and is not to be trusted."
-            if fit.problems
-            else "The fit passed its checks."
+        if fitting.status().state != "failed":
+            is_told = fitting.is_running() and account()
+            return [fitting.status_ui(), understood_ui(account()) if is_told else None]
+        is_changed = bool(changed_since(attempted()))
+        stop = stop_ui(
+            fitting.status().message, has_form=not input.by_hand(), is_alert=not is_changed
         )
-        later = [note for note in fit.record.notes if note not in account()]
-        cautions = *prior_warnings(fit), *dose_misfits(fit), *later
-        return [
-            tags.p(verdict, class_="banner danger" if fit.problems else "lead", role="status"),
-            [tags.p(note, class_="warning") for note in cautions],
-            tags.div(
-                ui.input_action_button("explore", "Explore the result", class_="primary"),
-                ui.download_button("study_file", "Download the study file"),
-                ui.download_button("fit_file", "Download the fit"),
-                class_="actions",
-            ),
-        ]
+        # One change may not have mended every problem, so the list stays within reach.
+        summary = tags.summary("What stopped the last attempt, before your changes")
+        return tags.details(summary, stop, class_="fold") if is_changed else stop
+
+    @render.ui
+    def result() -> TagChild:
+        return finished_ui(last_finished(), why_earlier())
 
     @render.download_button(filename=_STUDY)
     def study_file() -> Iterator[str]:
-        yield fitting.finished()[1]
+        yield last_finished().attempt.study_text
 
     @render.download_button(filename="fit.nc")
     def fit_file() -> str:
-        return str(fitting.finished()[0].path)
+        return str(last_finished().shelved.path)

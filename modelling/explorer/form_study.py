@@ -5,108 +5,104 @@ from typing import Any
 import tomli_w
 
 from ..errors import EffectLensError
-from .assignment import FILTERS, NO_ID, ROLES, Read, chosen_column, chosen_levels
-from .inputs import chosen_option
+from .choices import Choices
+from .fields import LABELS
 from .preview import Preview
 
 _ANSWERS = {"": None, "true": True, "false": False}
 
 
-def study_text(read: Read, preview: Preview) -> str:
+def study_text(choices: Choices, preview: Preview) -> str:
     """The form as TOML, or an error that says what is still to be chosen."""
-    column = {role: chosen_column(read, preview, role) for role in ROLES}
+    column, plain = choices.columns, choices.plain
     if not column["outcome"] or not (column["treatment"] or column["dose"]):
         raise EffectLensError("Choose the outcome, and the treatment arm or the dose.")
+    for name, kept in choices.where.items():
+        if not kept:
+            raise EffectLensError(f"Tick the values of {name} to keep.")
     chosen = {
-        name: position
-        for position, name in enumerate(preview.head[0])
-        if name not in column.values() and read(f"kind{position}")
+        name: covariate
+        for name, covariate in choices.covariates.items()
+        if name not in column.values() and covariate["kind"]
     }
-    moderators = [name for name, n in chosen.items() if read(f"kind{n}") == "moderator"]
+    moderators = [name for name, each in chosen.items() if each["kind"] == "moderator"]
     study: dict[str, Any] = {
-        "title": read("title"),
-        "id": False if read("id") == NO_ID else column["id"],
-        "one_trial": bool(read("one_trial")) or None,
-        "where": _where(read, preview) or None,
-        "outcome": _outcome(read, preview, column),
-        "covariates": {name: _covariate(read, preview, n) for name, n in chosen.items()},
+        "title": plain["title"],
+        "sheet": preview.sheet,
+        "id": False if plain["no_id"] else column["id"],
+        "one_trial": bool(plain["one_trial"]) or None,
+        "where": choices.where or None,
+        "outcome": _outcome(choices, preview),
+        "covariates": {name: _covariate(each) for name, each in chosen.items()},
     }
     if column["treatment"]:
-        study["treatment"] = _treatment(read, preview, column)
+        study["treatment"] = _treatment(choices, preview)
     if column["dose"]:
         if column["groups"]:
             study["groups"] = {"column": column["groups"], "split_by": column["split_by"]}
         study["dose"] = {
             "column": column["dose"],
-            "unit": read("unit").strip() or None,
-            "equivalents": _equivalents(read("equivalents")) or None,
-            "common_scale": _ANSWERS.get(read("common_scale")),
-            "pool_drugs": bool(read("pool_drugs")) or None,
+            "unit": plain["unit"].strip() or None,
+            "equivalents": _equivalents(plain["equivalents"]) or None,
+            "common_scale": _ANSWERS.get(plain["common_scale"]),
+            "pool_drugs": bool(plain["pool_drugs"]) or None,
             "moderators": moderators or None,
         }
     elif moderators:
         raise EffectLensError(
             "Only a study with a dose has dose curves. Choose the dose, or Category."
         )
-    elif modifiers := [name for name, n in chosen.items() if read(f"modifiers{n}")]:
+    elif modifiers := [name for name, each in chosen.items() if each["modifiers"]]:
         study["models"] = {"modifiers": modifiers}
     return tomli_w.dumps(_without_blanks(study))
 
 
-def _where(read: Read, preview: Preview) -> dict[str, list[str]]:
-    where = {}
-    for field in FILTERS:
-        if (column := chosen_option(read(field), preview.filterable)) is None:
-            break
-        ticked = (chosen_option(x, preview.levels[column]) for x in read(f"{field}_values") or ())
-        where[column] = [level for level in ticked if level is not None]
-        if not where[column]:
-            raise EffectLensError(f"Tick the values of {column} to keep.")
-    return where
-
-
-def _outcome(read: Read, preview: Preview, column: dict[str, str | None]) -> dict[str, Any]:
-    levels = chosen_levels(read, preview, "outcome")
-    if not column["total"] and not levels:
+def _outcome(choices: Choices, preview: Preview) -> dict[str, Any]:
+    column, plain = choices.columns, choices.plain
+    if not column["total"] and column["outcome"] not in preview.levels:
         raise EffectLensError(
             "That outcome has too many values: it must have two, or be a count of events."
         )
-    if not read("harmful"):
+    if not column["total"] and choices.levels["event"] is None:
+        raise EffectLensError("Choose the value that is the event.")
+    if not plain["harmful"]:
         raise EffectLensError("Say whether the event is a harm or is wanted. It is never guessed.")
     return {
         "column": column["outcome"],
-        "kind": "binary" if read("binary") else None,
+        "kind": "binary" if plain["binary"] else None,
         "total": column["total"],
-        "event": None if column["total"] else chosen_option(read("event"), levels),
+        "event": None if column["total"] else choices.levels["event"],
         "frequency": column["frequency"],
-        "percent": _ANSWERS.get(read("percent")) if column["total"] else None,
-        "blank": read("blank").strip() or None,
-        "label": read("label").strip() or None,
-        "harmful": read("harmful") == "true",
+        "percent": _ANSWERS.get(plain["percent"]) if column["total"] else None,
+        "blank": plain["blank"].strip() or None,
+        "label": plain["label"].strip() or None,
+        "harmful": plain["harmful"] == "true",
     }
 
 
-def _treatment(read: Read, preview: Preview, column: dict[str, str | None]) -> dict[str, Any]:
-    levels = chosen_levels(read, preview, "treatment")
-    control = chosen_option(read("reference"), levels)
-    treated = None if column["dose"] else chosen_option(read("treated"), levels)
-    if levels and not control and not column["dose"]:
+def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
+    column, control = choices.columns, choices.levels["reference"]
+    treated = None if column["dose"] else choices.levels["treated"]
+    if column["treatment"] in preview.levels and not control and not column["dose"]:
         raise EffectLensError("Choose the control arm.")
+    if treated and treated == control:
+        raise EffectLensError(f"“{LABELS['treated']}” must differ from “{LABELS['reference']}”.")
     compare = [treated, control] if treated else None
     return {"column": column["treatment"], "reference": control, "compare": compare}
 
 
-def _covariate(read: Read, preview: Preview, position: int) -> dict[str, Any]:
-    kind = read(f"kind{position}")
-    codes = [code.strip() for code in read(f"missing{position}").split(";") if code.strip()]
+def _covariate(chosen: dict[str, Any]) -> dict[str, Any]:
+    kind = chosen["kind"]
+    codes = [code.strip() for code in chosen["missing"].split(";") if code.strip()]
+    levels = [level for level in chosen["order"] if level not in codes or codes == ["none"]]
     is_number = kind in ("linear", "smooth")
     return {
         "kind": "category" if kind == "moderator" else kind,
-        "levels": preview.levels.get(preview.head[0][position]) if kind == "ordinal" else None,
+        "levels": (levels or None) if kind == "ordinal" else None,
         "missing": [] if [code.lower() for code in codes] == ["none"] else codes or None,
-        "blank": read(f"blank{position}").strip() or None,
-        "transform": (read(f"transform{position}") or None) if is_number else None,
-        "baseline": bool(read(f"baseline{position}")) or None,
+        "blank": chosen["blank"].strip() or None,
+        "transform": (chosen["transform"] or None) if is_number else None,
+        "baseline": bool(chosen["baseline"]) or None,
     }
 
 

@@ -12,6 +12,9 @@ _ROWS = 5
 
 
 class Preview(Frozen):
+    sheets: tuple[str, ...]
+    """The file's sheets or data frames, if it has several."""
+    sheet: str | None
     rows: int
     head: tuple[tuple[str, ...], ...]
     """The column names, then the first rows."""
@@ -21,8 +24,16 @@ class Preview(Frozen):
     covariates: dict[str, str]
     doubtful: dict[str, str]
     levels: dict[str, tuple[str, ...]]
+    events: dict[str, str | None]
+    """Each column's level that would plainly be the event, were it the outcome."""
+    orders: dict[str, tuple[str, ...]]
+    """A guess at each column's levels from lowest to highest."""
     labels: dict[str, str]
     notes: tuple[str, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.head[0]
 
     @property
     def filterable(self) -> tuple[str, ...]:
@@ -30,13 +41,24 @@ class Preview(Frozen):
         return tuple(self.levels)
 
 
-def preview(path: Path) -> Preview:
-    from ..study.guessing import guess_roles  # These need pandas, which the app itself does not.
+def preview(path: Path, wanted: str | None = None) -> Preview:
+    """Of the sheet that is `wanted` if the file has one of that name, or else of its largest."""
+    from ..study.columns import Column, Reading  # These need pandas, which the app itself does not.
+    from ..study.guessing import guess_roles
+    from ..study.level_order import guess_order
     from ..study.names import spell
+    from ..study.outcomes import is_censoring_flag, plain_event
     from ..study.reshaping import tidied
-    from ..study.tables import read_table
+    from ..study.sheets import Sheets
+    from ..study.tables import checked, read_file
 
-    table = tidied(read_table(path))
+    found, sheets, sheet = read_file(path), tuple[str, ...](), None
+    if isinstance(found, Sheets):
+        chosen = found.choose(wanted=wanted if wanted in found.names else None)
+        if len(found.names) > 1:
+            sheets, sheet = found.names, chosen
+        found = found.table(chosen)
+    table = tidied(checked(found))
     if len(table.frame.columns) > MOST_COLUMNS:
         raise EffectLensError(
             f"{table.source} has more than {MOST_COLUMNS} columns, too many to assign here. "
@@ -62,7 +84,10 @@ def preview(path: Path) -> Preview:
         "id",
         "frequency",
     )
+    columns = {name: Column(Reading(table), name) for name in draft.levels}
     return Preview(
+        sheets=sheets,
+        sheet=sheet,
         rows=len(table.frame),
         head=(names, *rows),
         roles={role: getattr(draft, role) for role in roles},
@@ -70,6 +95,13 @@ def preview(path: Path) -> Preview:
         covariates=dict(draft.covariates),
         doubtful=draft.doubtful,
         levels={name: tuple(levels) for name, levels in draft.levels.items()},
+        events={
+            name: None if is_censoring_flag(columns[name]) else plain_event(columns[name], levels)
+            for name, levels in draft.levels.items()
+        },
+        orders={
+            name: tuple(guess_order(columns[name], levels)) for name, levels in draft.levels.items()
+        },
         labels=dict(table.labels),
         notes=table.notes,
     )
@@ -77,7 +109,7 @@ def preview(path: Path) -> Preview:
 
 if __name__ == "__main__":
     try:
-        print(preview(Path(sys.argv[1])).model_dump_json())
+        print(preview(Path(sys.argv[1]), *sys.argv[2:]).model_dump_json())
     except EffectLensError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

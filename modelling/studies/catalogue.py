@@ -9,6 +9,7 @@ from ..files import packaged
 from ..model.protection import protected
 from ..study.checking import build_trial, needed_columns
 from ..study.files import parse_study, read_study
+from ..study.outcome_names import with_named_outcomes
 from ..study.spec import Study
 from ..study.tables import read_table
 from ..study.trial import Trial
@@ -42,7 +43,8 @@ def open_study(study: str | Path | Study, data: Path | str | pd.DataFrame | None
     name, spec = _bundled_name(study), load_study(study)
     if data is None:
         data = spec.data or _own_data(name)
-    return protected(build_trial(spec, read_table(data, expect=needed_columns(spec))), spec)
+    table = read_table(data, expect=needed_columns(spec), sheet=spec.sheet)
+    return protected(with_named_outcomes(build_trial(spec, table), spec, table), spec)
 
 
 def _bundled_name(study: str | Path | Study) -> str | None:

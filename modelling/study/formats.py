@@ -1,6 +1,6 @@
 """Spreadsheets and statistical packages' files. Each library is imported when needed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -10,9 +10,8 @@ from zipfile import ZipFile, is_zipfile
 import numpy as np
 import pandas as pd
 
-from ..errors import EffectLensError
-from .layout import SAMPLE_ROWS, find_header, find_marks, matches, trim
-from .names import quoted
+from .layout import SAMPLE_ROWS, find_header, find_marks, trim
+from .sheets import Sheets
 from .spec import as_label
 from .table import Table, check_size, from_frame
 from .unpacking import Content, check_bytes, plain_bytes
@@ -25,7 +24,7 @@ _READSTAT_REMEDIES: dict[type[Exception], dict[str, Any]] = {
 
 def _read_workbook(
     content: Content, source: str, expect: Sequence[str], *, merges: bool = True
-) -> Table:
+) -> Sheets:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if is_zipfile(content):
@@ -52,7 +51,7 @@ def _read_workbook(
             frame = pd.DataFrame(rows[header + 1 :], columns=rows[header], dtype="str")
             lines = np.arange(header + 2, len(rows) + 1)
             tables[about.name] = trim(Table(frame, lines, source, marks=marks))
-    return _choose(tables, "sheet", source, expect)
+    return Sheets(tables, "sheet", source)
 
 
 def _as_text(cell: object, point: str) -> str:
@@ -88,11 +87,12 @@ def _read_labelled(
     return table
 
 
-def _read_r(content: Content, source: str, expect: Sequence[str]) -> Table:
+def _read_r(content: Content, source: str, expect: Sequence[str]) -> Table | Sheets:
     from .rfiles import read_data_frames
 
     frames = read_data_frames(plain_bytes(content, source), source)
-    return _choose(frames, "data frame", source, expect)
+    # A data frame that was saved alone has no name but the file's.
+    return frames[source] if list(frames) == [source] else Sheets(frames, "data frame", source)
 
 
 def _read_parquet(content: Content, source: str, expect: Sequence[str]) -> Table:
@@ -105,23 +105,7 @@ def _read_parquet(content: Content, source: str, expect: Sequence[str]) -> Table
     return from_frame(pd.read_parquet(content, dtype_backend="numpy_nullable"), source)
 
 
-def _choose(tables: Mapping[str, Table], noun: str, source: str, expect: Sequence[str]) -> Table:
-    """The one with most of the expected columns; with none to go by, the largest."""
-    found = {name: matches(list(t.frame), expect) for name, t in tables.items() if len(t.frame)}
-    if not found:
-        raise EffectLensError(f"{source} holds no {noun} with data.")
-    best = [name for name, count in found.items() if count == max(found.values())]
-    if len(best) > 1 and found[best[0]]:
-        raise EffectLensError(
-            f"{source}: the {noun}s {quoted(best)} all have the columns needed. "
-            "Save the one you mean as a file of its own."
-        )
-    name = max(best, key=lambda name: tables[name].frame.size)
-    notes = (f"Of {len(found)} {noun}s, {name!r} was read.",) if len(found) > 1 else ()
-    return replace(tables[name], notes=notes + tables[name].notes)
-
-
-READERS: dict[str, Callable[[Content, str, Sequence[str]], Table]] = {
+READERS: dict[str, Callable[[Content, str, Sequence[str]], Table | Sheets]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), _read_workbook),
     ".ods": partial(_read_workbook, merges=False),
     ".dta": partial(_read_labelled, "read_dta"),

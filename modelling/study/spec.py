@@ -21,6 +21,8 @@ NOT_RECORDED = "Not recorded"
 
 MAX_KNOTS = 6
 
+_YES = re.compile(r"(\d+[ _.=:-]+)?(yes|y|x|true|ja|oui|s[ií])|1", re.IGNORECASE)
+
 
 def as_label(value: object) -> object:
     """Spell a number or boolean as the level it names: 1, 1.0 and "1" are one level."""
@@ -32,6 +34,11 @@ def as_label(value: object) -> object:
 
 
 Label = Annotated[str, BeforeValidator(as_label)]
+
+
+def event_name(subject: str, event: str | None) -> str:
+    """What is counted, such as "died = 0". Only a plain 1 or yes goes without saying."""
+    return subject if event is None or _YES.fullmatch(event) else f"{subject} = {event}"
 
 
 def toml_key(name: str) -> str:
@@ -74,7 +81,8 @@ class Outcome(Frozen):
 
     @property
     def name(self) -> str:
-        return self.label or self.column
+        """The label, or else the column and which of its values is the event."""
+        return self.label or event_name(self.column, self.event)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -299,6 +307,8 @@ class Study(Frozen):
     simulated: bool = False
     data: str | None = None
     """The data file, relative to the study file. Never stored in a fit."""
+    sheet: Label | None = None
+    """Which sheet of a workbook, or data frame of an R workspace, holds the data."""
     id: str | Literal[False] | None = None
     """The column that names patients; false says that a repeated id is no mistake."""
     where: dict[str, Label | tuple[Label, ...]] = Field(default_factory=dict)

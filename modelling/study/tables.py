@@ -10,24 +10,35 @@ import pandas as pd
 from ..errors import EffectLensError
 from .delimited import read_delimited
 from .formats import READERS
+from .sheets import Sheets
 from .table import Table, check_size, from_frame
 from .unpacking import PACKED, check_bytes, unpack
 
 
-def read_table(source: Path | str | pd.DataFrame, *, expect: Sequence[str] = ()) -> Table:
-    """Read a file or take a DataFrame. The columns in `expect` help to find the header or sheet."""
-    table = (
-        from_frame(source, "the data")
-        if isinstance(source, pd.DataFrame)
-        else _read_file(Path(source), expect)
-    )
+def read_table(
+    source: Path | str | pd.DataFrame, *, expect: Sequence[str] = (), sheet: str | None = None
+) -> Table:
+    """Read a file or take a DataFrame.
+
+    The columns in `expect` help to find the header, and the sheet unless `sheet` names it. Data
+    that has no sheets is read whatever `sheet` says.
+    """
+    if isinstance(source, pd.DataFrame):
+        return checked(from_frame(source, "the data"))
+    found = read_file(Path(source), expect)
+    return checked(found.table(found.choose(expect, sheet)) if isinstance(found, Sheets) else found)
+
+
+def checked(table: Table) -> Table:
+    """A table from `read_file`, with distinct column names. One empty or too large is refused."""
     check_size(table.source, *table.frame.shape)
     if not len(table.frame):
         raise EffectLensError(f"{table.source} has no rows of data.")
     return _with_distinct_names(table)
 
 
-def _read_file(path: Path, expect: Sequence[str]) -> Table:
+def read_file(path: Path, expect: Sequence[str] = ()) -> Table | Sheets:
+    """All that a file holds."""
     suffix, source = path.suffix.lower(), path.name
     try:
         size = path.stat().st_size

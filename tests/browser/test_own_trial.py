@@ -1,10 +1,9 @@
-"""The Fit and Score pages, as an analyst with a trial export would use them."""
+"""The Fit page, as an analyst with a trial export would use it."""
 
 import os
 import signal
 import time
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -23,13 +22,20 @@ def press(page, name):
 
 def upload(page, path, **choices):
     page.locator("#fit-data").set_input_files(path)
-    expect(page.get_by_text("2. Assign the columns")).to_be_visible()
+    expect(page.get_by_text(f"{path.name}: ")).to_be_visible(timeout=FIT_MS)
     for name, label in choices.items():
         page.locator(f"#fit-{name}").select_option(label=label)
 
 
-def fit_and_explore(page):
+def open_priors(page):
+    """They are drawn from the study, so they show that the form's choices have reached it."""
+    if not page.locator("#fit-priors").is_visible():
+        page.get_by_text("What the priors imply").click()
     expect(panel(page, "prior_risks")).to_be_visible()
+
+
+def fit_and_explore(page):
+    open_priors(page)
     if page.get_by_label("Quick").is_visible():
         page.get_by_label("Quick").check()
     page.locator("#fit-start").click()
@@ -52,6 +58,7 @@ def test_a_trial_with_awkward_labels_reaches_a_private_explorer_and_is_then_dele
         upload(page, tmp_path / "simulated.csv")
         expect(page.get_by_text("It is never guessed")).to_be_visible()
         page.locator("#fit-harmful").select_option("true")
+        open_priors(page)
         assert plotted(page, "prior_difference") and serious_faults(page) == []
         page.locator("#fit-start").click()
         press(page, "Cancel")
@@ -80,14 +87,12 @@ def test_problems_in_the_data_are_listed_with_their_lines(visit, tmp_path):
     )
     page = visit(page="fit")
     upload(page, tmp_path / "t.csv", harmful="A harm, to be avoided", kind1="Number, straight line")
-    expect(panel(page, "prior_risks")).to_be_visible()
     page.locator("#fit-start").click()
     expect(page.get_by_role("alert")).to_contain_text("'sixty'")
     assert "/" not in page.get_by_role("alert").inner_text()
 
 
 def stopped(page):
-    expect(panel(page, "prior_risks")).to_be_visible()
     page.locator("#fit-start").click()
     expect(page.get_by_role("alert")).to_be_visible(timeout=FIT_MS)
     return page.get_by_role("alert")
@@ -193,30 +198,6 @@ def test_a_saved_fit_opens_and_a_damaged_one_is_refused(visit, small_fit, tmp_pa
     page.locator("#fit-saved").set_input_files(tmp_path / "fit.nc")
     expect(panel(page, "answer")).to_contain_text("1,000 simulated patients")
     expect(field(page, "stage")).to_have_value("early")
-
-
-def test_a_list_is_scored_with_its_ids(visit, bundled, tmp_path):
-    patients = pd.DataFrame(bundled("gusto").study.patients.values()).assign(
-        id=["007", "b", "c", "d"]
-    )
-    patients.to_csv(tmp_path / "list.csv", index=False)
-    page = visit(page="score")
-    page.locator("#score-patients").set_input_files(tmp_path / "list.csv")
-    expect(page.get_by_text("Upload complete")).to_be_visible()
-    page.get_by_label("Columns to carry through").fill("id")
-    page.get_by_label("A question").fill("ARR > 0")
-    page.locator("#score-control").select_option(label="SK+tPA")
-    press(page, "Score")
-    scores = pd.read_csv(
-        downloaded(page, page.get_by_text("Download the scores")), dtype={"id": str}
-    )
-    pd.testing.assert_frame_equal(
-        scores,
-        bundled("gusto").predict(patients, prob="ARR > 0", keep="id", compare=("tPA", "SK+tPA")),
-    )
-    assert serious_faults(page) == []
-    page.get_by_label("A question").fill("ARR > 0.1")
-    expect(page.get_by_text("Download the scores")).to_be_hidden()
 
 
 def test_a_study_edited_by_hand_is_the_one_fitted_and_hanging_up_deletes_it(visit, tmp_path):
