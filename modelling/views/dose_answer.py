@@ -93,8 +93,10 @@ def answer(fit: Fitted, settings: Settings) -> Panels:
     choice, outcome = DoseChoice(fit, settings), fit.study.outcome
     drug, dose, interval = choice.drug, choice.dose, choice.interval
     difference, untreated = choice.risk_difference(drug, dose), _untreated(fit, {}, choice.subgroup)
+    assert fit.study.dose
+    taken = taking(drug, dose) + " in total" * fit.study.dose.cumulative
     control, treated, change = bedside.headline(
-        outcome, choice.control, taking(drug, dose), untreated, untreated + difference, interval
+        outcome, choice.control, taken, untreated, untreated + difference, interval
     )
     points = words.with_interval(estimate(difference, interval), words.points)
     odds_ratio = estimate(odds_of(choice.log_odds_ratio(drug, dose, choice.subgroup)), interval)

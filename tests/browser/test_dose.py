@@ -172,8 +172,6 @@ def test_a_pooled_study_answers_for_a_drug_in_its_own_doses(visit, bundled):
     assert (*mark["x"], *mark["y"]) == pytest.approx((100, 100 * expected["median"]), abs=0.01)
     expect(panel(page, "averaged")).to_contain_text(re.compile("rises to .* near .*, then falls"))
     assert "pooled drugs" not in page.locator("main").text_content()
-    for paper in ("A4", "Letter"):
-        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 
 
 def test_every_panel_answers_at_the_chosen_dose_and_marks_it(page, curve):
@@ -210,3 +208,9 @@ def test_a_subgroups_curves_keep_to_its_own_data(page, bundled):
     expect(panel(page, "averaged")).to_contain_text("Extrapolated")
     saved = downloaded(page, panel(page, "averaged").get_by_role("button", name="SVG")).read_text()
     assert "Subgroup: black" in saved and "Extrapolated: the data for risperidone" in saved
+    page.emulate_media(media="print")
+    expect(panel(page, "answer").get_by_text("Extrapolated: the data for")).to_be_visible()
+    expect(panel(page, "averaged").locator(".plot")).to_be_visible()
+    expect(panel(page, "asked")).to_contain_text("black")
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1

@@ -104,7 +104,7 @@ def test_a_drug_can_be_pooled_across_trials_and_drugs_into_one_curve(knots):
     pooled = effectlens.fit(dose_study({"pool_drugs": True, "equivalents": {"beta": 0.25}}), data)
     found = odds_ratios(pooled, 20).iloc[0]
     assert found["drug"] == "pooled" and found["lower"] < np.exp(true_curve(20)) < found["upper"]
-    assert odds_ratios(pooled, 20, drug="beta")["median"].iloc[0] == found["median"]
+    assert odds_ratios(pooled, 80, drug="beta")["median"].iloc[0] == found["median"]
 
 
 def test_one_drug_in_one_trial_works():
