@@ -4,7 +4,7 @@ from htmltools import TagList, tags
 
 from ..model.fitted import Fitted
 from ..views.controls import Controls
-from .widgets import chapter, fields, grid, slot
+from .widgets import drawer, fields, grid, slot, toolbar
 
 
 def priors_ui(controls: Controls, title: str = "") -> TagList:
@@ -25,30 +25,52 @@ def priors_ui(controls: Controls, title: str = "") -> TagList:
 def evidence_ui(_: Fitted, controls: Controls) -> TagList:
     return TagList(
         tags.div(
-            slot("verdict"),
-            slot("methods"),
-            slot("assumptions"),
-            chapter("The data"),
-            grid(slot("table_one"), slot("by_arm", style="short")),
-            grid(
-                slot("by_covariate", fields(controls, "covariate")),
-                slot("effect_by_arm", style="short"),
+            slot("verdict", toolbar(), style="answer"),
+            tags.div(
+                drawer(
+                    "The data",
+                    "Who was in each arm, and what happened to them",
+                    grid(slot("table_one"), slot("by_arm", style="short")),
+                    grid(
+                        slot("by_covariate", fields(controls, "covariate")),
+                        slot("effect_by_arm", style="short"),
+                    ),
+                ),
+                drawer(
+                    "The models",
+                    "Which predicts best, and how well it matches the data",
+                    slot("ladder"),
+                    slot("modification"),
+                    grid(slot("ridgeline"), slot("calibration", style="short")),
+                    grid(
+                        tags.div(
+                            slot("check_overall"), slot("check_drug"), class_="stack", hidden=True
+                        ),
+                        slot("check_trial"),
+                    ),
+                ),
+                drawer(
+                    "The priors",
+                    "What was assumed before the data, and how much it matters",
+                    slot("prior_check"),
+                    priors_ui(controls),
+                    slot("sensitivity"),
+                ),
+                drawer(
+                    "The sampler",
+                    "R-hat, effective draws and each parameter's chains",
+                    slot("diagnostics"),
+                    grid(slot("trace", fields(controls, "parameter")), slot("ranks")),
+                    slot("convergence"),
+                ),
+                drawer(
+                    "The methods",
+                    "A paragraph for a paper, and what reproduces the fit",
+                    slot("methods"),
+                    slot("assumptions"),
+                ),
+                class_="rest",
             ),
-            chapter("The models"),
-            slot("ladder"),
-            slot("modification"),
-            grid(slot("ridgeline"), slot("calibration", style="short")),
-            grid(
-                tags.div(slot("check_overall"), slot("check_drug"), class_="stack", hidden=True),
-                slot("check_trial"),
-            ),
-            chapter("The priors"),
-            slot("prior_check"),
-            priors_ui(controls),
-            slot("sensitivity"),
-            chapter("The sampler"),
-            grid(slot("trace", fields(controls, "parameter")), slot("ranks")),
-            slot("convergence"),
             class_="whole",
         )
     )

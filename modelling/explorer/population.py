@@ -3,17 +3,34 @@
 from htmltools import TagList, tags
 
 from ..model.fitted import Fitted
-from ..views.comparison import SCALES
 from ..views.controls import Controls
-from .widgets import fields, grid, slot
+from .widgets import drawer, fields, grid, slot, toolbar
 
 
-def population_ui(_: Fitted, controls: Controls) -> TagList:
+def population_ui(fit: Fitted, controls: Controls) -> TagList:
+    across_patients = (
+        grid(slot("ARR_by_risk", style="printed"), slot("ARR", style="printed")),
+        drawer(
+            "Risks and ratios across patients",
+            "Each arm's risk, and how the risk ratio and odds ratio vary",
+            slot("risks"),
+            *(grid(slot(f"{ratio}_by_risk"), slot(ratio)) for ratio in ("RR", "OR")),
+        ),
+    )
     return TagList(
         tags.div(
-            grid(slot("average", fields(controls, "model")), slot("quarters")),
-            slot("risks"),
-            *(grid(slot(measure), slot(f"{measure}_by_risk")) for measure in SCALES),
+            slot("asked", style="print-only"),
+            slot("average", toolbar(), style="answer"),
+            tags.div(
+                tags.div(model, class_="inline") if (model := fields(controls, "model")) else None,
+                across_patients if fit.study.covariates else None,
+                drawer(
+                    "The numbers behind it",
+                    "Every measure, and the model beside what was observed",
+                    grid(slot("estimates", style="short"), slot("quarters")),
+                ),
+                class_="rest",
+            ),
             class_="whole",
         )
     )

@@ -52,12 +52,13 @@ def densities(
     no_effect: float | None = None,
     tail: Tail | None = None,
 ) -> Figure:
-    """Each density with its tail shaded, and its median and interval beneath."""
-    shapes = [density(each.draws) for each in series]
-    top = max(heights.max() for _, heights in shapes)
+    """Each density with its tail shaded, and its median and interval beneath.
+
+    Draws that are all alike have no density, and are drawn as an upright rule.
+    """
+    shapes = _shapes(series)
     traces = []
     for position, (each, (values, heights)) in enumerate(zip(series, shapes, strict=True), 1):
-        heights = heights / top
         if tail:
             shaded = np.unique((np.maximum if tail.above else np.minimum)(values, tail.threshold))
             under = line(shaded, np.interp(shaded, values, heights), each.colour, width=0)
@@ -78,6 +79,21 @@ def densities(
         shapes=rules,
         hovermode=False,
     )
+
+
+def _shapes(series: Sequence[Series]) -> list[tuple[Floats, Floats]]:
+    """Each one's values and heights, scaled so that the tallest density, and any rule, reach 1."""
+    found = [None if _is_fixed(each.draws) else density(each.draws) for each in series]
+    top = max((shape[1].max() for shape in found if shape), default=1.0)
+    return [
+        (shape[0], shape[1] / top) if shape else (np.full(2, each.draws[0]), np.array([0.0, 1.0]))
+        for each, shape in zip(series, found, strict=True)
+    ]
+
+
+def _is_fixed(draws: Floats) -> bool:
+    """But for rounding."""
+    return bool(np.ptp(draws) <= 1e-9 * abs(draws[0]))
 
 
 def ridgeline(names: Sequence[str], draws: Floats, title: str) -> Figure:
@@ -131,4 +147,4 @@ def histograms(
     ]
     rules = [] if no_effect is None else [rule(x=no_effect)]
     x = axis(title, sides, showgrid=False)
-    return figure(traces, x, axis("Patients"), 260, barmode="overlay", shapes=rules)
+    return figure(traces, x, axis("Patients", automargin=True), 260, barmode="overlay", shapes=rules)

@@ -127,7 +127,8 @@ def _ordinal_terms(trial: Trial, name: str) -> tuple[list[Term], Levels]:
     recorded = np.array([level != NOT_RECORDED for level in levels])
     count = int(recorded.sum())
     steps = (np.tri(len(levels), count - 1, -1) - 0.5) * recorded[:, None]
-    names = [f"{label}: step to {level}" for level in levels[1:count]]
+    labels = trial.study.covariates[name].labels
+    names = [f"{label}: step to {labels.get(level, level)}" for level in levels[1:count]]
     terms = [Term(role="covariate", basis=_levels(name, names, steps), prior=Monotone(step=prior))]
     if count < len(levels):
         missing = _levels(name, [f"{label}: {NOT_RECORDED}"], 1.0 - recorded[:, None])

@@ -1,9 +1,12 @@
 """The Evidence page: the data, the priors, the models and the sampler."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from ..defaults import PATIENT_INTERVAL
-from ..effects.contrasts import risk_of
+from ..effects.contrasts import find_pair, risk_of
 from ..effects.estimates import band
 from ..figures.distributions import Series, ridgeline
 from ..figures.intervals import Estimates, banded, forest
@@ -12,8 +15,9 @@ from ..model.disclosure import SMALLEST_COUNT
 from ..model.fitted import Fitted
 from ..model.ladder import INTERACTION
 from ..model.summaries import HIDDEN, OutcomeCount
+from ..study.trial import Floats
 from . import model_checks, sampling, words
-from .comparison import arm_colour
+from .comparison import Comparison, arm_colour, model_phrases
 from .controls import Choice, Controls, Settings
 from .covariates import axis_title, rows_of, sweep
 from .methods import methods
@@ -21,8 +25,12 @@ from .modification import modification_tests
 from .page import Page
 from .panels import Panel, Panels
 from .priors import prior_check, prior_controls, prior_panels, sensitivity
+from .question import Question
+from .shapes import describe_shape
+from .verdict import data_notes, doubts, verdict
 
 _MOST_RIDGES = 60
+_DECIMAL = re.compile(r"\d+\.\d+")
 
 
 def controls(fit: Fitted) -> Controls:
@@ -32,6 +40,22 @@ def controls(fit: Fitted) -> Controls:
     return found
 
 
+def question(fit: Fitted, settings: Settings) -> Question:
+    """Most of this page's panels span the models, or else name their own."""
+    arms = words.listed(map(fit.study.arm_label, fit.record.arms)) if fit.record.arms else ""
+    asked = Question(words.source_of(fit.study), arms, warnings=tuple(doubts(fit)))
+    if "parameter" in settings:
+        return replace(asked, model=model_checks.model_name(fit, fit.record.default_model))
+    if tried := [
+        (x.label, settings[key]) for key, x in prior_controls(fit.study).items() if key in settings
+    ]:
+        priors = ", ".join(f"{label.lower()} {words.plain(value)}" for label, value in tried)
+        return Question(
+            asked.study, model=f"Priors alone: {priors}", interval=f"{100 * PATIENT_INTERVAL:g}%"
+        )
+    return asked
+
+
 def _data(fit: Fitted, _: Settings) -> Panels:
     notes = [
         f"Counts under {SMALLEST_COUNT} are hidden, with any from which they could be worked out."
@@ -39,7 +63,7 @@ def _data(fit: Fitted, _: Settings) -> Panels:
     return {
         "table_one": Panel(
             "The patients, by arm",
-            text=fit.record.notes,
+            text=data_notes(fit),
             table=fit.summaries.table_one,
             notes=notes,
         ),
@@ -77,15 +101,26 @@ def _by_outcome(fit: Fitted, name: str, counts: tuple[OutcomeCount, ...]) -> Pan
     )
 
 
+def _with_round_ends(bands: tuple[OutcomeCount, ...]) -> tuple[OutcomeCount, ...]:
+    """Such as "up to 46.1" for "up to 46.063", unless two bands' ends would then look alike."""
+    ends = {end for each in bands for end in _DECIMAL.findall(each.label)}
+    short = {end: words.significant(float(end)) if len(end) > 5 else end for end in ends}
+    if len(set(short.values())) < len(ends):
+        return bands
+    return tuple(
+        each.model_copy(update={"label": _DECIMAL.sub(lambda end: short[end[0]], each.label)})
+        for each in bands
+    )
+
+
 def covariate_panels(fit: Fitted, settings: Settings) -> Panels:
     if not fit.study.covariates:
         return {}
     name = settings["covariate"]
-    panels = {
-        "by_covariate": _by_outcome(
-            fit, axis_title(fit, name), fit.summaries.covariates[name].by_outcome
-        )
-    }
+    counts = fit.summaries.covariates[name].by_outcome
+    if fit.study.covariates[name].is_numeric:
+        counts = _with_round_ends(counts)
+    panels = {"by_covariate": _by_outcome(fit, axis_title(fit, name), counts)}
     return panels if fit.study.dose else panels | {"effect_by_arm": _effect_by_arm(fit, name)}
 
 
@@ -108,20 +143,27 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
     else:
         traces = [trace for each in series for trace in banded(values, each, PATIENT_INTERVAL)]
         plot = figure(
-            traces, axis(axis_title(fit, name)), axis("Risk (%)", rangemode="tozero"), 340
+            traces,
+            axis(axis_title(fit, name)),
+            axis(f"{Comparison(fit, find_pair(fit)).risk_word} (%)", rangemode="tozero"),
+            340,
         )
-    first, last = (labels[end] if labels else words.plain(values[end]) for end in (0, -1))
-    ranges = (
-        f"{each.name} {' to '.join(map(words.percent, np.median(each.draws[[0, -1]], axis=1) / 100))}"
-        for each in series
-    )
+    unit = fit.study.covariates[name].unit or ""
+
+    def told(risks: Floats) -> str:
+        if not labels:
+            return describe_shape(
+                values, risks, lambda x: f"{words.significant(x, 2)} {unit}".strip(), words.percent
+            )
+        low, high = (f"{words.percent(risks[n])} ({labels[n]})" for n in risks.argsort()[[0, -1]])
+        return f"ranges from {low} to {high}"
+
     return Panel(
-        f"Modelled risk by arm: {fit.study.covariate_label(name)}",
-        text=[f"From {first} to {last}: {'; '.join(ranges)}."],
+        f"Modelled by arm, with {words.USUAL_INTERVAL}s, if the odds ratio varies: "
+        + fit.study.covariate_label(name),
+        text=[f"With {x.name}, it {told(np.median(x.draws, axis=1) / 100)}." for x in series],
         figure=plot,
-        notes=[
-            f"An otherwise typical patient, under the interaction model, with {words.USUAL_INTERVAL}s."
-        ],
+        notes=[f"An otherwise typical patient, under {model_phrases(fit)[INTERACTION]}."],
     )
 
 
@@ -144,7 +186,7 @@ def _interactions(fit: Fitted, _: Settings) -> Panels:
     draws = posterior.coefficients[positions[clearest]]
     return {
         "ridgeline": Panel(
-            "Interaction coefficients",
+            "Interaction coefficients, if the odds ratio varies",
             text=[
                 text
                 + f" The {len(names)} furthest from 0 are drawn." * (len(names) < len(positions))
@@ -163,7 +205,7 @@ EVIDENCE = Page(
     "Evidence",
     controls,
     (
-        sampling.verdict,
+        verdict,
         methods,
         _data,
         covariate_panels,
@@ -175,6 +217,8 @@ EVIDENCE = Page(
         lambda fit, settings: prior_panels(fit.study, settings),
         prior_check,
         sensitivity,
+        sampling.diagnostics,
         sampling.chains,
     ),
+    question,
 )

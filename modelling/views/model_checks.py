@@ -20,7 +20,7 @@ _CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
 def model_name(fit: Fitted, model: str) -> str:
     """As a rung of the ladder."""
     if fit.study.dose:
-        return "Straight line" if model == knots_name(0) else model
+        return "Straight line" if model == knots_name(0) else words.opening(model)
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
         return f"Plus smooths ({'named modifiers only' if fit.study.models.modifiers else 'one odds ratio'})"
     return model_title(fit, model)
@@ -139,7 +139,14 @@ def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
         Estimates.listed([each.replicated for each in checks], 100, CONTRAST, "Replicated"),
         Estimates(observed, observed, observed, INK, "Observed"),
     ]
-    missed = [x.label for x in checks if not x.replicated.lower <= x.observed <= x.replicated.upper]
+    names = [
+        f"Trial {x.label}" if kind == "trial" and x.label.isdecimal() else x.label for x in checks
+    ]
+    missed = [
+        name
+        for name, x in zip(names, checks, strict=True)
+        if not x.replicated.lower <= x.observed <= x.replicated.upper
+    ]
     return Panel(
         f"Does the model reproduce the rates {_CHECK_TITLES[kind]}?",
         text=[
@@ -147,5 +154,5 @@ def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
             f"{words.interval_name(DOSE_INTERVAL)} of data replicated from the model."
             + (f" Outside: {words.listed(missed)}." if missed else "")
         ],
-        figure=forest([each.label for each in checks], sets, "Event rate (%)"),
+        figure=forest(names, sets, "Event rate (%)"),
     )

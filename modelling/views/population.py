@@ -1,9 +1,12 @@
 """The Population page: who gains, and how much, across the trial."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import find_pair
+from ..effects.estimates import estimate
 from ..effects.losses import loss_warnings, losses
 from ..effects.prior_conflicts import prior_warnings
 from ..figures.distributions import histograms
@@ -12,22 +15,47 @@ from ..figures.theme import CONTRAST, INK, axis, figure, line, ribbon, rule, tin
 from ..model.fitted import Fitted
 from ..model.summaries import MeasureSpread, Population
 from . import bedside, words
-from .comparison import SCALES, Comparison, model_control, model_phrases
+from .asked import asked_part
+from .comparison import SCALES, Comparison, model_control, model_phrases, model_title
 from .controls import Controls, Settings
 from .modification import modifiers_found
 from .page import Page
 from .panels import Panel, Panels
+from .question import Question
+from .shapes import describe_shape
+
+_WHOLE_RANGE = 1.0
 
 
 def controls(fit: Fitted) -> Controls:
     return {"model": model_control(fit)}
 
 
+def trial_question(comparison: Comparison, model: str) -> Question:
+    """Two arms under one model, for no patient in particular."""
+    fit = comparison.fit
+    return Question(
+        words.source_of(fit.study),
+        comparison=f"{comparison.treated} against {comparison.control}",
+        model=model_title(fit, model),
+        interval=f"{100 * PATIENT_INTERVAL:g}%",
+        warnings=(*fit.problems, *prior_warnings(fit, model), *loss_warnings(fit, comparison.pair)),
+    )
+
+
+def question(fit: Fitted, settings: Settings) -> Question:
+    asked = trial_question(Comparison(fit, find_pair(fit)), settings["model"])
+    return replace(asked, subgroup="All patients")
+
+
 def _everything(fit: Fitted, settings: Settings) -> Panels:
     assert fit.summaries.populations
     model, comparison = settings["model"], Comparison(fit, find_pair(fit))
     population = fit.summaries.populations[model]
-    panels = {"average": _average(comparison, population, model)}
+    panels = {
+        "average": _average(comparison, population, model),
+        "estimates": _estimates(comparison, population),
+    }
     if fit.study.covariates:
         panels["quarters"] = _quarters(comparison, population)
         panels["risks"] = _risks(comparison, population)
@@ -38,36 +66,57 @@ def _everything(fit: Fitted, settings: Settings) -> Panels:
 
 def _average(comparison: Comparison, population: Population, model: str) -> Panel:
     fit, average = comparison.fit, population.average
-    rows = [
-        (label, *words.interval_cells(average.measures[measure], show))
-        for measure, label, show in comparison.measure_rows()
-    ]
+    outcome, arr = fit.study.outcome, average.measures["ARR"]
+    # Three values stand in for the draws: their median and whole range are those that were stored.
+    control = np.full(3, average.measures["risk_control"].median)
+    risks = control, control - [arr.lower, arr.median, arr.upper]
+    gain = estimate(comparison.gain_sign * (risks[0] - risks[1]), _WHOLE_RANGE)
+    who = "simulated patients" if fit.study.simulated else "patients"
     return Panel(
-        "The trial's average",
-        lead=(
-            f"{words.opening(words.outcome_phrase(fit.study.outcome))}, per 1,000 of the trial's "
-            f"patients given {comparison.treated} rather than {comparison.control}: "
-            f"{bedside.change_with_interval(average.measures['ARR'], PATIENT_INTERVAL)}."
+        words.outcome_heading(outcome),
+        f"Out of 1,000 {who}, averaged over all {fit.summaries.patients:,} in the trial",
+        bedside.headline(outcome, comparison.control, comparison.treated, *risks, _WHOLE_RANGE),
+        warnings=trial_question(comparison, model).warnings,
+        text=modifiers_found(fit),
+        icons=bedside.icons(
+            outcome, comparison.treated, *bedside.frequencies(*risks), comparison.control
         ),
-        warnings=[*prior_warnings(fit, model), *loss_warnings(fit, comparison.pair)],
-        text=[
-            f"Probability that {comparison.treated} does better on average: "
-            f"{words.chance(comparison.does_better(average))}.",
-            *modifiers_found(fit),
-            *losses(fit, comparison.pair),
+        facts=[
+            (
+                f"Chance that {comparison.treated} is better on average",
+                words.opening(words.chance(comparison.does_better(average))),
+            ),
+            bedside.number_needed(gain),
+            ("Risk ratio", words.with_interval(average.measures["RR"], words.ratio)),
         ],
-        table=[("Measure", *words.interval_headings(PATIENT_INTERVAL)), *rows],
         notes=[
-            f"All {fit.summaries.patients:,} patients treated against all on control, under "
-            f"{model_phrases(fit)[model]}. This odds ratio compares average risks, so it lies nearer "
-            "1 than a single patient's."
+            f"Everyone given {comparison.treated} against everyone given {comparison.control}, "
+            f"under {model_phrases(fit)[model]}. Ranges are {words.USUAL_INTERVAL}s.",
+            *losses(fit, comparison.pair),
         ],
     )
 
 
-def _range(spread: MeasureSpread, show: words.Format) -> str:
+def _estimates(comparison: Comparison, population: Population) -> Panel:
+    rows = [
+        (label, *words.interval_cells(population.average.measures[measure], show))
+        for measure, label, show in comparison.measure_rows()
+    ]
+    return Panel(
+        "The trial's average",
+        table=[("Measure", *words.interval_headings(PATIENT_INTERVAL)), *rows],
+        notes=[
+            "Each is its own median, so the risks may not differ by exactly the ARR. This odds "
+            "ratio compares average risks, so it lies nearer 1 than a single patient's."
+        ],
+    )
+
+
+def _range(spread: MeasureSpread, show: words.Format, unit: str = "") -> str:
     low, middle, high = map(show, spread.percentiles)
-    return f"the middle patient has {middle}, and 9 in 10 have {low} to {high}"
+    if low == high:
+        return f"all or nearly all patients have {middle}{unit}"
+    return f"the middle patient has {middle}{unit}, and 9 in 10 have {low} to {high}"
 
 
 def _risks(comparison: Comparison, population: Population) -> Panel:
@@ -89,7 +138,8 @@ def _spread(comparison: Comparison, spread: MeasureSpread, measure: str) -> Pane
     series = [(scale.factor * np.array(histogram.edges), histogram.counts, CONTRAST, "")]
     return Panel(
         f"{scale.name} across patients",
-        text=[f"Taking each patient's posterior median, {_range(spread, scale.show)}{scale.unit}."],
+        text=[f"{words.opening(_range(spread, scale.show, scale.unit))}."],
+        notes=["Each patient counts once, at their median estimate."],
         figure=histograms(series, scale.axis, comparison.sides(measure), scale.no_effect),
     )
 
@@ -101,12 +151,19 @@ def _by_risk(comparison: Comparison, population: Population, measure: str) -> Pa
         ribbon(baseline, scale.factor * low, scale.factor * high, tint(CONTRAST, 0.18)),
         line(baseline, scale.factor * middle, CONTRAST),
     ]
-    x = axis(f"{comparison.risk_word} with {comparison.control} (%)")
+    across = f"{comparison.risk_word} with {comparison.control}"
+    x = axis(f"{across} (%)")
+    shape = describe_shape(
+        baseline,
+        middle,
+        lambda risk: f"{words.significant(risk, 2)}%",
+        lambda y: scale.show(y) + scale.unit,
+    )
     return Panel(
         f"{scale.name} by baseline risk",
         text=[
-            f"From {scale.show(middle[0])}{scale.unit} at the lowest baseline risk to {scale.show(middle[-1])} "
-            f"at the highest. Above {scale.no_effect:g} favours {comparison.favoured(measure)[1]}."
+            f"As the {words.in_sentence(across)} grows, the {words.in_sentence(scale.name)} {shape}. "
+            f"Above {scale.no_effect:g} favours {comparison.favoured(measure)[1]}."
         ],
         figure=figure(traces, x, axis(scale.axis), 260, shapes=[rule(y=scale.no_effect)]),
         notes=["The band holds 9 in 10 patients' medians; it is not an uncertainty interval."],
@@ -115,7 +172,7 @@ def _by_risk(comparison: Comparison, population: Population, measure: str) -> Pa
 
 def _quarters(comparison: Comparison, population: Population) -> Panel:
     quarters = population.quarters
-    names = [f"{n}: risk {words.percent(q.baseline_risk)}" for n, q in enumerate(quarters, 1)]
+    names = [f"Quarter {n}, at {words.percent(q.baseline_risk)}" for n, q in enumerate(quarters, 1)]
     sets = [
         Estimates.listed([quarter.modelled for quarter in quarters], 100, CONTRAST, "Modelled"),
         Estimates.listed([quarter.observed for quarter in quarters], 100, INK, "Observed"),
@@ -135,8 +192,13 @@ def _quarters(comparison: Comparison, population: Population) -> Panel:
             f"ARR in percentage points, with {words.USUAL_INTERVAL}s. Observed values are crude differences."
         ],
         figure=forest(names, sets, SCALES["ARR"].axis, comparison.sides("ARR"), no_effect=0),
-        table=[("Quarter", "Patients", "Modelled ARR", "Observed ARR"), *rows],
+        table=[
+            ("Baseline risk", "Patients", "Modelled ARR (points)", "Observed ARR (points)"),
+            *rows,
+        ],
     )
 
 
-POPULATION = Page("population", "Population", controls, (_everything,))
+POPULATION = Page(
+    "population", "Population", controls, (asked_part(question), _everything), question
+)

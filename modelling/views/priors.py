@@ -12,7 +12,7 @@ from ..model.fitted import Fitted
 from ..study.spec import Prior, Study
 from ..study.trial import Floats
 from . import words
-from .comparison import SCALES, Comparison
+from .comparison import SCALES, Comparison, model_phrases
 from .controls import Controls, Number, Settings
 from .page import Page
 from .panels import Panel, Panels
@@ -48,7 +48,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
     dose = "the largest dose" if study.dose and study.dose.is_smooth else "a typical dose"
     names, pair, treatment = (dose, "no drug"), (1, 0), study.treatment
     if not study.dose:
-        names = "treated", "control"
+        names = "treatment", "control"
     if not study.dose and treatment and treatment.compare:
         names = study.arm_label(treatment.compare[0]), study.arm_label(treatment.compare[1])
         treated, control = (int(arm != treatment.reference) for arm in treatment.compare)
@@ -71,9 +71,7 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
     return {
         "prior_risks": Panel(
             "Risks that the priors expect",
-            text=[
-                f"{words.opening(name)}: {told(values, words.percent)}." for name, values in risks
-            ],
+            text=[f"With {name}: {told(values, words.percent)}." for name, values in risks],
             figure=densities(series, "Risk (%)", interval=PATIENT_INTERVAL),
             notes=flat * (intercept.family == "flat"),
         ),
@@ -118,7 +116,7 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
     comparison, scale = Comparison(fit, find_pair(fit)), SCALES["ARR"]
     own = fit.summaries.populations[fit.record.default_model].average
     found = [
-        (each.prior_scale, each.name.capitalize(), each.average)
+        (each.prior_scale, words.opening(each.name), each.average)
         for each in fit.summaries.sensitivity
     ]
     found = sorted([*found, (fit.study.priors.treatment.scale, "Default", own)], key=lambda x: x[0])
@@ -135,16 +133,17 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
     sets = [Estimates.listed([average.measures["ARR"] for *_, average in found], 100)]
     return {
         "sensitivity": Panel(
-            "The trial's average under other priors",
+            f"{comparison.treated} against {comparison.control} on average, under other priors",
             text=[
-                f"Refitted with a narrower and a wider prior on the treatment effect; {words.USUAL_INTERVAL}s."
+                f"We refitted {model_phrases(fit)[fit.record.default_model]} with a narrower and a "
+                f"wider prior on the treatment effect. Ranges are {words.USUAL_INTERVAL}s."
             ],
             figure=forest([row[0] for row in rows], sets, scale.axis, comparison.sides("ARR"), 0),
             table=[
                 (
                     "Prior",
                     "Scale",
-                    "ARR (points)",
+                    f"ARR (points, {words.USUAL_INTERVAL})",
                     "Odds ratio",
                     f"Pr({comparison.treated} does better)",
                 ),

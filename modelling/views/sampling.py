@@ -1,5 +1,7 @@
 """Panels on whether the sampler can be trusted."""
 
+import re
+
 import numpy as np
 
 from ..figures.chains import convergence_plot, rank_plot, trace_plot
@@ -13,17 +15,23 @@ from .panels import Panel, Panels
 _LOG_DENSITY = "lp"
 
 
+def _readable(fit: Fitted, parameter: str) -> str:
+    if fit.study.dose and fit.study.dose.pool_drugs:
+        return re.sub(r"^pooled\b", "shared curve", parameter)
+    return parameter
+
+
 def parameter_control(fit: Fitted) -> Choice:
     kinds = {"beta": "", "sigma": "scale: ", "rho": "correlation: "}
     options = {
-        f"{variable}:{n}": kinds[variable] + name
+        f"{variable}:{n}": words.opening(kinds[variable] + _readable(fit, name))
         for variable, names in fit.posterior().names.items()
         for n, name in enumerate(names)
     }
     return Choice("Parameter", _LOG_DENSITY, {_LOG_DENSITY: "Log density"} | options)
 
 
-def verdict(fit: Fitted, _: Settings) -> Panels:
+def diagnostics(fit: Fitted, _: Settings) -> Panels:
     def shown(value: float | None, decimals: int) -> str:
         return "undefined" if value is None else words.fixed(value, decimals)
 
@@ -41,13 +49,9 @@ def verdict(fit: Fitted, _: Settings) -> Panels:
     posterior = fit.posterior()
     rhat, bulk, _tail = posterior.convergence
     ratio = bulk / posterior.diagnostics.draws
-    passed = "The sampler passed every check, so the numbers are a faithful picture of the model."
     return {
-        "verdict": Panel(
-            "Can the computation be trusted?",
-            lead="No: the sampler failed its checks. Do not rely on these numbers."
-            if fit.problems
-            else passed,
+        "diagnostics": Panel(
+            "The sampler's checks, for each model fitted",
             warnings=fit.problems,
             table=[
                 (
@@ -82,7 +86,7 @@ def chains(fit: Fitted, settings: Settings) -> Panels:
         name, draws = "Log density", posterior.stats[key].astype(float)
     else:
         variable, position = key.split(":")
-        name = posterior.names[variable][int(position)]
+        name = _readable(fit, posterior.names[variable][int(position)])
         draws = posterior.draws[variable][:, :, int(position)].astype(float)
     means = ", ".join(words.significant(mean, 4) for mean in draws.mean(axis=1))
     return {

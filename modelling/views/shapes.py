@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..study.trial import Floats
 
-_FLAT = 0.05
+_FLAT = 0.02
 """A curve is flat if it varies by less than this share of its size."""
 _WIGGLE = 0.1
 """A turn counts if the curve then goes back by this share of its whole range."""
