@@ -105,7 +105,11 @@ def fit_server(
     workspace: Workspace,
     forms: dict[str, OpenPage[Any]],
     explore: Callable[[Shelved], Awaitable[None]],
+    adopt: Callable[[Shelved], Awaitable[None]],
 ) -> None:
+    """`explore` goes to a fit's pages. `adopt` puts a fit on them as soon as it is finished."""
+    # Shiny would wake a hidden output only once it was in sight, still showing what it last did.
+    even_if_hidden = output(suspend_when_hidden=False)
     upload = serve_uploads(input, workspace)
     described = describe_study(input, output, upload, forms)
     fitting: Job[Finished] = Job(workspace)
@@ -197,11 +201,16 @@ def fit_server(
             why_earlier.set(since)
 
     @reactive.effect
+    async def _adopt() -> None:
+        if finished := kept():
+            await adopt(finished.shelved)
+
+    @reactive.effect
     @reactive.event(input.explore)
     async def _explore() -> None:
         await explore(last_finished().shelved)
 
-    @output(suspend_when_hidden=False)
+    @even_if_hidden
     @render.text
     def has_data() -> str:
         return "yes" if upload() else ""
@@ -210,11 +219,13 @@ def fit_server(
     def opening() -> TagChild:
         return opener.status_ui()
 
+    @even_if_hidden
     @render.ui
     def unready() -> TagChild:
         problem = described().problem
         return stop_ui(problem, has_form=not input.by_hand(), is_alert=False) if problem else None
 
+    @even_if_hidden
     @render.ui
     def status() -> TagChild:
         if fitting.status().state != "failed":
@@ -228,6 +239,7 @@ def fit_server(
         summary = tags.summary("What stopped the last attempt, before your changes")
         return tags.details(summary, stop, class_="fold") if is_changed else stop
 
+    @even_if_hidden
     @render.ui
     def result() -> TagChild:
         return finished_ui(last_finished(), why_earlier())

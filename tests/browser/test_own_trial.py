@@ -70,7 +70,8 @@ def test_a_trial_with_awkward_labels_reaches_a_private_explorer_and_is_then_dele
         expect(panel(page, "risks").locator(".legendtext")).to_have_text(["placebo", "<img src=x>"])
         assert page.locator("main img, main i").count() == 0
         other = visit("yours", address=server.address)
-        expect(other.get_by_label("Study", exact=True)).to_have_value("gusto")
+        expect(other.get_by_role("alert")).to_contain_text("That fit is not here")
+        expect(other.get_by_label("Study", exact=True)).not_to_contain_text("Your fit")
 
         assert list(private.rglob("*.csv")) and list(private.rglob("*.nc"))
         page.close()
@@ -131,7 +132,7 @@ def test_visits_are_settled_by_keeping_some_rows(visit, shared):
     expect(stopped(page)).to_contain_text("“Keep only rows by”, under Patients and rows")
     page.get_by_text("Patients and rows", exact=True).click()
     page.get_by_label("Keep only rows by").select_option(label="AVISIT")
-    page.get_by_label("Week 8").check()
+    page.get_by_label("Week 8", exact=True).check()
     study_shows(page, "Week 8")
     page.locator("#fit-start").click()
     expect(page.locator(".understood")).to_contain_text("Read 400 patients", timeout=FIT_MS)
@@ -233,7 +234,7 @@ def test_an_untrusted_fit_is_flagged_on_every_page(visit, small_fit, tmp_path):
     )
     effectlens.Fit(small_fit.record, summaries, small_fit.models).save(tmp_path / "bad.nc")
     with serving(tmp_path / "bad.nc", "--no-uploads") as server:
-        page = visit(address=server.address)
+        page = visit("bad", address=server.address)
         expect(page.locator("nav button")).to_have_text(["Patient", "Population", "Evidence"])
         for name in ("Patient", "Population", "Evidence"):
             press(page, name)
