@@ -147,4 +147,6 @@ def histograms(
     ]
     rules = [] if no_effect is None else [rule(x=no_effect)]
     x = axis(title, sides, showgrid=False)
-    return figure(traces, x, axis("Patients", automargin=True), 260, barmode="overlay", shapes=rules)
+    return figure(
+        traces, x, axis("Patients", automargin=True), 260, barmode="overlay", shapes=rules
+    )

@@ -137,7 +137,7 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
         )
         for n, arm in enumerate(fit.record.arms)
     ]
-    title = f"{fit.study.outcome.name} (%)"
+    title, risk = f"{fit.study.outcome.name} (%)", Comparison(fit, find_pair(fit)).risk_word
     if labels:
         plot = forest(labels, [Estimates.of(each, PATIENT_INTERVAL) for each in series], title)
     else:
@@ -145,7 +145,7 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
         plot = figure(
             traces,
             axis(axis_title(fit, name)),
-            axis(f"{Comparison(fit, find_pair(fit)).risk_word} (%)", rangemode="tozero"),
+            axis(f"{risk} (%)", rangemode="tozero"),
             340,
         )
     unit = fit.study.covariates[name].unit or ""
@@ -161,7 +161,10 @@ def _effect_by_arm(fit: Fitted, name: str) -> Panel:
     return Panel(
         f"Modelled by arm, with {words.USUAL_INTERVAL}s, if the odds ratio varies: "
         + fit.study.covariate_label(name),
-        text=[f"With {x.name}, it {told(np.median(x.draws, axis=1) / 100)}." for x in series],
+        text=[
+            f"With {x.name}, the {risk.lower()} {told(np.median(x.draws, axis=1) / 100)}."
+            for x in series
+        ],
         figure=plot,
         notes=[f"An otherwise typical patient, under {model_phrases(fit)[INTERACTION]}."],
     )

@@ -133,7 +133,7 @@ def sensitivity(fit: Fitted, _: Settings) -> Panels:
     sets = [Estimates.listed([average.measures["ARR"] for *_, average in found], 100)]
     return {
         "sensitivity": Panel(
-            f"{comparison.treated} against {comparison.control} on average, under other priors",
+            f"Under other priors: {comparison.treated} against {comparison.control}, on average",
             text=[
                 f"We refitted {model_phrases(fit)[fit.record.default_model]} with a narrower and a "
                 f"wider prior on the treatment effect. Ranges are {words.USUAL_INTERVAL}s."

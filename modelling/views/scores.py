@@ -71,11 +71,13 @@ class ScoredList:
             words.outcome_heading(study.outcome),
             f"{question.comparison}, out of 1,000 patients like each one on your list",
             [
-                Stat("Patients scored", f"{len(flags):,}", style="unsure"),
+                Stat("Scored", f"{len(flags):,}", "Every row of your list", "unsure"),
                 Stat(
-                    "Unlike the trial's patients",
+                    "Unusual",
                     f"{sum(flags):,}" if any(flags) else "None",
-                    "Their answers lean on the model's assumptions" if any(flags) else "",
+                    "Unlike the trial's patients, so their answers are less sure"
+                    if any(flags)
+                    else "All are like the trial's patients",
                     "harmed" if any(flags) else "unsure",
                 ),
             ],

@@ -88,5 +88,5 @@ def _left_out(fit: Fitted) -> Stat:
     if None in counts:
         value = f"Over {value}" if known else "A few"
     matters = not fit.study.dose and loss_warnings(fit, find_pair(fit))
-    detail = f"{fit.summaries.patients:,} patients were analysed"
-    return Stat("Left out for a missing outcome", value, detail, "harmed" if matters else "unsure")
+    detail = f"for want of an outcome; {fit.summaries.patients:,} patients were analysed"
+    return Stat("Left out", value, detail, "harmed" if matters else "unsure")
