@@ -1,16 +1,21 @@
 """How often a sound trial is stopped by a check on its data: `python -m benchmarks.false_alarms`."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
+from scipy.stats import rankdata
 
 from effectlens.errors import EffectLensError
 from effectlens.studies.catalogue import open_study
 from effectlens.study.spec import Study
+from effectlens.study.trial import Floats
 
 type Sound = tuple[dict[str, Any], pd.DataFrame]
+type Maker = Callable[[np.random.Generator], Sound]
 
 TOLERATED = 0.01
 
@@ -75,6 +80,58 @@ def patients(rng: np.random.Generator) -> Sound:
     return study | {"covariates": covariates}, data
 
 
+def _measurement(rng: np.random.Generator, n: int) -> tuple[str, Floats]:
+    """A kind of baseline measurement, and its values."""
+    uniform, digits = rng.uniform, rng.integers(3)
+    mean = uniform(1, 150)
+    makers: dict[str, Callable[[], Any]] = {
+        "normal": lambda: rng.normal(mean, mean * uniform(0.05, 0.5), n).round(digits),
+        "age": lambda: rng.normal(uniform(40, 85), uniform(5, 14), n).round(),
+        "centred": lambda: rng.normal(0, uniform(1, 30), n).round(digits),
+        "lognormal": lambda: rng.lognormal(uniform(0, 6), uniform(0.3, 1.6), n).round(digits),
+        "heavy": lambda: (mean + uniform(1, 15) * rng.standard_t(uniform(3, 6), n)).round(digits),
+        "zeros": lambda: (
+            (rng.random(n) < uniform(0.1, 0.7)) * rng.lognormal(uniform(0, 4), uniform(0.3, 1.5), n)
+        ).round(digits),
+        "poisson": lambda: rng.poisson(uniform(0.2, 12), n),
+        "counts": lambda: rng.negative_binomial(uniform(0.4, 3), uniform(0.05, 0.6), n),
+        "ceiling": lambda: (
+            rng.normal(uniform(50, 95), uniform(8, 25), n).round().clip(0, rng.choice([99, 100]))
+        ),
+        "uniform": lambda: rng.integers(0, rng.choice([10, 100, 101]), n),
+        "flag": lambda: rng.random(n) < uniform(0.02, 0.5),
+        "levels": lambda: rng.choice(8, n, p=rng.dirichlet(np.full(8, 0.5))),
+    }
+    kind = str(rng.choice(list(makers)))
+    return kind, makers[kind]().astype(float)
+
+
+def many_covariates(rng: np.random.Generator) -> Sound:
+    """2 to 4 arms and up to 30 covariates with names that say nothing, some strong, some with gaps."""
+    n = int(np.exp(rng.uniform(np.log(20), np.log(20_000))))
+    arm = rng.permutation(np.arange(n) % rng.integers(2, 5))
+    columns: dict[str, Floats] = {}
+    covariates: dict[str, Any] = {}
+    log_odds = rng.uniform(-2.5, 1) + rng.normal(0, 0.5) * (arm > 0)
+    for position in range(rng.integers(1, 31)):
+        kind, values = _measurement(rng, n)
+        strength = rng.normal(0, 1 if position == 0 else 0.2)
+        log_odds += strength * (rankdata(values) / n - 0.5) * np.sqrt(12)
+        if rng.random() < 0.25:
+            values[rng.random(n) < rng.uniform(0, 0.2)] = np.nan
+        if len(np.unique(values[~np.isnan(values)])) > 1:
+            columns[f"{kind}{position}"] = values
+            covariates[f"{kind}{position}"] = {"kind": "category"} if kind == "levels" else {}
+    died = rng.random(n) < expit(log_odds)
+    died[:2] = True, False
+    study = {
+        "outcome": {"column": "died", "harmful": True},
+        "treatment": {"column": "arm", "reference": "0"},
+        "covariates": covariates,
+    }
+    return study, pd.DataFrame({"arm": arm, "died": died * 1, **columns})
+
+
 def dose_arms(rng: np.random.Generator) -> Sound:
     """Several trials, a row for each arm. Small arms are often identical by chance."""
     rows = []
@@ -115,12 +172,15 @@ def strata(rng: np.random.Generator) -> Sound:
     return study, data
 
 
-def false_alarms(trials: int, seed: int = 0) -> dict[int, str]:
+KINDS = (patients, many_covariates, patients, many_covariates, dose_arms, strata)
+
+
+def false_alarms(trials: int, seed: int = 0, kinds: Sequence[Maker] = KINDS) -> dict[int, str]:
     """The message for each simulated trial that was stopped, or lost patients to a merge."""
     stopped = {}
     for number in range(trials):
         rng = np.random.default_rng([seed, number])
-        content, data = (patients, patients, patients, dose_arms, strata)[number % 5](rng)
+        content, data = kinds[number % len(kinds)](rng)
         try:
             trial = open_study(Study.model_validate(content), data)
         except EffectLensError as error:
@@ -134,10 +194,13 @@ def false_alarms(trials: int, seed: int = 0) -> dict[int, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    by_name = {kind.__name__: kind for kind in KINDS}
+    parser.add_argument("--kind", choices=by_name, help="in place of a mixture of them all")
     options = parser.parse_args()
-    stopped = false_alarms(options.trials, options.seed)
+    kinds = [by_name[options.kind]] if options.kind else KINDS
+    stopped = false_alarms(options.trials, options.seed, kinds)
     for number, message in stopped.items():
         print(f"Trial {number}: {' '.join(message.split())}")
     share = len(stopped) / options.trials

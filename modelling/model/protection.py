@@ -1,13 +1,14 @@
 """The step between a trial's sample and its model: nothing that marks a few patients goes past it."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from ..errors import EffectLensError
 from ..study.names import level_key, quoted
+from ..study.numbers import as_number
 from ..study.spec import NOT_RECORDED, Covariate, Study
+from ..study.suspect_values import is_code, is_round
 from ..study.trial import Floats, Trial
 from .disclosure import SMALLEST_COUNT, centre_and_scale, merged_bins
 
@@ -40,14 +41,20 @@ def protected(trial: Trial, written: Study) -> Trial:
         if note:
             notes.append(f"In {name!r}, {note}.")
     study = _with_covariates(trial.study, covariates)
-    if isinstance(study.id, str):
-        where = {
-            k: _WITHHELD if level_key(k) == level_key(study.id) else v
-            for k, v in study.where.items()
-        }
-        study = study.model_copy(update={"where": where})
+    study = _without_ids(study, trial.totals.sum())
     rows = replace(trial.rows, covariates=values)
     return replace(trial, study=study, rows=rows, notes=tuple(notes))
+
+
+def _without_ids(study: Study, patients: float) -> Study:
+    """Withhold what `where` lists of the id, or of any column with few patients to a value."""
+
+    def names_patients(column: str, wanted: str | tuple[str, ...]) -> bool:
+        is_id = isinstance(study.id, str) and level_key(column) == level_key(study.id)
+        return is_id or (isinstance(wanted, tuple) and SMALLEST_COUNT * len(wanted) > patients)
+
+    where = {k: _WITHHELD if names_patients(k, v) else v for k, v in study.where.items()}
+    return study.model_copy(update={"where": where})
 
 
 def _check_arms(trial: Trial, written: Study) -> None:
@@ -129,8 +136,11 @@ def _protected_levels(
 
 
 def _without_own_values(covariate: Covariate) -> Covariate:
-    """A listed missing code with many different digits is some patient's far-out value."""
-    codes = [x for x in covariate.missing or () if len(set(re.findall("[1-9]", x))) <= 2]
+    """A number listed as missing that is neither round nor a code is some patient's own value."""
+    numbers = {code: as_number(code) for code in covariate.missing or ()}
+    codes = [code for code, x in numbers.items() if np.isnan(x) or is_code(x) or is_round(x)]
+    if not covariate.is_numeric:
+        codes = list(numbers)
     return (
         covariate.model_copy(update={"missing": tuple(codes)}) if covariate.missing else covariate
     )

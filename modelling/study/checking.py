@@ -11,6 +11,7 @@ from .cells import joined, named_columns, used_columns
 from .columns import Levels, Mask, Reading
 from .covariates import code_covariate
 from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
+from .double_counts import check_copies, check_reprints, check_sums
 from .follow_up import check_follow_up
 from .frequencies import as_patients, check_no_frequencies, read_frequencies
 from .identities import chosen_patients
@@ -62,6 +63,9 @@ def build_trial(study: Study, table: Table) -> Trial:
     is_understood = not has_counts or check_totals(reading, study, assigned, totals)
     if has_counts and is_understood:
         keep &= ~repeated_controls(reading, study, assigned, events, totals)
+        if not reading.problems:
+            for check in (check_sums, check_reprints):
+                check(reading.among(keep), study, assigned[keep], events[keep], totals[keep])
     excluded = _exclusions(reading, arms, lost, totals) if arms else {}
     is_control = ~dosing.doses.any(axis=1) if dosing else assigned == 0
     listed, unconnected = keep.copy(), tuple[str, ...]()
@@ -79,6 +83,7 @@ def build_trial(study: Study, table: Table) -> Trial:
         raise refusal(table.source, [f"column {outcome.column!r}: no row has an outcome"])
     if not has_counts and not outcome.frequency:
         check_no_frequencies(reading, study)
+        check_copies(reading, study, assigned)
         check_follow_up(reading, study, events)
     patients, events, totals = np.nan_to_num(totals, nan=1.0), events[keep], totals[keep]
     further_events = tuple(other_events[keep] * totals for _, other_events, _ in further)
@@ -152,8 +157,8 @@ def _check_roles(reading: Reading, study: Study) -> None:
         taken[column] = role
     for outcome in (study.outcome, *study.further_outcomes):
         for column_read in named_columns(reading, outcome.or_columns):
-            role = taken.get(column_read.name)
-            if role and "outcome" not in role:  # one outcome may take in another
+            role = taken.get(column_read.name, "an outcome")
+            if "outcome" not in role:  # one outcome may take in another
                 column_read.complain(f"it is both {role} and part of an outcome")
     for name, count in Counter(study.dose.moderators if study.dose else ()).items():
         if count > 1:

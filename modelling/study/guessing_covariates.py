@@ -10,7 +10,7 @@ from . import guessing_words as words
 from .baseline import decides_outcome, differs_by_arm
 from .limits import MAX_LEVELS
 from .profiles import Profile
-from .suspect_values import far_values, missing_codes
+from .suspect_values import MOST_LISTED, far_values, is_skewed, missing_codes
 
 type Kind = Literal["smooth", "linear", "category"]
 
@@ -180,12 +180,21 @@ def _advised(profile: Profile, candidate: Candidate) -> Candidate:
     if candidate.kind == "category" or profile.numbers is None:
         return candidate
     if codes := missing_codes(profile.numbers, profile.column.value_labels):
-        keys = {"missing": [int(code) if code.is_integer() else code for code in codes]}
+        keys = {"missing": _plain(codes)}
         return replace(candidate, keys=keys, advice="`missing` if those are codes for no value")
-    if far_values(profile.numbers) and np.nanmin(profile.numbers) > 0:
-        advice = "a few values lie far from the rest: check their unit, or take logs"
-        return replace(candidate, keys={"transform": "log"}, advice=advice)
-    return candidate
+    if not (far := far_values(profile.numbers)):
+        return candidate
+    keys = {}
+    if len(far) <= MOST_LISTED:
+        keys = {"kind": "smooth"} if is_skewed(profile.numbers) else {}
+        keys["missing"] = _plain(far)
+    return replace(
+        candidate, keys=keys, advice="some values lie far from the rest: check their unit"
+    )
+
+
+def _plain(values: list[float]) -> list[float]:
+    return [int(value) if value.is_integer() else value for value in values]
 
 
 def blank_for(yes: str) -> str:

@@ -178,7 +178,8 @@ def _binary(column: Column, outcome: Outcome) -> tuple[str | None, Floats]:
         commonest = np.argsort(-np.bincount(levels.codes[~absent]), kind="stable")[:2]
         column.complain(
             f"an outcome takes two values, but this has {quoted(names)}; "
-            "if it counts events, name the column of patients as `total`",
+            "empty any cell that means unknown, or, if it counts events, name the column of "
+            "patients as `total`",
             ~absent & ~np.isin(levels.codes, commonest),
         )
     elif event is None:

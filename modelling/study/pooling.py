@@ -26,7 +26,15 @@ _TRIAL = (
     r"(trial|study|studie|[ée]tude|essai|estudio|ensayo|studio|estudo)"
     r" ?(id|identifier|name|no|nr|number|code|label)?|authors?( year)?|studlab"
 )
-_SOURCE = r"source|cohort|protocol|origin|data ?set|ref(erence)?|paper|publication|quelle|fuente"
+_SOURCE = (
+    r"source|[ck]ohorte?|proto[ck]ol+[eo]?|origin|data ?set|ref(erence)?|paper|publication|quelle"
+    r"|fuente"
+)
+_PLACE = (
+    r"(study )?(cluster|site|cent(er|re|ro)|zentrum|hospital|h[oô]pital|[ck]lini(c|k|que)|practice"
+    r"|praxis|village|dorf|school|schule|[ée]cole|escuela|household|community|ward)"
+    r" ?(id|name|no|nr|number|code)?"
+)
 _CITATION = re.compile(r"[^\W\d_]{2}.*[ (](19|20)\d\d[a-z]?\)?|(NCT|ISRCTN)\d+")
 _MOST_ROWS_PER_ARM = 30
 
@@ -133,6 +141,13 @@ def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Float
         codes = cell_codes(column)
         if count_of(codes) < 2 or np.mean(codes == ABSENT) > 0.1:
             continue
+        if _is_cluster(column, joined(codes), arms):
+            column.complain(
+                "everyone in one place has the same arm, as in a cluster-randomised trial. That is "
+                "not modelled, and intervals would be too narrow. To treat the patients as "
+                "randomised one by one, add `one_trial = true` at the top of the study file"
+            )
+            return
         is_adjusted = any(count_of(joined(each, codes)) == count_of(each) for each in adjusted)
         if not is_adjusted and _divides_trials(column, joined(codes), arms, patients):
             column.complain(
@@ -161,9 +176,15 @@ def _divides_trials(column: Column, codes: Codes, arms: Codes, patients: Floats)
     # What happens after randomisation differs by arm too, but files are not stacked by it.
     is_stacked = np.count_nonzero(np.diff(codes)) < count_of(codes)
     lacks_arms = compares.all() and (expected[counts == 0] > 20).any()
-    return bool(
-        is_stacked or is_called(column, _SOURCE) or (lacks_arms and column.parsed.text.all())
-    )
+    is_named = is_called(column, _SOURCE) or is_called(column, _PLACE)
+    return bool(is_stacked or is_named or (lacks_arms and column.parsed.text.all()))
+
+
+def _is_cluster(column: Column, codes: Codes, arms: Codes) -> bool:
+    """Whether it names places, each of whose several patients all have one arm."""
+    places = count_of(codes)
+    is_nested = count_of(joined(codes, arms)) == places and count_of(joined(arms)) > 1
+    return is_nested and len(codes) >= places + 20 and is_called(column, _PLACE)
 
 
 def _names_trials(column: Column) -> bool:

@@ -8,10 +8,12 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from .arms import plain_control
+from .cells import named_columns
 from .columns import Column, Mask, Reading
 from .limits import MAX_GROUPS
-from .names import column_key
-from .spec import Frozen, Study
+from .names import column_key, match, plainly_named
+from .spec import Frozen, Study, Treatment
 from .table import Table
 from .trial import Floats
 
@@ -22,6 +24,7 @@ ARM = "arm"
 """The column that names the arms, where only the headings did."""
 
 _MARKS = " _.-[](),:"
+_SHORT_CONTROLS = ("c", "ctrl", "ctl", "con", "cont", "pbo", "plc", "plac", "kontrolle")
 _TOTAL = re.compile(r"n|nn|total|tot|size|sample_?size|patients|participants|randomi[sz]ed")
 
 
@@ -84,7 +87,33 @@ def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
         "treatment": renamed(study.treatment, "column"),
         "dose": renamed(study.dose, "column"),
     }
-    return study.model_copy(update=parts), tidied(table)
+    study, table = study.model_copy(update=parts), tidied(table)
+    if study.dose and study.dose.column and column_key(study.dose.column) not in stem_of:
+        table = _undosed_control(table, study.dose.column, study.treatment)
+    return study, table
+
+
+def _undosed_control(table: Table, dose: str, treatment: Treatment | None) -> Table:
+    """Where arms side by side have one dose between them, it is not the control's."""
+    reading = Reading(table)
+    doses = named_columns(reading, [dose])
+    for column in named_columns(reading, [treatment.column if treatment else None, ARM]):
+        arms = column.cells.astype("str").fillna("")
+        names = tuple(arms.unique())
+        named = match(treatment.reference, names) if treatment and treatment.reference else None
+        control = named or plain_control(names) or plainly_named(names, _SHORT_CONTROLS)
+        if doses and control:
+            frame = table.frame.copy()
+            frame[doses[0].name] = doses[0].cells.astype("str").mask(arms == control, "0")
+            note = f"{doses[0].name!r} was read as the other arms' dose, and {control!r} as none."
+            return replace(table, frame=frame, notes=(*table.notes, note))
+    for column in doses:
+        column.complain(
+            "arms that stand side by side have one dose between them, and none is plainly the "
+            "control. Give each arm its own column of doses, with 0 for the control"
+        )
+    reading.finish()
+    return table
 
 
 def wide_columns(table: Table) -> Stems:

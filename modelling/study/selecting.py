@@ -11,6 +11,8 @@ from .columns import ABSENT, Column, Mask, Reading
 from .names import level_key, natural, quoted, some_patients, spell
 from .spec import Study
 
+_DITTO = frozenset({'"', "''", "„", "»", "〃", "-", "--", "ditto", "dito", "dto", "idem", "ibid"})
+
 
 def selected(reading: Reading, where: Mapping[str, str | tuple[str, ...]]) -> Reading:
     """The rows that `where` allows."""
@@ -48,6 +50,15 @@ def _matching(column: Column, wanted: tuple[str, ...]) -> Mask:
     return np.asarray(found[codes])
 
 
+def _is_ditto(column: Column) -> Mask:
+    codes, cells = column.distinct
+    return np.array([level_key(cell) in _DITTO for cell in cells], bool)[codes]
+
+
+def _is_blank(column: Column) -> Mask:
+    return np.asarray((cell_codes(column) == ABSENT) | _is_ditto(column))
+
+
 def filled_down(reading: Reading, study: Study) -> Reading:
     """Where each trial is named on its first row only, with its other rows named too."""
     if study.groups:
@@ -56,19 +67,22 @@ def filled_down(reading: Reading, study: Study) -> Reading:
         names = every_column(reading)[:1] if study.outcome.total else []
     if not names:
         return reading
-    is_named = cell_codes(names[0]) != ABSENT
+    # Unless the column names trials, a dash may be a value, as in + or -.
+    is_named = ~_is_blank(names[0]) if study.groups else cell_codes(names[0]) != ABSENT
     starts = np.flatnonzero(is_named)
     lengths = np.diff(starts, append=len(is_named))
     # A name that is missing here and there leaves most names with no blank row below.
-    if not is_named[0] or 2 * (lengths > 1).sum() <= len(starts):
+    is_marked = _is_ditto(names[0])[~is_named].any()
+    if not is_named[0] or (2 * (lengths > 1).sum() <= len(starts) and not is_marked):
         return reading
-    if (np.diff(cell_codes(names[0])[starts])[lengths[:-1] == 1] == 0).any():
+    if not is_marked and (np.diff(cell_codes(names[0])[starts])[lengths[:-1] == 1] == 0).any():
         return reading
     dose = study.dose
     per_arm = [study.outcome.column, study.outcome.total, *(dose.names if dose else ())]
     frame = reading.table.frame.copy()
     for column in every_column(reading, but=per_arm):
-        if not (cell_codes(column)[~is_named] != ABSENT).any():
+        if _is_blank(column)[~is_named].all():
             frame[column.name] = column.cells.iloc[np.repeat(starts, lengths)].array
-    reading.notes.append(f"In {names[0].name!r}, a blank was read as the name above it.")
+    mark = "a ditto mark" if is_marked else "a blank"
+    reading.notes.append(f"In {names[0].name!r}, {mark} was read as the name above it.")
     return replace(reading, table=replace(reading.table, frame=frame))

@@ -19,6 +19,8 @@ _NO_VALUE = re.compile(
     r"|not (recorded|known|done|measured|assessed|available|applicable|asked|stated|reported)"
     r"|unbekannt|fehl(t|end)|keine angabe|inconnu|manquant|desconoc|desconhec|onbekend|mancante"
 )
+MOST_LISTED = 10
+"""The most far values that it is reasonable to list as missing."""
 _FEW = 0.05
 """The largest share of patients that counts as a few."""
 
@@ -27,7 +29,7 @@ def missing_codes(values: Floats, labels: Mapping[str, str] | None = None) -> li
     """Values such as 999 or -9 that stand apart from the rest; `labels` are the file's, by code."""
     rest = np.sort(values[np.isfinite(values)])
     codes: list[float] = []
-    for find in (lambda x: _labelled(x, labels or {}), _highest, _lowest, _heaped):
+    for find in (lambda x: _labelled(x, labels or {}), _highest, _lowest, _heaped, _detached):
         if len(rest) and rest[0] < rest[-1]:
             codes += find(rest)
             rest = rest[~np.isin(rest, codes)]
@@ -35,10 +37,12 @@ def missing_codes(values: Floats, labels: Mapping[str, str] | None = None) -> li
 
 
 def far_values(values: Floats) -> list[float]:
-    """A few values that would dominate a fit, and that the tail of the rest does not lead up to."""
+    """Values that would dominate a fit, and that the tail of the rest does not lead up to."""
     values = values[np.isfinite(values)]
     if len(values) < 10:
         return []
+    if others := _second_unit(values):
+        return others
     distances = np.abs(values - np.median(values))
     order = np.argsort(-distances)
     values, distances = values[order], distances[order]
@@ -54,8 +58,20 @@ def far_values(values: Floats) -> list[float]:
     return []
 
 
-def _is_code(value: float) -> bool:
+def is_skewed(values: Floats) -> bool:
+    """Whether many values have so long a tail that a straight line would follow the tail alone."""
+    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
+    return len(np.unique(values)) >= 50 and bool(high - middle > 3 * (middle - low))
+
+
+def is_code(value: float) -> bool:
+    """Whether it is shaped like a code for missing, as 999 and -9 are."""
     return bool(_CODE.fullmatch(spell(float(value))))
+
+
+def is_round(value: float) -> bool:
+    """Whether it has at most one digit other than 0."""
+    return len(spell(float(value)).strip("-0.")) <= 1
 
 
 def _step(values: Floats) -> float:
@@ -77,7 +93,7 @@ def _labelled(values: Floats, labels: Mapping[str, str]) -> list[float]:
         gap, span = max(plain[0] - value, value - plain[-1]), plain[-1] - plain[0]
         is_only_sign = value < 0 <= plain[0] and len(plain) > 5
         is_far = value != 0 and gap > max(span, 5)
-        return is_only_sign or is_far or (_is_code(value) and gap > max(2, span / 8))
+        return is_only_sign or is_far or (is_code(value) and gap > max(2, span / 8))
 
     return [v for v, label in named.items() if _NO_VALUE.search(level_key(label)) or is_apart(v)]
 
@@ -113,7 +129,7 @@ def _outermost_codes(distinct: Floats) -> list[list[float]]:
     """Each run of code-like values that starts with the first, the longest first."""
     run: list[float] = []
     for value in distinct[:-1]:
-        if not _is_code(value):
+        if not is_code(value):
             break
         run.append(float(value))
     return [run[:length] for length in range(len(run), 0, -1)]
@@ -147,6 +163,34 @@ def _heaped(values: Floats) -> list[float]:
     common = np.flatnonzero(counts[2:-2] >= 10) + 2
     nines = [int(i) for i in common if _NINES.fullmatch(spell(float(distinct[i])))]
     return [float(distinct[i]) for i in nines if is_heap(i)]
+
+
+def _detached(values: Floats) -> list[float]:
+    """Any number that several patients share far beyond a measurement, as a blood pressure of 0."""
+    codes = []
+    for end in (values[0], values[-1]):
+        rest = values[values != end]
+        if len(values) - len(rest) < 3 or len(rest) < 30 or len(np.unique(rest)) < 12:
+            continue
+        gap, (lower, upper) = np.abs(rest - end).min(), np.quantile(rest, [0.25, 0.75])
+        if is_round(end) and gap > (
+            2 * (upper - lower) if end == 0 < rest[0] else 1.5 * np.ptp(rest)
+        ):
+            codes.append(float(end))
+    return codes
+
+
+def _second_unit(values: Floats) -> list[float]:
+    """The smaller of two sets of measurements that lie further apart, by ratio, than either spans."""
+    ordered = np.sort(values)
+    if ordered[0] <= 0 or len(np.unique(ordered)) < 20:
+        return []
+    logs = np.log(ordered)
+    cut = int(np.diff(logs).argmax()) + 1
+    smaller = min(ordered[:cut], ordered[cut:], key=len)
+    spans = np.log(5), np.ptp(logs[:cut]), np.ptp(logs[cut:])
+    is_apart = len(np.unique(smaller)) >= 5 and logs[cut] - logs[cut - 1] > max(spans)
+    return np.unique(smaller).tolist() if is_apart else []
 
 
 def _breaks_tail(distances: Floats, count: int, step: float) -> bool:

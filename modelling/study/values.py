@@ -9,7 +9,7 @@ from .columns import Column, Mask
 from .names import quoted, spell
 from .problems import setting
 from .spec import NOT_RECORDED, Covariate
-from .suspect_values import far_values, missing_codes
+from .suspect_values import MOST_LISTED, far_values, is_skewed, missing_codes
 from .trial import Floats
 
 _ENTRY = "its entry under [covariates]"
@@ -39,12 +39,18 @@ def check_far_values(column: Column, covariate: Covariate, values: Floats) -> No
         return
     rows = np.isin(values, far)
     rest = values[~rows]
-    log = '`transform = "log"` to model its logarithm, ' if np.nanmin(values) > 0 else ""
+    choices = ['`transform = "log"` to model its logarithm'] if np.nanmin(values) > 0 else []
+    if len(far) <= MOST_LISTED:
+        kind = 'kind = "smooth", ' if is_skewed(rest) and covariate.kind != "smooth" else ""
+        curve = " and let the rest, which are skewed, follow a curve" if kind else ""
+        choices.insert(
+            0, f"`{kind}{_missing_line(covariate, far)}` to count them as missing{curve}"
+        )
+    choices.append('`transform = "none"` to use them as they are')
     column.complain(
-        f"a few values lie far from all the rest ({np.nanmin(rest):g} to {np.nanmax(rest):g}) and "
+        f"some values lie far from all the rest ({np.nanmin(rest):g} to {np.nanmax(rest):g}) and "
         f"would dominate the fit. Correct any that are mistyped or in another unit, or put in "
-        f"{_ENTRY} {log}`{_missing_line(covariate, far)}` to count them as missing, or "
-        '`transform = "none"` to use them as they are',
+        f"{_ENTRY} {'; or '.join(choices)}",
         rows,
         quote=True,
     )

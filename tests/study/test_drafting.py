@@ -177,7 +177,7 @@ def test_drafts_offer_what_values_call_for_and_vouch_for_nothing(shared):
         return draft_study(read_table(shared(f"inputs/meaning/{name}")), None)[0]
 
     assert re.search(r"\n# age = .*missing = \[-99, 999\]", text("missing_codes.csv"))
-    assert re.search(r'\n# crp = .*transform = "log"', text("two_outliers.csv"))
+    assert re.search(r'\n# crp = .*"smooth", missing = \[1500, 13500\]', text("two_outliers.csv"))
     censored = tomllib.loads(text("censor_flag.xpt"))
     assert censored["outcome"] == {"column": "CNSR", "event": "0", "label": "Censor"}
     assert censored["covariates"] == {"AGE": {"kind": "linear"}}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.sound_trials import false_alarms, sound_trial
+from benchmarks.false_alarms import false_alarms, many_covariates
 from effectlens.errors import EffectLensError
 from effectlens.studies.catalogue import open_study
 from effectlens.study.numbers import parse_numbers
@@ -45,7 +45,8 @@ def offered(attempt):
     """The study file's lines that a refusal offers."""
     with pytest.raises(EffectLensError) as refusal:
         attempt()
-    return [tomllib.loads(line) for line in re.findall(r"`(\w+ = .*?)`", str(refusal.value))]
+    lines = re.findall(r"`(\w+ = .*?)`", str(refusal.value))
+    return [tomllib.loads(f"entry = {{ {line} }}")["entry"] for line in lines]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,10 @@ def offered(attempt):
         (COUNTS % 4, [9] * 10),
         (COUNTS % 2, [9] * 3),
         (AGES - 62, [-999] * 200),
+        (AGES + 70, [0] * 8),
+        (AGES / 2.3 + 5, [0] * 40),
+        (AGES, [200] * 40),
+        (AGES, [1000] * 40),
     ],
 )
 def test_codes_for_missing_are_found(real, codes):
@@ -99,6 +104,7 @@ def test_suspects_are_always_among_the_values(values):
         (np.r_[AGES, 999, 999, -99], {"missing": [999]}, 2),
         (np.r_[CRP, 1500.5, 13500], {}, 3),
         (np.r_[COUNTS, 13500], {}, 2),
+        (np.r_[AGES + 110, (AGES[:80] + 110) / 100], {}, 2),
         (np.r_[COUNTS % 4, [9] * 10], {"kind": "ordinal"}, 2),
         (["Y", "", ""] * 30, {}, 2),
         (["Y", "", ""] * 30, {"levels": ["N", "Y"]}, 2),
@@ -187,9 +193,12 @@ def test_awkward_files_stop_and_then_give_the_right_risks(
 def test_two_values_in_another_unit_stop_the_fit(shared):
     path = shared("inputs/meaning/two_outliers.csv")
     lines = offered(lambda: open_study(study({"crp": {}}, "death"), path))
-    assert lines == [{"transform": "log"}, {"missing": [1500, 13500]}, {"transform": "none"}]
+    assert lines == [
+        {"kind": "smooth", "missing": [1500, 13500]},
+        {"transform": "log"},
+        {"transform": "none"},
+    ]
 
 
 def test_sound_trials_pass_the_checks_of_values_and_of_baseline():
-    for seed in range(100):
-        assert false_alarms(*sound_trial(seed)) == []
+    assert false_alarms(100, kinds=[many_covariates]) == {}
