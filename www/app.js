@@ -38,7 +38,8 @@ async function copyLink() {
     return say("No link was copied: your fit is private to this tab. To share it, save its file and send that.");
   }
   const isCopied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  say(`${isCopied ? "Copied a" : "Copy this"} link to this study and page, with no patient values: ${location.href}`);
+  const link = "link to this study and page, with no patient values";
+  say(isCopied ? `Copied a ${link}.` : `Copy this ${link}: ${location.href}`);
 }
 
 function refuseLargeUpload(event) {

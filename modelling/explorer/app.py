@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from htmltools import Tag, tags
+from htmltools import Tag
 from shiny import App, Inputs, Outputs, Session, reactive, render
 from shiny.session._session import AppSession
 from shiny.types import SilentException
@@ -133,7 +133,7 @@ def _visitor_server(
         return str(shelf[OWN_FIT].path)
 
     if uploads:
-        fit_server("fit", workspace, forms, own.explore)
+        fit_server("fit", workspace, forms, own.explore, own.adopt)
         score_server("score", workspace, chosen)
     session.on_ended(forms.clear)
     session.on_ended(shelf.clear)
