@@ -87,7 +87,7 @@ def dose_data(
 def gusto_patients(count: int) -> pd.DataFrame:
     """A list to score, in which nearly every number is distinct."""
     rng = np.random.default_rng(0)
-    numbers = rng.normal([60, 75, 130], [10, 12, 20], (count, 3)).round(3)
+    numbers = ([60, 75, 130] + [10, 12, 20] * rng.normal(size=(count, 3)).clip(-3.5, 3.5)).round(3)
     people = pd.DataFrame(numbers, columns=["age", "pulse", "sysbp"])
     return people.assign(Killip=rng.choice(["I", "II"], count), pmi="no", miloc="Other")
 
