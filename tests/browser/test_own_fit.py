@@ -7,8 +7,10 @@ from playwright.sync_api import expect
 
 import effectlens
 from benchmarks.browsing import serving
+from benchmarks.simulated import arms_data
 from tests.browser.acting import open_tab
 from tests.browser.reading import downloaded, panel
+from tests.browser.test_own_trial import FIT_MS, study_shows, upload
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +28,34 @@ def open_saved(page, path):
 def is_absent(page):
     expect(page.get_by_role("alert")).to_contain_text("That fit is not here")
     expect(page.locator("[data-study] [data-slot]")).to_have_count(0)
+
+
+def test_every_page_shows_the_latest_fit_without_being_asked_to(visit, tmp_path):
+    page, data = visit(page="fit"), arms_data(600)
+    mislabelled = data.replace({"arm": {"drug": "placebo", "placebo": "drug"}})
+    for name, rows, effect in (("first", mislabelled, "more"), ("corrected", data[:590], "fewer")):
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+        open_tab(page, "Fit")
+        upload(page, tmp_path / f"{name}.csv", harmful="A harm, to be avoided")
+        study_shows(page, f'title = "{name}"')
+        page.get_by_label("Quick").check()
+        page.locator("#fit-start").click()
+        expect(page.locator(".finished")).to_contain_text(f"from {name}.csv", timeout=FIT_MS)
+        for title, slot, text in (
+            ("Population", "average", f"all {len(rows)}"),
+            ("Population", "average", f"{effect} with drug"),
+            ("Patient", "answer", f"{effect} with drug"),
+            ("Evidence", "verdict", str(len(rows))),
+        ):
+            open_tab(page, title)
+            expect(panel(page, slot)).to_contain_text(text)
+        open_tab(page, "Score a list")
+        with page.expect_download() as template:
+            page.locator("#score-template").click()
+        assert template.value.suggested_filename.startswith(name)
+    page.reload()
+    open_tab(page, "Population")
+    expect(panel(page, "average")).to_contain_text("all 590")
 
 
 @pytest.mark.also_in_firefox
