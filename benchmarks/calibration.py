@@ -13,15 +13,16 @@ import pymc as pm
 from scipy import stats
 from scipy.special import expit
 
-from effectlens.fitting.pymc_model import plain_model
-from effectlens.fitting.runner import Job, Runner, running
-from effectlens.fitting.sampler import Effort
+from effectlens.arrays import Codes
+from effectlens.examples.catalogue import open_study
+from effectlens.fitting.sampling.pymc_model import plain_model
+from effectlens.fitting.sampling.runner import Run, Runner, running
+from effectlens.fitting.sampling.sampler import Effort
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import arms_model, ladder
 from effectlens.model.terms import Model
 from effectlens.progress import shown_progress
-from effectlens.studies.catalogue import open_study
-from effectlens.study.trial import Codes, Trial
+from effectlens.study.trial import Trial
 
 from .simulated import arms_trial, dose_data, dose_study
 
@@ -57,7 +58,7 @@ def ranks(runner: Runner, kind: str, replicates: int) -> dict[str, Codes]:
     design, used = model.design(trial.rows)
     outcomes = rng.binomial(trial.totals.astype(int), expit(truths[:, used] @ design.T))
     jobs = {
-        n: Job(model, replace(trial, events=1.0 * y), (_EFFORT,), n) for n, y in enumerate(outcomes)
+        n: Run(model, replace(trial, events=1.0 * y), (_EFFORT,), n) for n, y in enumerate(outcomes)
     }
     fits = runner.fit(kind, jobs)
     draws = np.array([np.vstack([fit.coefficients, fit.pooled("sigma")]) for fit in fits.values()])

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from effectlens.study.files import study_to_toml
+from effectlens.study.study_file import study_to_toml
 
 from .simulated import dose_study
 from .studies import DATA, INDO

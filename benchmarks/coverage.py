@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from effectlens.effects.curves import CurveDraws
+from effectlens.arrays import Floats
+from effectlens.effects.dose.curves import CurveDraws
 from effectlens.effects.estimates import band
-from effectlens.fitting.runner import Job, Runner, running
-from effectlens.fitting.sampler import Effort
+from effectlens.examples.catalogue import open_study
+from effectlens.fitting.sampling.runner import Run, Runner, running
+from effectlens.fitting.sampling.sampler import Effort
 from effectlens.model.dose_model import dose_model
-from effectlens.studies.catalogue import open_study
-from effectlens.study.trial import Floats
 
 from .simulated import DOSES, dose_data, dose_study
 
@@ -51,7 +51,7 @@ def coverage(runner: Runner, shape: str, trials: int, replicates: int) -> Floats
             dose_data(trials, seed, curve=SHAPES[shape]) if trials > 1 else one_trial(shape, seed)
         )
         trial = open_study(dose_study(), data)
-        jobs[n] = Job(dose_model(trial), trial, (_EFFORT,), n)
+        jobs[n] = Run(dose_model(trial), trial, (_EFFORT,), n)
     hits = []
     for posterior in runner.fit(shape, jobs).values():
         _, lower, upper = band(

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import expit
 from scipy.stats import rankdata
 
+from effectlens.arrays import Floats
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
+from effectlens.examples.catalogue import open_study
 from effectlens.study.spec import Study
-from effectlens.study.trial import Floats
 
 type Sound = tuple[dict[str, Any], pd.DataFrame]
 type Maker = Callable[[np.random.Generator], Sound]

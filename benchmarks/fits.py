@@ -14,11 +14,12 @@ import nutpie
 from arviz_stats.base import array_stats
 from threadpoolctl import threadpool_limits
 
-from effectlens.fitting.pymc_model import plain_model
-from effectlens.fitting.sampler import Effort, Watcher, run_nuts
-from effectlens.fitting.target import build_target
+from effectlens.arrays import Floats
+from effectlens.fitting.sampling.pymc_model import plain_model
+from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
+from effectlens.fitting.sampling.target import build_target
 from effectlens.model.terms import Model
-from effectlens.study.trial import Floats, Trial
+from effectlens.study.trial import Trial
 
 from .studies import FILES, benchmark_model
 

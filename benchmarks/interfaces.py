@@ -18,9 +18,9 @@ from typing import Any
 from playwright.sync_api import Browser, Page, expect
 
 import effectlens
-from effectlens.studies.catalogue import load_study
-from effectlens.study.files import study_to_toml
+from effectlens.examples.catalogue import load_study
 from effectlens.study.spec import Study
+from effectlens.study.study_file import study_to_toml
 
 from .browsing import Server, chromium, serving
 from .simulated import dose_data, dose_study, gusto_patients

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from effectlens.examples.catalogue import open_study
 from effectlens.fitting.arms_analysis import climb_ladder, default_model
-from effectlens.fitting.comparison import points_of
-from effectlens.fitting.modification import modifications
-from effectlens.fitting.runner import Runner, running
+from effectlens.fitting.comparing.cross_validation import points_of
+from effectlens.fitting.comparing.modification import modifications
+from effectlens.fitting.sampling.runner import Runner, running
 from effectlens.model.ladder import CONSTANT, INTERACTION
-from effectlens.studies.catalogue import open_study
 
 from .simulated import arms_study
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from effectlens.study.files import study_to_toml
 from effectlens.study.spec import Study
+from effectlens.study.study_file import study_to_toml
 
 from .simulated import arms_data, arms_study, dose_data, dose_study, gusto_patients
 from .timing import EFFECTLENS, timed

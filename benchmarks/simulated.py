@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from effectlens.studies.catalogue import open_study
+from effectlens.arrays import Floats
+from effectlens.examples.catalogue import open_study
 from effectlens.study.spec import Study
-from effectlens.study.trial import Floats, Trial
+from effectlens.study.trial import Trial
 
 STAGES = ["early", "middle", "late"]
 DOSES = np.array([5, 10, 20, 30, 40, 60])

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from effectlens.examples.catalogue import open_study
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import INTERACTION, main_models
 from effectlens.model.terms import Model
-from effectlens.studies.catalogue import open_study
 from effectlens.study.spec import Study
 from effectlens.study.trial import Trial
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from .errors import EffectLensError
 
 if TYPE_CHECKING:
-    from .answers import Fit
     from .api import compare, exposure, fit, init, load, pymc_model
+    from .result import Fit
 
 __all__ = ["EffectLensError", "Fit", "compare", "exposure", "fit", "init", "load", "pymc_model"]
 

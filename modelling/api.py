@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .answers import Data, Fit, ladder_table
 from .defaults import SEED
 from .errors import EffectLensError, unknown
 from .extras import require_fit_extra
 from .model.fit_file import find_fit, load_fit, save_fit
-from .model.fitted import Fitted
+from .model.stored_fit import StoredFit
 from .outputs import FIT, Output
 from .progress import Progress
+from .result import Data, Fit, ladder_table
+from .study.reading.opening import read_table
 from .study.spec import Study
-from .study.tables import read_table
 from .study.trial import Trial
 from .study.understood import understood
 
 if TYPE_CHECKING:
-    from .fitting.runner import Runner
+    from .fitting.sampling.runner import Runner
 
 
 class UntrustedFit(UserWarning):
@@ -89,7 +89,7 @@ def compare(
     """The model ladder, or the kinds of dose curve, by LOO and WAIC."""
     with _job(study, data, seed, jobs, scheduler, progress) as (trial, runner):
         from .fitting.arms_analysis import climb_ladder
-        from .fitting.comparison import points_of
+        from .fitting.comparing.cross_validation import points_of
         from .fitting.dose_analysis import compare_curves
 
         if trial.study.dose:
@@ -104,11 +104,11 @@ def compare(
 def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: str | int) -> Any:
     """A plain PyMC model: a rung of the ladder by name, or a dose curve: "smooth", or its knots."""
     require_fit_extra()
+    from .examples.catalogue import open_study
     from .fitting.clusters import find_clusters
-    from .fitting.pymc_model import plain_model
+    from .fitting.sampling.pymc_model import plain_model
     from .model.dose_model import SMOOTH, dose_model
     from .model.ladder import ladder
-    from .studies.catalogue import open_study
 
     trial = open_study(study, data)
     if trial.study.dose:
@@ -123,14 +123,14 @@ def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: st
 
 def init(data: Data) -> str:
     """A commented study file, drafted from the columns."""
-    from .study.drafting import draft_study
+    from .study.drafting.draft import draft_study
 
     return draft_study(read_table(data), None)[0]
 
 
 def exposure(daily: Data, patients: Data | None = None, **columns: Any) -> pd.DataFrame:
     """Cumulative doses from a table of daily ones; docs/data.md lists the column keywords."""
-    from .study.exposure import cumulative_exposure
+    from .study.coding.exposure import cumulative_exposure
 
     people = None if patients is None else read_table(patients)
     return cumulative_exposure(read_table(daily), people, **columns)
@@ -147,11 +147,11 @@ def _job(
 ) -> Iterator[tuple[Trial, "Runner"]]:
     """The data is checked before the sampler's libraries load, so a mistake shows at once."""
     require_fit_extra()
-    from .studies.catalogue import open_study
+    from .examples.catalogue import open_study
 
     trial = open_study(study, data)
     from .fitting.provenance import data_hash
-    from .fitting.runner import running
+    from .fitting.sampling.runner import running
 
     with running(data_hash(trial), seed, jobs, scheduler, progress) as runner:
         yield trial, runner
@@ -169,12 +169,12 @@ def _if_untrusted(output: Output) -> Output:
 
 def _input_files(study: Path | str | Study, data: Data | None) -> list[Path]:
     """The study file, the data that it names, and the data given in its place."""
-    from .studies.catalogue import load_study
+    from .examples.catalogue import load_study
 
     return [Path(x) for x in (study, load_study(study).data, data) if isinstance(x, Path | str)]
 
 
-def _checked(fitted: Fitted, sources: list[Path]) -> Fit:
+def _checked(fitted: StoredFit, sources: list[Path]) -> Fit:
     if fitted.problems:
         message = f"This fit is not to be trusted. {'; '.join(fitted.problems)}."
         warnings.warn(message, UntrustedFit, stacklevel=3)

@@ -17,17 +17,7 @@ from .explorer.shelf import shelve
 from .files import filling, packaged
 from .outputs import check_unprotected
 
-_SERVING = (
-    "commands",
-    "effects",
-    "explorer",
-    "figures",
-    "model",
-    "study",
-    "views",
-    "views/templates",
-    "www",
-)
+_NOT_FOR_SERVING = ("fitting", "examples")
 _SOURCES = (".py", ".css", ".js", ".svg", ".html")
 _WRITTEN = _MAIN, _REQUIREMENTS, _MANIFEST = "app.py", "requirements.txt", "manifest.json"
 _LEFT_BY_TOOLS = {"__pycache__", "rsconnect-python", ".DS_Store"}
@@ -116,13 +106,16 @@ def _checksum(path: Path) -> str:
 
 def _package_files() -> Iterator[tuple[Path, Path]]:
     """The package travels as source, so that the server needs no index that holds it."""
-    root = Path(__file__).parent
-    folders = {name: root / name for name in ("", *_SERVING)}
-    folders["www"] = packaged("effectlens.www", "app.js").parent
-    for name, folder in folders.items():
-        for source in sorted(folder.iterdir()):
-            if source.suffix in _SOURCES and not source.name.startswith("."):
-                yield Path("effectlens", name, source.name), source
+    roots = {"": Path(__file__).parent, "www": packaged("effectlens.www", "app.js").parent}
+    sources = {
+        Path(name, source.relative_to(root)): source
+        for name, root in roots.items()
+        for source in root.rglob("*")
+    }
+    for place, source in sorted(sources.items()):
+        is_hidden = any(part.startswith(".") for part in place.parts)
+        if place.suffix in _SOURCES and place.parts[0] not in _NOT_FOR_SERVING and not is_hidden:
+            yield "effectlens" / place, source
 
 
 def pinned_requirements() -> set[str]:

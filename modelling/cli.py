@@ -13,11 +13,18 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .commands.asking import curve, predict, template
+from .commands.bundle import bundle
+from .commands.check import check
+from .commands.compare import compare
 from .commands.console import FAILED, INTERRUPTED, MISTAKE, say
-from .commands.preparing import exposure, init
-from .commands.sampling import check, compare, fit
-from .commands.sharing import bundle, report, serve
+from .commands.curve import curve
+from .commands.exposure import exposure
+from .commands.fit import fit
+from .commands.init import init
+from .commands.predict import predict
+from .commands.report import report
+from .commands.serve import serve
+from .commands.template import template
 from .errors import EffectLensError
 
 _STREAM_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)

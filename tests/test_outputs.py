@@ -14,7 +14,7 @@ from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError, api
 from effectlens.fitting import arms_analysis
 from effectlens.outputs import FIT, Output
-from effectlens.study.files import study_to_toml
+from effectlens.study.study_file import study_to_toml
 
 FORMATS = Path(__file__).parent / "formats"
 WRITERS = {

@@ -10,7 +10,8 @@ from .printing import Format, formatted
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..model.fitted import Fitted
+    from ..model.stored_fit import StoredFit
+
 
 UNTRUSTED, MISTAKE, FAILED, INTERRUPTED = 1, 2, 3, 130
 
@@ -27,7 +28,7 @@ def say_caveats(simulated: bool, problems: Sequence[str]) -> None:
         say("This fit failed its checks and is not to be trusted:", *(f"  {x}" for x in problems))
 
 
-def open_fit(fit: str) -> "Fitted":
+def open_fit(fit: str) -> "StoredFit":
     from ..model.fit_file import find_fit, load_fit
 
     opened = load_fit(find_fit(fit))

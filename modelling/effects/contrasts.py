@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import EffectLensError, unknown
-from ..model.fitted import Fitted
 from ..model.posterior import Posterior
-from ..study.trial import Floats, Rows
+from ..model.stored_fit import StoredFit
+from ..study.trial import Rows
 
 MEASURES = ("risk_control", "risk_treated", "ARR", "RR", "OR")
 
@@ -48,7 +49,7 @@ def contrast(
     return measures_from_odds(treated, control)
 
 
-def find_pair(fit: Fitted, compare: tuple[str, str] | None = None) -> Pair:
+def find_pair(fit: StoredFit, compare: tuple[str, str] | None = None) -> Pair:
     """Arms by name or label, in any letter case; by default the study's own comparison."""
     study, arms = fit.study, fit.record.arms
     if study.dose or not study.treatment or not study.treatment.compare:

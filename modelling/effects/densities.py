@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..study.trial import Floats
+from ..arrays import Floats
 from .estimates import quantiles
 
 _POINTS = 70

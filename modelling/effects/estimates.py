@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import EffectLensError
 from ..model.summaries import Estimate
-from ..study.trial import Floats
 
 STATISTICS = ("mean", "median", "sd", "lower", "upper")
 

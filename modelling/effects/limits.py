@@ -3,8 +3,8 @@
 from math import ceil, floor, log10
 from statistics import NormalDist
 
-from ..model.disclosure import SMALLEST_COUNT
-from ..model.fitted import Fitted
+from ..disclosure import SMALLEST_COUNT
+from ..model.stored_fit import StoredFit
 from ..model.summaries import CovariateSummary
 
 _USUAL_TAIL = 0.005
@@ -14,7 +14,7 @@ _LONGEST_TAIL = 5.0
 """How many times further than that the long tail of a skewed number may reach."""
 
 
-def allowed_range(fit: Fitted, name: str) -> tuple[float, float]:
+def allowed_range(fit: StoredFit, name: str) -> tuple[float, float]:
     """The lowest and highest value of a numeric covariate, both allowed.
 
     These are the study's `limits`, or else lie far enough beyond the trial's usual range to take

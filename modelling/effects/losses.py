@@ -1,11 +1,11 @@
 """What to say, beside an answer, of the patients whose outcome is not known."""
 
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..study.limits import SMALLEST_COUNT
 from .contrasts import Pair
 
 
-def losses(fit: Fitted, pair: Pair | None = None) -> list[str]:
+def losses(fit: StoredFit, pair: Pair | None = None) -> list[str]:
     """The number lost in these two arms, or in all; nothing if none was."""
     lost, arms = fit.record.excluded, fit.record.arms
     shown = [arms[n] for n in pair] if pair else list(lost)
@@ -20,7 +20,7 @@ def losses(fit: Fitted, pair: Pair | None = None) -> list[str]:
     return [f"Patients left out because their outcome is not known: {by_arm}."]
 
 
-def loss_warnings(fit: Fitted, pair: Pair) -> list[str]:
+def loss_warnings(fit: StoredFit, pair: Pair) -> list[str]:
     """The best and worst case for the treated arm, where the lost outcomes could change the answer."""
     for case in fit.summaries.extreme_cases:
         if set(case.pair) == set(pair):

@@ -8,17 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import EffectLensError
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..study.spec import check_weights
-from ..study.trial import Floats, Rows
+from ..study.trial import Rows
 from .contrasts import Measures, Pair, contrast
 
 NET_BENEFIT = "net_benefit"
 
 
 def net_benefit(
-    fit: Fitted, main: Measures, rows: Rows, pair: Pair, weights: Sequence[float] | None = None
+    fit: StoredFit, main: Measures, rows: Rows, pair: Pair, weights: Sequence[float] | None = None
 ) -> Floats:
     """Bad outcomes avoided per patient, in units of the main outcome: rows by draws."""
     further = fit.study.further_outcomes

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..study.spec import Prior
-from ..study.trial import Floats
 from .contrasts import Measures, Pair, measures_from_odds, odds_of
 
 _DRAWS = 10_000

@@ -1,11 +1,13 @@
 """Saying which priors hold a fit's answers away from its data."""
 
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..model.summaries import PriorConflict
 from ..study.trial import Rows
 
 
-def prior_warnings(fit: Fitted, model: str | None = None, patient: Rows | None = None) -> list[str]:
+def prior_warnings(
+    fit: StoredFit, model: str | None = None, patient: Rows | None = None
+) -> list[str]:
     """A sentence for each such prior: under any model or one, and for anyone or one patient."""
 
     def applies(conflict: PriorConflict) -> bool:

@@ -10,8 +10,8 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..errors import EffectLensError, unknown
-from ..study.trial import Floats
 from .bounds import BOUND, Bound, out_of_reach, read_bound
 
 MAX_LENGTH = 200

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.disclosure import SMALLEST_COUNT
-from ..model.fitted import Fitted
+from ..arrays import Codes, Floats
+from ..disclosure import SMALLEST_COUNT
+from ..model.stored_fit import StoredFit
 from ..study.spec import Covariate
-from ..study.trial import Codes, Floats, Rows
+from ..study.trial import Rows
 
 _FEW_PER_PATIENT = 1 / 2000
 
@@ -32,7 +33,7 @@ def cell_name(cell: Sequence[int]) -> str:
     return ",".join(map(str, cell))
 
 
-def outside_trial(fit: Fitted, rows: Rows) -> dict[str, NDArray[np.bool_]]:
+def outside_trial(fit: StoredFit, rows: Rows) -> dict[str, NDArray[np.bool_]]:
     """For each number, which rows lie beyond the trial's 0.5th to 99.5th percentiles."""
     return {
         name: (rows.covariates[name] < seen.low) | (rows.covariates[name] > seen.high)
@@ -41,11 +42,11 @@ def outside_trial(fit: Fitted, rows: Rows) -> dict[str, NDArray[np.bool_]]:
     }
 
 
-def rare_combination(fit: Fitted, patient: Rows) -> Rarity | None:
+def rare_combination(fit: StoredFit, patient: Rows) -> Rarity | None:
     return next(rare_combinations(fit, patient))
 
 
-def rare_combinations(fit: Fitted, rows: Rows) -> Iterator[Rarity | None]:
+def rare_combinations(fit: StoredFit, rows: Rows) -> Iterator[Rarity | None]:
     """For each row in turn; None where the trial held enough patients like it."""
     stored, few = fit.summaries.neighbourhoods, few_patients(fit.summaries.patients)
     covariates, values = fit.study.covariates, rows.covariates
@@ -68,7 +69,7 @@ def rare_combinations(fit: Fitted, rows: Rows) -> Iterator[Rarity | None]:
     return map(rarity, range(len(rows)))
 
 
-def unusual_in(fit: Fitted, rows: Rows) -> list[str]:
+def unusual_in(fit: StoredFit, rows: Rows) -> list[str]:
     """For each row, in a few words, how it is unlike the trial's patients; or else nothing."""
     label = fit.study.covariate_label
     reasons: list[list[str]] = [[] for _ in range(len(rows))]

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ..arrays import Floats
 from ..defaults import PATIENT_INTERVAL
 from ..errors import EffectLensError, unknown
 from ..memory import reuse_freed_arrays
-from ..model.fitted import Fitted
-from ..study.patients import code_patients, headings
-from ..study.tables import read_table
-from ..study.trial import Floats
+from ..model.stored_fit import StoredFit
+from ..study.coding.patients import code_patients, headings
+from ..study.reading.opening import read_table
 from .contrasts import MEASURES, contrast, find_pair
 from .estimates import STATISTICS, check_interval, summarise
 from .limits import allowed_range
@@ -24,9 +24,7 @@ from .net_benefit import NET_BENEFIT, net_benefit
 from .prior_conflicts import prior_warnings
 from .query import parse_query
 from .resemblance import outside_trial, unusual_in
-from .template import IDENTIFIER
-
-SHEET_ROW, UNUSUAL = "sheet_row", "unusual"
+from .template import IDENTIFIER, SHEET_ROW, UNUSUAL
 
 _BATCH_PATIENTS = 2048
 _CHUNK_PATIENTS = 64
@@ -42,7 +40,7 @@ class Scoring:
 
     def __init__(
         self,
-        fit: Fitted,
+        fit: StoredFit,
         patients: Path | str | pd.DataFrame,
         *,
         compare: tuple[str, str] | None = None,

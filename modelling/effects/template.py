@@ -1,10 +1,9 @@
 """What a list of patients must hold to be scored, and an empty sheet to fill in."""
 
-import pandas as pd
+from typing import NamedTuple
 
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..spreadsheets import to_csv
-from ..study.patients import headings
 from ..study.spec import NOT_RECORDED
 from .contrasts import find_pair
 from .limits import allowed_range
@@ -12,33 +11,45 @@ from .limits import allowed_range
 IDENTIFIER = "Name or ID (optional)"
 """The template's first heading. Scoring carries this column through without being asked."""
 
+SHEET_ROW, UNUSUAL = "sheet_row", "unusual"
+"""Columns that scoring adds."""
+
 _BYTE_ORDER_MARK = "\ufeff"
 
 
-def template(fit: Fitted) -> pd.DataFrame:
-    """A row for each column that scoring needs: its `column`, `heading`, `unit` and `allowed`.
+class Needed(NamedTuple):
+    """A column that scoring needs. A list may head it by `column`, or `heading` with or without its unit."""
 
-    A list may head a column by either of the first two, or by the heading without its unit.
-    """
+    column: str
+    heading: str
+    unit: str
+    allowed: str
+
+
+def template(fit: StoredFit) -> list[Needed]:
+    from ..study.coding.patients import headings  # Imports pandas, which no page needs to start.
+
     find_pair(fit)  # Refuses a fit with no arms.
-    rows = [
-        (name, accepted[0], fit.study.covariates[name].unit or "", _allowed(fit, name))
+    return [
+        Needed(name, accepted[0], fit.study.covariates[name].unit or "", _allowed(fit, name))
         for name, accepted in headings(fit.study).items()
     ]
-    return pd.DataFrame(rows, columns=["column", "heading", "unit", "allowed"])
 
 
-def template_csv(fit: Fitted) -> str:
+def template_csv(fit: StoredFit) -> str:
     """A sheet with the allowed values above the headings. Scoring reads it once it is filled in.
 
     It starts with the mark by which Excel knows UTF-8, and so shows units such as kg/m² rightly.
     """
     needed = template(fit)
-    rows = ["Allowed values:", *needed["allowed"]], [IDENTIFIER, *needed["heading"]]
+    rows = (
+        ["Allowed values:", *(x.allowed for x in needed)],
+        [IDENTIFIER, *(x.heading for x in needed)],
+    )
     return _BYTE_ORDER_MARK + to_csv(rows)
 
 
-def _allowed(fit: Fitted, name: str) -> str:
+def _allowed(fit: StoredFit, name: str) -> str:
     covariate = fit.study.covariates[name]
     if covariate.is_numeric:
         low, high = allowed_range(fit, name)

@@ -16,17 +16,17 @@ from threadpoolctl import threadpool_limits
 
 from ..files import packaged
 from ..memory import release_freed_memory, reuse_freed_arrays, share_one_heap
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..views.page import OpenPage
 from ..views.pages import pages_of
-from .access import may_upload, owner_choice, upload_refusal
-from .fit import fit_server, fit_ui
 from .live import live_server, safe_message
-from .own_fit import HeldFits, OwnFit
-from .score import score_server, score_ui
+from .pages.fit import fit_server, fit_ui
+from .pages.score import score_server, score_ui
 from .shelf import OWN_FIT, Shelved, shelve
 from .shell import absent_ui, shell_ui, study_ui
-from .workspace import Workspace
+from .uploading.access import may_upload, owner_choice, upload_refusal
+from .uploading.own_fit import HeldFits, OwnFit
+from .uploading.workspace import Workspace
 
 
 class _GuardedApp(App):
@@ -114,7 +114,7 @@ def _visitor_server(
         if isinstance(found, str):
             return absent_ui(name, shelf, uploads, problem=found)
         fit = found.fit
-        for key in [key for key, form in forms.items() if isinstance(form.subject, Fitted)]:
+        for key in [key for key, form in forms.items() if isinstance(form.subject, StoredFit)]:
             del forms[key]
         pages = {
             f"{page.name}{next(serial)}": OpenPage(page, fit, fit.study)

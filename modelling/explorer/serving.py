@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import uvicorn
 
 from ..errors import EffectLensError
-from .access import LOOPBACK
 from .app import create_app
+from .uploading.access import LOOPBACK
 
 _MAX_MESSAGE_BYTES = 2**20
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..model.fit_file import BUNDLED_FITS, find_fit, load_fit, read_title
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Shelved:
     title: str
 
     @cached_property
-    def fit(self) -> Fitted:
+    def fit(self) -> StoredFit:
         return load_fit(self.path)
 
 

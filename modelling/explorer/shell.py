@@ -6,20 +6,20 @@ from typing import Any
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from ..views import words
 from ..views.controls import Controls
 from ..views.page import OpenPage
-from .dose import dose_ui
-from .evidence import evidence_ui
-from .patient import patient_ui
-from .population import population_ui
+from .pages.dose import dose_ui
+from .pages.evidence import evidence_ui
+from .pages.patient import patient_ui
+from .pages.population import population_ui
 from .shelf import OWN_FIT, Shelved
 from .widgets import button
 
 _STYLES = ("panels", "app", "shell", "fit")
 _LONGEST_NAME = 60
-_LAYOUTS: dict[str, Callable[[Fitted, Controls], TagList]] = {
+_LAYOUTS: dict[str, Callable[[StoredFit, Controls], TagList]] = {
     "patient": patient_ui,
     "population": population_ui,
     "dose": dose_ui,
@@ -143,7 +143,7 @@ def _own_fit_note() -> Tag:
     )
 
 
-def study_ui(name: str, fit: Fitted, pages: Mapping[str, OpenPage[Any]]) -> Tag:
+def study_ui(name: str, fit: StoredFit, pages: Mapping[str, OpenPage[Any]]) -> Tag:
     simulated = "Simulated data: no number on these pages describes real patients."
     untrusted = f"This fit failed its checks and is not to be trusted: {'; '.join(fit.problems)}."
     return tags.div(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..model.posterior import MAX_RHAT
-from ..study.trial import Floats
 from .theme import CONTRAST, Figure, axis, figure, line, markers, rule, series_colour, tint
 
 _RANK_BINS = 20

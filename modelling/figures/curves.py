@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..arrays import Floats
 from ..effects.estimates import band
-from ..study.trial import Floats
 from .distributions import Series
 from .intervals import Estimates, error_bars
 from .theme import INK, MUTED, Figure, Trace, figure, line, markers, ribbon, tint

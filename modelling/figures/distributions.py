@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Floats
 from ..effects.densities import density
 from ..effects.estimates import band
-from ..study.trial import Floats
 from .theme import (
     CONTRAST,
     Figure,

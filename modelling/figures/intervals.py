@@ -6,23 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Floats
 from ..effects.estimates import band
 from ..model.summaries import Estimate
-from ..study.trial import Floats
 from .distributions import Series, row_axis
-from .theme import (
-    CONTRAST,
-    Figure,
-    Trace,
-    axis,
-    figure,
-    line,
-    markers,
-    points,
-    ribbon,
-    rule,
-    tint,
-)
+from .theme import CONTRAST, Figure, Trace, axis, figure, line, markers, points, ribbon, rule, tint
 
 _SINGLE_DRAWS = 15
 

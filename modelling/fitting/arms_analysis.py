@@ -7,20 +7,20 @@ from itertools import chain
 import numpy as np
 
 from ..errors import EffectLensError
-from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, INTERACTION, arms_model, effect_varies, ladder, main_models
 from ..model.posterior import Posterior
-from ..model.summaries import Modification, Rung, Sensitivity
+from ..model.stored_fit import StoredFit
+from ..model.summaries import ComparedModel, Modification, Sensitivity
 from ..study.spec import Priors
 from ..study.trial import Trial
 from .clusters import find_clusters
-from .comparison import Points, Scored, points_of, rung, score_models
-from .modification import modifications
-from .population_summary import average_effect, performance, population
-from .prior_check import prior_conflicts
+from .comparing.cross_validation import Points, Validated, points_of, rung, score_models
+from .comparing.modification import modifications
+from .comparing.prior_check import prior_conflicts
 from .provenance import record_of
-from .runner import Job, Runner
-from .sample_summary import describe_sample
+from .sampling.runner import Run, Runner
+from .summaries.population import average_effect, performance, population
+from .summaries.sample import describe_sample
 
 _OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
 """Multiples of the treatment prior's scale."""
@@ -28,16 +28,16 @@ _OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
 
 def climb_ladder(
     runner: Runner, trial: Trial, points: Points, quick: bool
-) -> tuple[dict[str, Scored], tuple[Rung, ...]]:
+) -> tuple[dict[str, Validated], tuple[ComparedModel, ...]]:
     models = main_models(trial) if quick else ladder(trial, find_clusters(trial, runner.seed))
-    posteriors = runner.fit("Sampling", {name: Job(model, trial) for name, model in models.items()})
+    posteriors = runner.fit("Sampling", {name: Run(model, trial) for name, model in models.items()})
     scored, names = score_models(runner, posteriors, points), list(models)
     bases = [None, *(names[min(n, names.index(CONSTANT))] for n in range(len(names) - 1))]
     rungs = (rung(name, base, scored, points) for name, base in zip(names, bases, strict=True))
     return scored, tuple(rungs)
 
 
-def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
+def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     assert trial.study.treatment and trial.study.treatment.compare
     treated, control = (trial.arms.index(arm) for arm in trial.study.treatment.compare)
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
@@ -48,7 +48,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
     default = default_model(trial, rungs, tests)
 
     variants = {} if quick else {x: _rescaled(trial, by) for x, by in _OTHER_PRIORS.items()}
-    jobs = {name: Job(main_models(each)[default], trial) for name, each in variants.items()}
+    jobs = {name: Run(main_models(each)[default], trial) for name, each in variants.items()}
     others = runner.fit("Sampling under other priors", jobs)
     further = runner.fit("Sampling further outcomes", further_jobs)
 
@@ -83,10 +83,12 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> Fitted:
     pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(
         (further[n, "overall"], further[n, "spared"]) for n in range(len(trial.further_events))
     )
-    return Fitted(record_of(trial, default, runner.seed), summaries, models, pairs)
+    return StoredFit(record_of(trial, default, runner.seed), summaries, models, pairs)
 
 
-def default_model(trial: Trial, rungs: tuple[Rung, ...], tests: tuple[Modification, ...]) -> str:
+def default_model(
+    trial: Trial, rungs: tuple[ComparedModel, ...], tests: tuple[Modification, ...]
+) -> str:
     """The study's own choice, or else interactions where the evidence for them is strong."""
     if not trial.study.covariates:
         return CONSTANT
@@ -103,7 +105,7 @@ def _rescaled(trial: Trial, factor: float) -> Trial:
     return _with_priors(trial, priors.model_copy(update={"treatment": treatment}))
 
 
-def _further_jobs(trial: Trial) -> dict[tuple[int, str], Job]:
+def _further_jobs(trial: Trial) -> dict[tuple[int, str], Run]:
     """One odds ratio for each, under the default priors: the study's describe its main outcome."""
     trial, jobs = _with_priors(trial, Priors()), {}
     model = arms_model(trial) if trial.further_events else None
@@ -118,7 +120,7 @@ def _further_jobs(trial: Trial) -> dict[tuple[int, str], Job]:
             raise EffectLensError(
                 f"{outcome.name} is not recorded for anyone spared the outcomes before it."
             )
-        jobs[n, "overall"] = Job(model, own.take(known))
-        jobs[n, "spared"] = Job(model, own.take(spared))
+        jobs[n, "overall"] = Run(model, own.take(known))
+        jobs[n, "spared"] = Run(model, own.take(spared))
         spared = spared & (events != outcome.harmful)
     return jobs

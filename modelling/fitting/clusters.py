@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..disclosure import SMALLEST_COUNT, centre_and_scale, held_in
 from ..errors import EffectLensError
-from ..model.disclosure import SMALLEST_COUNT, centre_and_scale, held_in
 from ..model.factors import ByCluster, cluster_points
 from ..study.trial import Trial
 

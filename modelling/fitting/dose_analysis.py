@@ -4,67 +4,78 @@ from dataclasses import replace
 
 from ..model.bases import Curves
 from ..model.dose_model import SMOOTH, dose_model, knots_name
-from ..model.fitted import Fitted
 from ..model.posterior import Posterior
-from ..model.summaries import Rung
+from ..model.stored_fit import StoredFit
+from ..model.summaries import ComparedModel
 from ..model.terms import Model
 from ..study.spec import MAX_KNOTS
 from ..study.trial import Trial
-from .comparison import Points, Scored, points_of, refit_unreliable, rung, score_models
-from .dose_summary import summarise_doses
-from .prior_check import prior_conflicts
+from .comparing.cross_validation import (
+    Points,
+    Validated,
+    points_of,
+    refit_unreliable,
+    rung,
+    score_models,
+)
+from .comparing.prior_check import prior_conflicts
 from .provenance import record_of
-from .runner import Job, Runner
-from .sample_summary import describe_sample
-from .size import check_curves
+from .sampling.runner import Run, Runner
+from .sampling.size import check_curves
+from .summaries.doses import summarise_doses
+from .summaries.sample import describe_sample
 
 
-def _scored(runner: Runner, name: str, job: Job, points: Points) -> Scored:
+def _scored(runner: Runner, name: str, job: Run, points: Points) -> Validated:
     first = score_models(runner, runner.fit(f"Sampling, {name}", {name: job}), points)[name]
     return refit_unreliable(runner, f"Refitting, {name}", first, points)
 
 
-def search_knots(runner: Runner, trial: Trial) -> tuple[dict[str, Scored], tuple[Rung, ...]]:
+def search_knots(
+    runner: Runner, trial: Trial
+) -> tuple[dict[str, Validated], tuple[ComparedModel, ...]]:
     """Linear, one knot, two and on, until LOO worsens or the doses support no more."""
     points = points_of(trial)
-    scored: dict[str, Scored] = {}
-    rungs: list[Rung] = []
+    scored: dict[str, Validated] = {}
+    rungs: list[ComparedModel] = []
     for knots in range(MAX_KNOTS + 1):
         name, model = knots_name(knots), dose_model(trial, knots)
         last = rungs[-1].name if rungs else None
         if last and model.size == scored[last].posterior.model.size:
             break
-        scored[name] = _scored(runner, name, Job(model, trial), points)
+        scored[name] = _scored(runner, name, Run(model, trial), points)
         rungs.append(rung(name, last, scored, points))
         if rungs[-1].loo.gain < 0:
             break
     return scored, tuple(rungs)
 
 
-def compare_curves(runner: Runner, trial: Trial) -> tuple[Rung, ...]:
+def compare_curves(runner: Runner, trial: Trial) -> tuple[ComparedModel, ...]:
     """The knot search and, for a study that uses the smooth, that too, against the straight line."""
     assert trial.study.dose
     scored, rungs = search_knots(runner, trial)
     if not trial.study.dose.is_smooth:
         return rungs
     points = points_of(trial)
-    scored[SMOOTH] = _scored(runner, SMOOTH, Job(dose_model(trial), trial), points)
+    scored[SMOOTH] = _scored(runner, SMOOTH, Run(dose_model(trial), trial), points)
     return (*rungs, rung(SMOOTH, knots_name(0), scored, points))
 
 
-def choose_knots(runner: Runner, trial: Trial) -> tuple[int | None, Posterior, tuple[Rung, ...]]:
+def choose_knots(
+    runner: Runner, trial: Trial
+) -> tuple[int | None, Posterior, tuple[ComparedModel, ...]]:
     """The study's own knots (None for the smooth) or the search's, the fit, and what was compared."""
     assert trial.study.dose
     asked = trial.study.dose.knots
     if asked != "auto":
         knots = None if asked == "smooth" else asked
-        return knots, runner.fit("Sampling", {0: Job(dose_model(trial, knots), trial)})[0], ()
+        return knots, runner.fit("Sampling", {0: Run(dose_model(trial, knots), trial)})[0], ()
     scored, rungs = search_knots(runner, trial)
     best = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
     return best, scored[knots_name(best)].posterior, rungs
 
 
-def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
+def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
     check_curves(trial)
     knots, posterior, rungs = choose_knots(runner, trial)
     # Where the search kept the straight line, say if the doses allowed little else.
@@ -78,7 +89,9 @@ def analyse_doses(runner: Runner, trial: Trial) -> Fitted:
     summaries = sample.model_copy(update={"ladder": rungs, "dose": dose})
     conflicts = tuple(prior_conflicts(name, posterior, trial, summaries))
     summaries = summaries.model_copy(update={"prior_conflicts": conflicts})
-    return Fitted(record_of(noted, name, runner.seed), summaries, {name: posterior}, (), averaged)
+    return StoredFit(
+        record_of(noted, name, runner.seed), summaries, {name: posterior}, (), averaged
+    )
 
 
 def _support_notes(model: Model, knots: int) -> tuple[str, ...]:

@@ -6,8 +6,8 @@ from importlib.metadata import version
 
 import numpy as np
 
-from ..model.disclosure import shown
-from ..model.fitted import Record
+from ..disclosure import shown
+from ..model.stored_fit import Record
 from ..study.trial import Trial
 
 

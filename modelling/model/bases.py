@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from ..arrays import Floats
 from ..study.spec import Frozen
-from ..study.trial import Floats, Rows
+from ..study.trial import Rows
 
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline

@@ -4,10 +4,11 @@ from math import sqrt
 
 import numpy as np
 
+from ..arrays import Floats
+from ..disclosure import centre_and_scale
 from ..study.spec import NOT_RECORDED, Prior, ScalePrior
-from ..study.trial import Floats, Trial
+from ..study.trial import Trial
 from .bases import Basis, Levels, Linear, Missing
-from .disclosure import centre_and_scale
 from .factors import ByArm
 from .splines import thin_plate
 from .terms import Independent, Monotone, Scaled, Term

@@ -4,9 +4,11 @@ from math import log
 
 import numpy as np
 
+from ..arrays import Codes
+from ..disclosure import SMALLEST_COUNT, coarse_dose, dose_range, weighted_quantiles
 from ..errors import EffectLensError
 from ..study.spec import Dose, Prior
-from ..study.trial import Codes, Trial
+from ..study.trial import Trial
 from .bases import (
     Basis,
     Bends,
@@ -20,7 +22,6 @@ from .bases import (
     TrialArms,
 )
 from .covariate_terms import covariate_terms, indicators, on_differences
-from .disclosure import SMALLEST_COUNT, coarse_dose, dose_range, weighted_quantiles
 from .factors import ByGroup
 from .splines import with_knots
 from .terms import Independent, Model, Scaled, Term

@@ -18,9 +18,9 @@ from ..errors import EffectLensError, unknown
 from ..files import packaged, write_atomically
 from ..outputs import Output
 from ..study.spec import Frozen
-from .fitted import Fitted, Record
 from .migrations import migrate
 from .posterior import AXES, Diagnostics, Posterior
+from .stored_fit import Record, StoredFit
 from .summaries import Summaries
 from .terms import Model
 
@@ -52,7 +52,7 @@ def find_fit(fit: str | Path) -> Path:
     return Path(fit)
 
 
-def save_fit(fit: Fitted, output: Output) -> None:
+def save_fit(fit: StoredFit, output: Output) -> None:
     with _creating(output.write) as file:
         _write_json(file, "record", fit.record)
         _write_json(file, "summaries", fit.summaries)
@@ -69,7 +69,7 @@ def save_fit(fit: Fitted, output: Output) -> None:
             _write_array(file.create_group("averaged"), "risk_difference", axes, fit.averaged)
 
 
-def load_fit(path: Path, name: str | None = None) -> Fitted:
+def load_fit(path: Path, name: str | None = None) -> StoredFit:
     """Read a whole fit. `name` stands for the file in messages."""
     with _opening(path, name or path.name) as (file, version):
         record = _read_json(file, "record", Record, version)
@@ -88,7 +88,7 @@ def load_fit(path: Path, name: str | None = None) -> Fitted:
             for number in range(len(record.study.further_outcomes))
         )
         averaged = _read_array(file["averaged/risk_difference"]) if record.study.dose else None
-        return Fitted(record, summaries, models, further, averaged)
+        return StoredFit(record, summaries, models, further, averaged)
 
 
 def read_title(path: Path) -> str:

@@ -12,7 +12,7 @@ from ..study.trial import Trial
 from .bases import Arms, Constant, Joined
 from .covariate_terms import covariate_terms, first_coded, on_differences
 from .factors import ByCluster, BySubgroup, Split
-from .summaries import Modification, Rung
+from .summaries import ComparedModel, Modification
 from .terms import Independent, Model, Scaled, Term
 
 CONSTANT = "constant"
@@ -89,7 +89,7 @@ def ladder(trial: Trial, clusters: ByCluster | None) -> dict[str, Model]:
     return rungs
 
 
-def effect_varies(rungs: Iterable[Rung], tests: Iterable[Modification]) -> bool:
+def effect_varies(rungs: Iterable[ComparedModel], tests: Iterable[Modification]) -> bool:
     """Whether the data support interactions: by one covariate's strong evidence, or by LOO."""
     by_loo = any(rung.name == INTERACTION and rung.improves for rung in rungs)
     return by_loo or any(test.is_strong for test in tests)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..study.spec import Frozen
-from ..study.trial import Floats, Rows
+from ..study.trial import Rows
 from .terms import Model
 
 if TYPE_CHECKING:

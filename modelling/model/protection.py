@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Floats
+from ..disclosure import SMALLEST_COUNT, centre_and_scale, merged_bins
 from ..errors import EffectLensError
+from ..study.checks.suspect_values import is_code, is_round
 from ..study.names import level_key, quoted
 from ..study.numbers import as_number
 from ..study.spec import NOT_RECORDED, Covariate, Study
-from ..study.suspect_values import is_code, is_round
-from ..study.trial import Floats, Trial
-from .disclosure import SMALLEST_COUNT, centre_and_scale, merged_bins
+from ..study.trial import Trial
 
 OTHER = "Other"
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..study.trial import Floats
+from ..arrays import Floats
+from ..disclosure import coarse_dose, held_in, merged_bins, weighted_quantiles
 from .bases import Curve, Linear, ThinPlate
-from .disclosure import coarse_dose, held_in, merged_bins, weighted_quantiles
 
 _BASIS_FUNCTIONS = 10
 _GRID_POINTS = 60

@@ -48,7 +48,7 @@ class Neighbourhoods(Frozen):
     """Two covariates' bands that are each common but were seldom seen together."""
 
 
-class Score(Frozen):
+class PredictiveFit(Frozen):
     """One estimate of out-of-sample fit, as expected log predictive density: higher is better."""
 
     elpd: float
@@ -59,11 +59,11 @@ class Score(Frozen):
     """Against the model that this one extends, from paired differences."""
 
 
-class Rung(Frozen):
+class ComparedModel(Frozen):
     name: str
     extends: str | None
-    loo: Score
-    waic: Score
+    loo: PredictiveFit
+    waic: PredictiveFit
     max_pareto_k: float
     high_pareto_k: int
     refitted: int
@@ -248,7 +248,7 @@ class Summaries(Frozen):
     covariates: dict[str, CovariateSummary]
     neighbourhoods: Neighbourhoods
     extreme_cases: tuple[ExtremeCases, ...] = ()
-    ladder: tuple[Rung, ...] = ()
+    ladder: tuple[ComparedModel, ...] = ()
     performance: Performance | None = None
     populations: dict[str, Population] | None = None
     sensitivity: tuple[Sensitivity, ...] = ()

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from ..arrays import Codes, Floats
 from ..study.spec import Frozen, Prior, ScalePrior, Study
-from ..study.trial import Codes, Floats, Rows
+from ..study.trial import Rows
 from .bases import Basis
 from .factors import Factor
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from .names import MISSING
-from .table import Mark
-from .trial import Floats
+from .reading.table import Mark
 
 NO_NUMBER = MISSING | {"-", "–", "—"}
 """What stands for no value in a column of numbers."""

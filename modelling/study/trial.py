@@ -5,13 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Codes, Floats, Selection
 from .spec import Study
-
-type Floats = NDArray[np.float64]
-type Codes = NDArray[np.intp]
-type Selection = Codes | NDArray[np.bool_] | slice
 
 
 @dataclass(frozen=True)

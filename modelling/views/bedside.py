@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
+from ..arrays import Floats
+from ..disclosure import SMALLEST_COUNT
 from ..effects.contrasts import Measures
 from ..effects.estimates import estimate, quantiles
 from ..effects.resemblance import outside_trial, rare_combination
-from ..model.disclosure import SMALLEST_COUNT
-from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, INTERACTION, effect_varies
+from ..model.stored_fit import StoredFit
 from ..model.summaries import Estimate
 from ..study.spec import Outcome
-from ..study.trial import Floats, Rows
+from ..study.trial import Rows
 from . import words
 from .comparison import Comparison, model_phrases
 from .controls import Settings
@@ -135,7 +136,7 @@ def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: s
     )
 
 
-def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
+def cautions(fit: StoredFit, patient: Rows) -> Iterator[str]:
     for name, outside in outside_trial(fit, patient).items():
         if outside[0]:
             seen, unit = fit.summaries.covariates[name], fit.study.covariates[name].unit or ""
@@ -151,7 +152,7 @@ def cautions(fit: Fitted, patient: Rows) -> Iterator[str]:
         )
 
 
-def context(fit: Fitted, _: Settings) -> Panels:
+def context(fit: StoredFit, _: Settings) -> Panels:
     study, known = fit.study, fit.study.context
     facts = {
         "Not in these numbers": " ".join(known.not_modelled)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ..effects.contrasts import Pair, find_pair
 from ..figures.theme import series_colour
-from ..model.fitted import Fitted
 from ..model.ladder import CONSTANT, DESCRIPTIONS, INTERACTION
+from ..model.stored_fit import StoredFit
 from ..model.summaries import AverageEffect
 from . import words
 from .controls import Choice
@@ -31,7 +31,7 @@ SCALES = {
 }
 
 
-def model_phrases(fit: Fitted) -> dict[str, str]:
+def model_phrases(fit: StoredFit) -> dict[str, str]:
     """The models that answer on the pages, as a sentence names them."""
     study = fit.study
     named = [study.covariate_label(name) for name in study.models.modifiers]
@@ -45,27 +45,27 @@ def model_phrases(fit: Fitted) -> dict[str, str]:
     return phrases
 
 
-def model_title(fit: Fitted, model: str) -> str:
+def model_title(fit: StoredFit, model: str) -> str:
     if model == CONSTANT and fit.study.models.modifiers:
         return "Named modifiers only"
     return DESCRIPTIONS.get(model, model)
 
 
-def arm_colour(fit: Fitted, arm: int) -> str:
+def arm_colour(fit: StoredFit, arm: int) -> str:
     """The study's own comparison takes the first two colours, whichever arms are on show."""
     first = find_pair(fit)
     order = [*first, *(n for n in range(len(fit.record.arms)) if n not in first)]
     return series_colour(order.index(arm))
 
 
-def model_control(fit: Fitted) -> Choice:
+def model_control(fit: StoredFit) -> Choice:
     options = {name: model_title(fit, name) for name in model_phrases(fit)}
     return Choice("Model", fit.record.default_model, options)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    fit: Fitted
+    fit: StoredFit
     pair: Pair
     is_unnamed: bool = False
     """For rows that each compare their own arms."""

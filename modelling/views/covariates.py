@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..arrays import Floats
 from ..effects.limits import allowed_range
 from ..figures.theme import round_range
-from ..model.fitted import Fitted
-from ..study.trial import Floats, Rows
+from ..model.stored_fit import StoredFit
+from ..study.trial import Rows
 from . import words
 from .controls import Choice, Controls, Number, Settings, round_step
 
@@ -19,7 +20,7 @@ def covariate_key(name: str) -> str:
     return _PREFIX + name
 
 
-def covariate_controls(fit: Fitted, example: Mapping[str, float | str]) -> Controls:
+def covariate_controls(fit: StoredFit, example: Mapping[str, float | str]) -> Controls:
     """Starting from `example`, and typical in whatever it leaves out."""
     controls: Controls = {}
     for name, covariate in fit.study.covariates.items():
@@ -53,7 +54,7 @@ def covariate_controls(fit: Fitted, example: Mapping[str, float | str]) -> Contr
     return controls
 
 
-def example_settings(fit: Fitted) -> dict[str, Settings]:
+def example_settings(fit: StoredFit) -> dict[str, Settings]:
     """The study file's example patients."""
     return {
         name: {key: control.default for key, control in covariate_controls(fit, values).items()}
@@ -61,7 +62,9 @@ def example_settings(fit: Fitted) -> dict[str, Settings]:
     }
 
 
-def coded(fit: Fitted, settings: Settings, names: Sequence[str] | None = None) -> dict[str, float]:
+def coded(
+    fit: StoredFit, settings: Settings, names: Sequence[str] | None = None
+) -> dict[str, float]:
     """The settings' covariates as the model takes them."""
     values = {}
     for name in fit.study.covariates if names is None else names:
@@ -76,7 +79,7 @@ def rows_of(values: Mapping[str, float], varied: Mapping[str, Floats] | None = N
     return Rows.of(count, {n: np.full(count, v) for n, v in values.items()} | dict(varied or {}))
 
 
-def sweep(fit: Fitted, name: str, count: int = 31) -> tuple[Floats, list[str]]:
+def sweep(fit: StoredFit, name: str, count: int = 31) -> tuple[Floats, list[str]]:
     """A number's values over the trial's usual range, or a category's levels with their labels."""
     covariate, seen = fit.study.covariates[name], fit.summaries.covariates[name]
     if covariate.is_numeric:
@@ -85,12 +88,12 @@ def sweep(fit: Fitted, name: str, count: int = 31) -> tuple[Floats, list[str]]:
     return np.arange(len(labels), dtype=float), labels
 
 
-def axis_title(fit: Fitted, name: str) -> str:
+def axis_title(fit: StoredFit, name: str) -> str:
     unit = fit.study.covariates[name].unit
     return fit.study.covariate_label(name) + (f" ({unit})" if unit else "")
 
 
-def value_text(fit: Fitted, settings: Settings, name: str) -> str:
+def value_text(fit: StoredFit, settings: Settings, name: str) -> str:
     covariate, value = fit.study.covariates[name], settings[covariate_key(name)]
     if not covariate.is_numeric:
         return str(covariate.labels.get(value, value))

@@ -1,13 +1,13 @@
 """What the data say of whether the effect differs between patients, and with what."""
 
-from ..model.fitted import Fitted
 from ..model.ladder import effect_varies
+from ..model.stored_fit import StoredFit
 from . import words
 from .controls import Settings
 from .panels import Panel, Panels
 
 
-def modifiers_found(fit: Fitted) -> list[str]:
+def modifiers_found(fit: StoredFit) -> list[str]:
     """A sentence that names the covariates with strong evidence, if there are any."""
     strong = [x.covariate for x in fit.summaries.modifications if x.is_strong]
     if not strong:
@@ -21,7 +21,7 @@ def modifiers_found(fit: Fitted) -> list[str]:
     return [f"There is strong evidence that {which} changes with {names}."]
 
 
-def evidence_on_variation(fit: Fitted) -> str:
+def evidence_on_variation(fit: StoredFit) -> str:
     if found := modifiers_found(fit):
         return found[0]
     if effect_varies(fit.summaries.ladder, ()):
@@ -33,7 +33,7 @@ def evidence_on_variation(fit: Fitted) -> str:
     )
 
 
-def modification_tests(fit: Fitted, _: Settings) -> Panels:
+def modification_tests(fit: StoredFit, _: Settings) -> Panels:
     study, tests = fit.study, fit.summaries.modifications
     if not tests:
         return {}

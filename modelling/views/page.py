@@ -28,7 +28,7 @@ class Page[Subject]:
 
 
 @dataclass
-class _Watched(Mapping[str, Any]):
+class WatchedSettings(Mapping[str, Any]):
     """Settings that remember which of them were read."""
 
     given: Settings
@@ -64,7 +64,7 @@ class OpenPage[Subject]:
         for part in self.page.parts:
             before = self._read.get(part)
             if before is None or any(settings[key] != value for key, value in before.items()):
-                watched = _Watched(settings)
+                watched = WatchedSettings(settings)
                 panels = part(self.subject, watched)
                 self._part_of |= dict.fromkeys(panels, part)
                 changed |= panels

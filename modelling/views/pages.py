@@ -3,23 +3,23 @@
 from collections.abc import Mapping
 
 from ..errors import EffectLensError, unknown
-from ..model.fitted import Fitted
+from ..model.stored_fit import StoredFit
 from .controls import read_settings
 from .covariates import covariate_key
-from .dose import DOSE
-from .evidence import EVIDENCE
+from .dose.page import DOSE
+from .evidence.page import EVIDENCE
 from .page import OpenPage, Page
 from .panels import Panels
-from .patient import PATIENT
-from .population import POPULATION
+from .patient.page import PATIENT
+from .population.page import POPULATION
 
 
-def pages_of(fit: Fitted) -> dict[str, Page[Fitted]]:
+def pages_of(fit: StoredFit) -> dict[str, Page[StoredFit]]:
     pages = (DOSE, EVIDENCE) if fit.study.dose else (PATIENT, POPULATION, EVIDENCE)
     return {page.name: page for page in pages}
 
 
-def open_page(fit: Fitted, page: str, settings: Mapping[str, object]) -> OpenPage[Fitted]:
+def open_page(fit: StoredFit, page: str, settings: Mapping[str, object]) -> OpenPage[StoredFit]:
     """With its panels built. `settings` may name covariates as the study does."""
     pages = pages_of(fit)
     if page not in pages:
@@ -33,5 +33,5 @@ def open_page(fit: Fitted, page: str, settings: Mapping[str, object]) -> OpenPag
     return opened
 
 
-def panels_of(fit: Fitted, page: str, settings: Mapping[str, object]) -> Panels:
+def panels_of(fit: StoredFit, page: str, settings: Mapping[str, object]) -> Panels:
     return open_page(fit, page, settings).panels

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, Template
 
+from ..arrays import Floats
 from ..figures.theme import Figure
-from ..study.trial import Floats
 
 type Panels = dict[str, Panel]
 

@@ -1,20 +1,20 @@
 """One self-contained HTML file with every figure and table of a fit."""
 
 from ..files import packaged
-from ..model.fitted import Fitted
-from ..study.files import study_to_toml
+from ..model.stored_fit import StoredFit
+from ..study.study_file import study_to_toml
 from . import words
 from .controls import MAX_KEPT
 from .covariates import example_settings
-from .evidence import EVIDENCE, covariate_panels
+from .evidence.page import EVIDENCE, covariate_panels
 from .pages import pages_of, panels_of
 from .panels import Panel, template
-from .patient import PATIENT
+from .patient.page import PATIENT
 
 _ONLY_ON_SCREEN = ("brief", "question")
 
 
-def _panels(fit: Fitted, page: str) -> list[Panel]:
+def _panels(fit: StoredFit, page: str) -> list[Panel]:
     settings = {}
     if page == PATIENT.name:
         settings["kept"] = dict(list(example_settings(fit).items())[:MAX_KEPT])
@@ -30,7 +30,7 @@ def _panels(fit: Fitted, page: str) -> list[Panel]:
     return found
 
 
-def report_html(fit: Fitted) -> str:
+def report_html(fit: StoredFit) -> str:
     source = words.source_of(fit.study)
     return template("report.html").render(
         fit=fit,

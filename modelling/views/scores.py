@@ -14,15 +14,14 @@ import numpy as np
 
 from ..effects.contrasts import MEASURES
 from ..effects.estimates import STATISTICS
-from ..effects.scoring import SHEET_ROW, UNUSUAL
-from ..effects.template import IDENTIFIER, template
-from ..model.fitted import Fitted
+from ..effects.template import IDENTIFIER, SHEET_ROW, UNUSUAL, template
+from ..model.stored_fit import StoredFit
 from ..model.summaries import Estimate
 from ..spreadsheets import defused, to_csv
 from . import bedside, words
 from .comparison import Comparison, model_phrases
 from .panels import Panel, Stat
-from .population import trial_question
+from .population.page import trial_question
 from .question import Question
 
 _PATIENTS_SHOWN = 200
@@ -33,7 +32,7 @@ type Patient = list[dict[str, str]]
 """Their tidy rows: one for each of `MEASURES`, then one for the question, if any."""
 
 
-def needs(fit: Fitted) -> Panel:
+def needs(fit: StoredFit) -> Panel:
     title = "What your list needs"
     if not fit.study.covariates:
         return Panel(title, text=["This study has no covariates, so every patient scores alike."])
@@ -42,7 +41,7 @@ def needs(fit: Fitted) -> Panel:
         "A row for each patient, with these columns in any order",
         table=[
             ("Heading", "Allowed values", "Short heading"),
-            *template(fit)[["heading", "allowed", "column"]].to_numpy().tolist(),
+            *((x.heading, x.allowed, x.column) for x in template(fit)),
         ],
         notes=["A heading may leave out its unit. Other columns are ignored."],
     )

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..study.trial import Floats
+from ..arrays import Floats
 
 _FLAT = 0.02
 """A curve is flat if it varies by less than this share of its size."""

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from effectlens.effects.dose_response import dose_response
+from effectlens.effects.dose.response import dose_response
 from effectlens.model.dose_model import TAU
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults, shown
 from tests.effects.two_drugs import unlike_drugs

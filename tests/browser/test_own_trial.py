@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import effectlens
 from benchmarks.browsing import serving
 from benchmarks.simulated import arms_data
-from effectlens.study.files import parse_study, read_study
+from effectlens.study.study_file import parse_study, read_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
 
 FIT_MS = 240_000

@@ -15,7 +15,7 @@ from uv import find_uv_bin
 from benchmarks.browsing import free_port, listening, serving
 from benchmarks.simulated import arms_data, arms_study
 from effectlens.bundling import stage
-from effectlens.study.files import study_to_toml
+from effectlens.study.study_file import study_to_toml
 from tests.browser.reading import field, panel, plotted, shown
 
 CHECKOUT = Path(__file__).parents[2]

@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit
 
 from effectlens import EffectLensError
-from effectlens.effects.dose_checks import dose_misfits
-from effectlens.effects.dose_landmarks import landmarks_of
-from effectlens.effects.dose_response import chances_of_extremes, dose_response, root_grid
+from effectlens.effects.dose.checks import dose_misfits
+from effectlens.effects.dose.landmarks import landmarks_of
+from effectlens.effects.dose.response import chances_of_extremes, dose_response, root_grid
 from effectlens.views.pages import panels_of
 from tests.effects.two_drugs import unlike_drugs
 

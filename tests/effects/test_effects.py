@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 from effectlens.effects.densities import density
-from effectlens.effects.dose_response import dose_response, lowest_dose_reaching
+from effectlens.effects.dose.response import dose_response, lowest_dose_reaching
 from effectlens.effects.estimates import summarise
 from effectlens.effects.prior import prior_measures
 from effectlens.study.spec import Prior

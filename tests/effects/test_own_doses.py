@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import effectlens
-from effectlens.effects.dose_drugs import named_drugs, usual_dose
-from effectlens.effects.dose_response import dose_response
-from effectlens.effects.dose_untreated import untreated_risk
-from effectlens.studies.antipsychotics import simulate
+from effectlens.effects.dose.drugs import named_drugs, usual_dose
+from effectlens.effects.dose.response import dose_response
+from effectlens.effects.dose.untreated import untreated_risk
+from effectlens.examples.antipsychotics import simulate
 from effectlens.study.spec import Study
 from effectlens.study.trial import Rows
 from effectlens.views.pages import open_page, panels_of

@@ -8,7 +8,7 @@ from effectlens import EffectLensError
 from effectlens.effects.limits import _beyond_usual, allowed_range
 from effectlens.effects.template import IDENTIFIER, template, template_csv
 from effectlens.model.summaries import CovariateSummary
-from effectlens.study.patients import headings
+from effectlens.study.coding.patients import headings
 from effectlens.views.covariates import covariate_controls
 
 ORDINARY = {"age": 60, "pulse": 75, "sysbp": 130, "Killip": "I", "pmi": "no", "miloc": "Inferior"}
@@ -45,7 +45,7 @@ def test_without_limits_an_age_stays_human(small_fit):
 
 def test_a_filled_template_is_scored_flagged_and_numbered_as_its_sheet(bundled, tmp_path):
     fit, path = bundled("gusto"), tmp_path / "list.csv"
-    assert template(fit).iloc[0].tolist() == ["age", "Age (years)", "years", "from 20 to 100"]
+    assert template(fit)[0] == ("age", "Age (years)", "years", "from 20 to 100")
     filled = "007,60,75,130,I,No,Inferior\n,,,,,,\nB,99,75,130,I,No,Inferior\n"
     path.write_text(template_csv(fit) + filled + "C,40,130,75,IV,Yes,Other\n", encoding="utf-8")
     found = fit.predict(path).query("measure == 'ARR'")

@@ -2,8 +2,8 @@ import logging
 
 import pytest
 
-from effectlens.explorer.access import may_upload, upload_refusal
 from effectlens.explorer.live import UNEXPECTED, safe_message
+from effectlens.explorer.uploading.access import may_upload, upload_refusal
 
 
 def request(client="127.0.0.1", **headers):

@@ -1,6 +1,6 @@
 import asyncio
 
-from effectlens.explorer.own_fit import FitFile, HeldFits
+from effectlens.explorer.uploading.own_fit import FitFile, HeldFits
 
 
 def test_a_held_fit_is_found_only_by_its_token_and_only_until_its_grace_ends():

@@ -1,6 +1,6 @@
 import pytest
 
-from effectlens.explorer.stops import in_form_words
+from effectlens.explorer.uploading.stops import in_form_words
 
 
 @pytest.mark.parametrize(

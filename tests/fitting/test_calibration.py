@@ -4,12 +4,12 @@ import pytest
 from benchmarks.calibration import KINDS, least_p_value, ranks
 from benchmarks.coverage import SHAPES, coverage
 from benchmarks.modification import followed
-from effectlens.fitting import sampler
-from effectlens.fitting.density import log_density, parameters_at
-from effectlens.fitting.hyperpriors import scales_from
-from effectlens.fitting.nutpie_model import PARAMETERS, nutpie
-from effectlens.fitting.runner import running
-from effectlens.fitting.target import dimensions, parameter_counts
+from effectlens.fitting.kernels.density import log_density, parameters_at
+from effectlens.fitting.kernels.hyperpriors import scales_from
+from effectlens.fitting.sampling import sampler
+from effectlens.fitting.sampling.nutpie_model import PARAMETERS, nutpie
+from effectlens.fitting.sampling.runner import running
+from effectlens.fitting.sampling.target import dimensions, parameter_counts
 
 REPLICATES = 40
 

@@ -7,10 +7,10 @@ from scipy.special import expit, logsumexp
 
 import effectlens
 from benchmarks.simulated import arms_data, arms_study
+from effectlens.examples.catalogue import open_study
 from effectlens.fitting.clusters import find_clusters
-from effectlens.fitting.comparison import held_out_density
-from effectlens.fitting.psis import pointwise
-from effectlens.studies.catalogue import open_study
+from effectlens.fitting.comparing.cross_validation import held_out_density
+from effectlens.fitting.comparing.psis import pointwise
 
 
 def independent_scores(log_likelihood):

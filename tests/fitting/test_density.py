@@ -7,16 +7,16 @@ from scipy import stats
 from scipy.special import expit
 
 from benchmarks.simulated import arms_data, arms_study, arms_trial, dose_data, dose_study
-from effectlens.effects.curves import CurveDraws
-from effectlens.fitting.density import log_density, parameters_at
-from effectlens.fitting.likelihood import log_likelihood
-from effectlens.fitting.pymc_model import plain_model
-from effectlens.fitting.sampler import Watcher, sample
-from effectlens.fitting.target import build_target, dimensions
+from effectlens.effects.dose.curves import CurveDraws
+from effectlens.examples.catalogue import open_study
+from effectlens.fitting.kernels.density import log_density, parameters_at
+from effectlens.fitting.kernels.likelihood import log_likelihood
+from effectlens.fitting.sampling.pymc_model import plain_model
+from effectlens.fitting.sampling.sampler import Watcher, sample
+from effectlens.fitting.sampling.target import build_target, dimensions
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import arms_model, ladder
 from effectlens.model.terms import Independent, Monotone
-from effectlens.studies.catalogue import open_study
 
 
 def example(kind):

@@ -3,7 +3,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from effectlens.fitting.diagnostics import diagnose
+from effectlens.fitting.sampling.diagnostics import diagnose
 
 
 def diagnosed(draws):

@@ -7,9 +7,9 @@ from scipy.special import expit
 
 import effectlens
 from benchmarks.simulated import dose_data, dose_study, true_curve
-from effectlens.effects.dose_response import dose_response
-from effectlens.studies import antipsychotics
-from effectlens.studies.catalogue import open_study
+from effectlens.effects.dose.response import dose_response
+from effectlens.examples import antipsychotics
+from effectlens.examples.catalogue import open_study
 from effectlens.views.report import report_html
 
 

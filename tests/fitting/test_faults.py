@@ -15,9 +15,9 @@ from distributed import Client, LocalCluster
 
 import effectlens
 from benchmarks.simulated import arms_data, arms_study, arms_trial
-from effectlens.fitting import runner, sampler
+from effectlens.fitting.sampling import runner, sampler
 from effectlens.model.ladder import arms_model
-from effectlens.study.files import study_to_toml
+from effectlens.study.study_file import study_to_toml
 
 HOPELESS = sampler.Effort(draws=20, tune=20)
 OLD_FIT = (Path(__file__).parents[1] / "formats/v1/dose.nc").read_bytes()
@@ -86,13 +86,13 @@ cli.main()
 @pytest.mark.parametrize(
     ("stage", "kill"),
     [
-        ("effectlens.studies.catalogue.build_trial", "SIGINT"),
-        ("effectlens.fitting.sampler._wait", "SIGINT"),
-        ("effectlens.fitting.sampler._wait", "SIGKILL"),
+        ("effectlens.examples.catalogue.build_trial", "SIGINT"),
+        ("effectlens.fitting.sampling.sampler._wait", "SIGINT"),
+        ("effectlens.fitting.sampling.sampler._wait", "SIGKILL"),
         ("os.fsync", "SIGKILL"),
         ("os.fsync", "SIGTERM"),
-        ("effectlens.fitting.comparison.pointwise", "SIGHUP"),
-        ("effectlens.fitting.population_summary.quantile_bins", "SIGTERM"),
+        ("effectlens.fitting.comparing.cross_validation.pointwise", "SIGHUP"),
+        ("effectlens.fitting.summaries.population.quantile_bins", "SIGTERM"),
         ("effectlens.api.save_fit", "SIGKILL"),
     ],
 )

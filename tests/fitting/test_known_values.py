@@ -6,8 +6,7 @@ import pytest
 
 import effectlens
 from benchmarks.simulated import dose_study
-from effectlens.effects.dose_response import dose_response
-
+from effectlens.effects.dose.response import dose_response
 
 SOURCES = pytest.mark.parametrize("source", ["bundled", "refitted"])
 

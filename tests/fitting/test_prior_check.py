@@ -4,7 +4,7 @@ import pytest
 import effectlens
 from benchmarks.simulated import arms_data, arms_study, dose_data, dose_study
 from benchmarks.studies import INDO
-from effectlens.study.files import study_to_toml
+from effectlens.study.study_file import study_to_toml
 from effectlens.views.pages import panels_of
 
 TIGHT = {"family": "normal", "scale": 0.01}

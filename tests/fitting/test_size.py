@@ -4,9 +4,9 @@ import pytest
 
 import effectlens
 from benchmarks.simulated import arms_data, arms_study, dose_data, dose_study
-from effectlens.fitting.size import check_size
+from effectlens.examples.catalogue import open_study
+from effectlens.fitting.sampling.size import check_size
 from effectlens.model.dose_model import dose_model
-from effectlens.studies.catalogue import open_study
 
 
 def refused(study, data):

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 import effectlens
 from benchmarks.simulated import STAGES, arms_data, arms_study, dose_study
 from effectlens.bundling import stage
-from effectlens.fitting.sample_summary import describe_sample
-from effectlens.model.disclosure import hidden_rows
+from effectlens.disclosure import hidden_rows
+from effectlens.examples.catalogue import open_study
+from effectlens.fitting.summaries.sample import describe_sample
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import main_models
-from effectlens.studies.catalogue import open_study
 
 AS_THEY_ARE = {"transform": "none", "missing": [], "baseline": True}
 COVARIATES = {
@@ -55,9 +55,8 @@ def near(text, value, within=0.002):
 
 def with_planted(size, seed, age=137.254, marker=71.913, troponin=8734.61, stage="ZANZIBAR"):
     data = arms_data(size, seed).assign(troponin=0.0, hiv="no")
-    data.loc[size] = {"arm": "drug", "died": 1, "hiv": "HIVPOSITIVE"} | dict(
-        age=age, marker=marker, troponin=troponin, stage=stage
-    )
+    values = {"age": age, "marker": marker, "troponin": troponin, "stage": stage}
+    data.loc[size] = {"arm": "drug", "died": 1, "hiv": "HIVPOSITIVE"} | values
     return data
 
 
@@ -111,7 +110,7 @@ def test_a_planted_patient_is_nowhere_in_a_fit_report_or_bundle(size, tmp_path):
 
 
 def test_the_lone_patients_of_a_small_trial(shared, tmp_path):
-    covariates = {name: AS_THEY_ARE for name in ("age", "creat", "troponin")}
+    covariates = dict.fromkeys(("age", "creat", "troponin"), AS_THEY_ARE)
     covariates |= {name: {"baseline": True} for name in ("sex", "hiv", "comment")}
     covariates["troponin"] = AS_THEY_ARE | {"kind": "linear"}
     study = arms_study(

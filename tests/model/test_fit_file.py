@@ -14,7 +14,7 @@ import effectlens
 from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError
 from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit, read_title
-from effectlens.study.files import read_study
+from effectlens.study.study_file import read_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
 

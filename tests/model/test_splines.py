@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from effectlens.disclosure import merged_bins, weighted_quantiles
 from effectlens.model.bases import Curve, Linear
-from effectlens.model.disclosure import merged_bins
-from effectlens.model.disclosure import weighted_quantiles
 from effectlens.model.splines import thin_plate, with_knots
 from effectlens.study.trial import Rows
 

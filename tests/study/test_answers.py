@@ -7,7 +7,7 @@ import pytest
 
 import effectlens
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
+from effectlens.examples.catalogue import open_study
 from effectlens.study.spec import Study
 
 DEATHS = {"outcome": {"column": "death", "harmful": True}, "treatment": {"column": "arm"}}

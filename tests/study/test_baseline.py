@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
-from effectlens.study.baseline import decides_outcome, differs_by_arm
-from effectlens.study.chance import Tally, concordance, exact_tail, midranks
+from effectlens.examples.catalogue import open_study
+from effectlens.study.checks.baseline import decides_outcome, differs_by_arm
+from effectlens.study.checks.chance import Tally, concordance, exact_tail, midranks
 from effectlens.study.spec import Study
 
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
-from effectlens.study.checking import build_trial
-from effectlens.study.patients import code_patients
+from effectlens.examples.catalogue import open_study
+from effectlens.study.coding.building import build_trial
+from effectlens.study.coding.patients import code_patients
+from effectlens.study.reading.opening import read_table
+from effectlens.study.reading.table import from_frame
 from effectlens.study.spec import NOT_RECORDED, Study
-from effectlens.study.table import from_frame
-from effectlens.study.tables import read_table
 
 PATIENTS = pd.DataFrame(
     {

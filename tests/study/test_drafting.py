@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from effectlens.errors import EffectLensError
-from effectlens.study.checking import build_trial
-from effectlens.study.drafting import draft_study
-from effectlens.study.files import parse_study
-from effectlens.study.guessing import guess_roles
-from effectlens.study.tables import read_table
+from effectlens.study.coding.building import build_trial
+from effectlens.study.drafting.draft import draft_study
+from effectlens.study.drafting.roles import guess_roles
+from effectlens.study.reading.opening import read_table
+from effectlens.study.study_file import parse_study
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from effectlens.errors import EffectLensError
-from effectlens.study.exposure import cumulative_exposure
-from effectlens.study.tables import read_table
+from effectlens.study.coding.exposure import cumulative_exposure
+from effectlens.study.reading.opening import read_table
 
 DAILY = pd.DataFrame(
     [

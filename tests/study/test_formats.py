@@ -18,8 +18,8 @@ from rdata.conversion import convert_python_to_r_data, convert_python_to_r_objec
 from rdata.unparser import unparse_file
 
 from effectlens.errors import EffectLensError
-from effectlens.study import unpacking
-from effectlens.study.tables import read_table
+from effectlens.study.reading import unpacking
+from effectlens.study.reading.opening import read_table
 
 FRAME = pd.DataFrame({"site": ["Zürich", "Leeds"], "dose": [2.5, 10.0]})
 WRITERS = {

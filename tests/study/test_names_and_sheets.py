@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.simulated import arms_data
 from effectlens.errors import EffectLensError
-from effectlens.explorer.preview import preview
-from effectlens.studies.catalogue import open_study
-from effectlens.study.level_order import order_by_name
+from effectlens.examples.catalogue import open_study
+from effectlens.explorer.uploading.preview import preview
+from effectlens.study.drafting.level_order import order_by_name
 from effectlens.study.spec import Study
 
 

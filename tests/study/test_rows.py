@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from benchmarks.false_alarms import false_alarms
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
+from effectlens.examples.catalogue import open_study
+from effectlens.study.reading.opening import read_table
 from effectlens.study.spec import Study
-from effectlens.study.tables import read_table
 
 AGE = {"AGE": {}}
 

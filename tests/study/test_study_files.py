@@ -1,8 +1,8 @@
 import pytest
 
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import BUNDLED, load_study
-from effectlens.study.files import parse_study, read_study, study_to_toml
+from effectlens.examples.catalogue import BUNDLED, load_study
+from effectlens.study.study_file import parse_study, read_study, study_to_toml
 
 SMALL = '[outcome]\ncolumn = "y"\nharmful = true\n[treatment]\ncolumn = "arm"\n'
 

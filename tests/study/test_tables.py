@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from effectlens.errors import EffectLensError
-from effectlens.study import table as table_module
-from effectlens.study import unpacking
-from effectlens.study.columns import Reading
-from effectlens.study.tables import read_table
+from effectlens.study.coding.columns import Reading
+from effectlens.study.reading import table as table_module
+from effectlens.study.reading import unpacking
+from effectlens.study.reading.opening import read_table
 
 CELLS = {"id": ["007", "NA"], "site": ["Zürich", "Leeds"], "dose": ["2.5", "10"]}
 PLAIN = "id,site,dose\n007,Zürich,2.5\nNA,Leeds,10\n"

@@ -13,12 +13,12 @@ from scipy.special import expit
 
 from benchmarks.false_alarms import false_alarms, many_covariates
 from effectlens.errors import EffectLensError
-from effectlens.studies.catalogue import open_study
+from effectlens.examples.catalogue import open_study
+from effectlens.study.checks.suspect_values import far_values, missing_codes
+from effectlens.study.coding.patients import code_patients
 from effectlens.study.numbers import parse_numbers
-from effectlens.study.patients import code_patients
+from effectlens.study.reading.opening import read_table
 from effectlens.study.spec import NOT_RECORDED, Study
-from effectlens.study.suspect_values import far_values, missing_codes
-from effectlens.study.tables import read_table
 
 RNG = np.random.default_rng(0)
 AGES = RNG.normal(62, 10, 400).round().clip(25, 88)

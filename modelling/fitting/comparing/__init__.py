@@ -1,0 +1,1 @@
+"""Setting models against each other, and priors against the data."""

@@ -1,0 +1,76 @@
+"""Testing, covariate by covariate, whether the odds ratio changes with it.
+
+This is the score test at the model with one odds ratio. A shrunken posterior would ask for more
+evidence in a small trial than in a large one, and LOO misses a lone interaction of four standard
+errors.
+"""
+
+import numpy as np
+from scipy import linalg
+from scipy.special import chdtrc
+
+from ...arrays import Codes, Floats
+from ...model.posterior import Posterior
+from ...model.summaries import Modification
+from ...model.terms import Model
+from ...study.trial import Trial
+from ..kernels.lookup import collapse
+from ..sampling.stand_in import local_quadratic
+
+_FALSE_ALARMS = 0.025
+"""The chance that any covariate is called strong where none changes the effect."""
+# A contrast with less information rests on too few events for the test to hold.
+_LEAST_INFORMATION = 0.5
+_WIDE_PRECISION = 1e-4
+
+
+def modifications(
+    constant: Posterior, varying: Posterior, trial: Trial
+) -> tuple[Modification, ...]:
+    """A test for each covariate that interacts in `varying` alone, the strongest first."""
+    keys = [term.prior_key(trial.study) for term in varying.model.terms]
+    added = [n for n, key in enumerate(keys) if key in ("interaction", "interaction_spread")]
+    if not added:
+        return ()
+    base = constant.model
+    model = Model(terms=(*base.terms, *(varying.model.terms[n] for n in added)))
+    spans = zip(model.terms[-len(added) :], model.spans[-len(added) :], strict=True)
+    columns = {str(term.covariate): np.arange(span.start, span.stop) for term, span in spans}
+    trial, _ = collapse(model, trial)
+
+    def tests(given: Codes, at: Floats) -> list[Modification]:
+        """With the coefficients `given` estimated too, starting from `at`."""
+        curvature, score = local_quadratic(model, trial, at)
+        own = curvature[np.ix_(given, given)] + _WIDE_PRECISION * np.eye(len(given))
+        root, found = linalg.cho_factor(own), []
+        for name, tested in columns.items():
+            cross = curvature[np.ix_(given, tested)]
+            explained = linalg.cho_solve(root, cross).T
+            information = curvature[np.ix_(tested, tested)] - explained @ cross
+            found.append(_test(name, score[tested] - explained @ score[given], information))
+        return sorted(found, key=lambda each: (each.p_value, -each.statistic))
+
+    given, strong = np.arange(base.size), set()
+    at = np.pad(constant.coefficients.mean(axis=1), (0, model.size - base.size))
+    alone = remaining = tests(given, at)
+    # A covariate that merely follows a stronger one is not named.
+    while remaining and remaining[0].p_value < _FALSE_ALARMS / len(alone):
+        strong.add(remaining[0].covariate)
+        given = np.append(given, columns.pop(remaining[0].covariate))
+        means = dict(zip(varying.names["beta"], varying.coefficients.mean(axis=1), strict=True))
+        at[given] = [means[name] for name in np.array(model.coefficient_names)[given]]
+        remaining = tests(given, at)
+    return tuple(each.model_copy(update={"is_strong": each.covariate in strong}) for each in alone)
+
+
+def _test(name: str, score: Floats, information: Floats) -> Modification:
+    amounts, directions = linalg.eigh(information)
+    known = amounts > _LEAST_INFORMATION
+    statistic, degrees = (
+        float(np.sum((score @ directions)[known] ** 2 / amounts[known])),
+        int(known.sum()),
+    )
+    p_value = float(chdtrc(degrees, statistic)) if degrees else 1.0
+    return Modification(
+        covariate=name, statistic=statistic, degrees=degrees, p_value=p_value, is_strong=False
+    )

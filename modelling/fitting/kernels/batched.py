@@ -1,0 +1,77 @@
+"""Linear algebra on stacks of small matrices, compiled."""
+
+import numpy as np
+
+from ...arrays import Floats
+from .compiled import kernel
+
+# Below this many multiplications, calling BLAS costs more than it saves.
+_WORTH_BLAS = 250
+
+
+@kernel
+def transposed(stack: Floats) -> Floats:
+    count, rows, columns = stack.shape
+    result = np.empty((count, columns, rows))
+    for item in range(count):
+        for row in range(rows):
+            for column in range(columns):
+                result[item, column, row] = stack[item, row, column]
+    return result
+
+
+@kernel
+def product(left: Floats, right: Floats) -> Floats:
+    count, rows, inner = left.shape
+    columns = right.shape[2]
+    result = np.empty((count, rows, columns))
+    if rows * inner * columns >= _WORTH_BLAS:
+        for item in range(count):
+            np.dot(left[item], right[item], result[item])
+        return result
+    for item in range(count):
+        for row in range(rows):
+            for column in range(columns):
+                total = 0.0
+                for step in range(inner):
+                    total += left[item, row, step] * right[item, step, column]
+                result[item, row, column] = total
+    return result
+
+
+@kernel
+def sandwich(outer: Floats, inner: Floats) -> Floats:
+    """outer' inner outer."""
+    return product(transposed(outer), product(inner, outer))
+
+
+@kernel
+def accumulate(total: Floats, weight: float, addend: Floats) -> None:
+    flat_total, flat_addend = total.reshape(-1), addend.reshape(-1)
+    for n in range(len(flat_total)):
+        flat_total[n] += weight * flat_addend[n]
+
+
+@kernel
+def inverse_root(stack: Floats) -> Floats:
+    """The inverse of the lower Cholesky factor of I + each matrix; NaN where there is none."""
+    count, size, _ = stack.shape
+    inverse = np.zeros((count, size, size))
+    root, columns = np.empty((size, size)), np.empty((size, size))
+    for item in range(count):
+        for row in range(size):
+            squares = 0.0
+            for column in range(row):
+                total = 0.0
+                for step in range(column):
+                    total += root[row, step] * root[column, step]
+                root[row, column] = (stack[item, row, column] - total) * columns[column, column]
+                squares += root[row, column] ** 2
+            pivot = 1.0 / np.sqrt(1.0 + stack[item, row, row] - squares)
+            inverse[item, row, row] = columns[row, row] = pivot
+            for column in range(row):
+                total = 0.0
+                for step in range(np.uintp(column), np.uintp(row)):
+                    total += root[row, step] * columns[column, step]
+                inverse[item, row, column] = columns[column, row] = -total * pivot
+    return inverse

@@ -1,0 +1,197 @@
+"""The exact log posterior and its gradient in whitened coordinates, for any model.
+
+A point holds the scales' free values, the correlations', and then z. The coefficients settle in
+three stages, each given those before: blocks that share a learned scale, those with fixed
+priors, and each group's own.
+"""
+
+from math import log1p
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Codes, Floats
+from .compiled import kernel
+from .groups import Integrated, integrate_groups, integrate_groups_gradient
+from .hyperpriors import (
+    Hyperpriors,
+    correlation_gradient,
+    correlation_root,
+    scales_from,
+    scales_gradient,
+)
+from .likelihood import log_likelihood
+from .lookup import Lookup
+from .whitening import (
+    Factored,
+    Settled,
+    Stage,
+    factor,
+    loading_gradient,
+    loading_of,
+    root_gradient,
+    settle,
+    settle_gradient,
+    through_root,
+)
+
+
+class CoefficientPriors(NamedTuple):
+    """Each coefficient is centre + spread * its learned scale * u. A spare 0 comes last."""
+
+    centre: Floats
+    spread: Floats
+    scale: Codes
+    """-1 for none."""
+    df: Floats
+    """Of each u's Student-t prior: infinite for a normal, 0 for a flat prior."""
+
+
+class Target(NamedTuple):
+    lookup: Lookup
+    hyperpriors: Hyperpriors
+    priors: CoefficientPriors
+    blocks: Stage
+    fixed: Stage
+    groups: Stage
+    fixed_alone: Factored
+    """The fixed stage's factors, which are constant where there are no groups."""
+    groups_by_fixed: Floats
+    """H between each group's coefficients and the fixed stage's."""
+
+
+class Spread(NamedTuple):
+    """The scales and correlations at a point."""
+
+    scales: Floats
+    slopes: Floats
+    correlation: Floats
+    """Its Cholesky factor."""
+    lengths: Floats
+    spreads: Floats
+    """Each coefficient's prior scale."""
+    log_prior: float
+
+
+class Position(NamedTuple):
+    """The coefficients at a point, and the steps that led to them."""
+
+    coefficients: Floats
+    white: Floats
+    units: Floats
+    blocks: Settled
+    integrated: Integrated
+    fixed: Settled
+    groups: Settled
+
+
+@kernel
+def _spread_at(target: Target, point: Floats, gradient: Floats) -> Spread:
+    hyperpriors, priors = target.hyperpriors, target.priors
+    first, last = len(hyperpriors.width), len(point) - len(priors.df)
+    scales, slopes, log_prior = scales_from(hyperpriors, point[:first], gradient)
+    correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
+    spreads = priors.spread.copy()
+    for n in range(len(spreads)):
+        if priors.scale[n] >= 0:
+            spreads[n] *= scales[priors.scale[n]]
+    return Spread(scales, slopes, correlation, lengths, spreads, log_prior + lkj)
+
+
+@kernel
+def _spread_gradient(
+    target: Target, spread: Spread, by_log_spread: Floats, by_correlation: Floats, gradient: Floats
+) -> None:
+    hyperpriors, scale = target.hyperpriors, target.priors.scale
+    by_log_scale = np.zeros(len(spread.scales))
+    for n in range(len(scale)):
+        if scale[n] >= 0:
+            by_log_scale[scale[n]] += by_log_spread[n]
+    scales_gradient(hyperpriors, spread.scales, spread.slopes, by_log_scale, gradient)
+    by_free = gradient[len(spread.scales) :]
+    correlation_gradient(hyperpriors, spread.correlation, spread.lengths, by_correlation, by_free)
+
+
+@kernel
+def _position_at(target: Target, point: Floats, spread: Spread) -> Position:
+    _, _, priors, blocks, fixed, groups, fixed_alone, by_fixed = target
+    count = len(priors.df)
+    white, units, coefficients = np.zeros(count + 1), np.zeros(count + 1), priors.centre.copy()
+    for n in range(count):
+        white[n] = point[len(point) - count + n]
+    shared = np.zeros(fixed.coupling.shape[2])
+    written = shared, units, coefficients
+
+    factors = factor(loading_of(blocks, spread.spreads, np.empty((0, 0))), blocks.curvature)
+    first = settle(blocks, factors, blocks.slope.copy(), white, *written)
+    factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
+    integrated = integrate_groups(groups, factors, by_fixed, fixed, fixed_alone, shared)
+    second = settle(fixed, integrated.fixed_factors, integrated.fixed_slope, white, *written)
+    third = settle(groups, factors, groups.slope.copy(), white, *written)
+    return Position(coefficients, white, units, first, integrated, second, third)
+
+
+@kernel
+def _position_gradient(
+    target: Target, spread: Spread, at: Position, by_coefficient: Floats, by_unit: Floats
+) -> tuple[Floats, Floats]:
+    """`by_unit` becomes the gradient by z. Gives those by the log spreads and the correlation."""
+    _, _, _, blocks, fixed, groups, _, by_fixed = target
+    by_shared, spreads = np.zeros(fixed.coupling.shape[2]), spread.spreads
+    by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
+    flowing = at.units, by_coefficient, by_shared, by_unit
+
+    by_loading, _ = settle_gradient(groups, at.groups, *flowing)
+    _, by_slope = settle_gradient(fixed, at.fixed, *flowing)
+    if len(by_fixed):
+        inner = root_gradient(groups, at.groups, at.white, by_unit)
+        fixed_inner = root_gradient(fixed, at.fixed, at.white, by_unit)
+        integrate_groups_gradient(
+            groups, by_fixed, at.integrated, fixed_inner, by_slope, inner, by_loading, by_shared
+        )
+        through_root(at.groups, inner, by_loading)
+        loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
+
+    by_loading, _ = settle_gradient(blocks, at.blocks, *flowing)
+    through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)
+    loading_gradient(blocks, at.blocks, by_loading, spreads, by_log_spread, np.empty((0, 0)))
+    return by_log_spread, by_correlation
+
+
+@kernel
+def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
+    total = 0.0
+    for n in range(len(df)):
+        value = units[n]
+        if df[n] == np.inf:
+            total -= 0.5 * value * value
+            gradient[n] = -value
+        elif df[n] > 0:
+            total -= 0.5 * (df[n] + 1) * log1p(value * value / df[n])
+            gradient[n] = -(df[n] + 1) * value / (df[n] + value * value)
+    return total
+
+
+@kernel
+def parameters_at(target: Target, point: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficients, the scales and the correlation's Cholesky factor."""
+    spread = _spread_at(target, point, np.empty(len(point)))
+    return _position_at(target, point, spread).coefficients[:-1], spread.scales, spread.correlation
+
+
+@kernel
+def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
+    """With its gradient."""
+    gradient = np.zeros(len(point) + 1)
+    spread = _spread_at(target, point, gradient)
+    at = _position_at(target, point, spread)
+    by_coefficient = np.zeros(len(at.coefficients))
+    by_unit = gradient[len(point) - len(target.priors.df) :]
+
+    density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
+    density += log_likelihood(target.lookup, at.coefficients, by_coefficient)
+    density += spread.log_prior + _unit_prior(target.priors.df, at.units, by_unit)
+
+    by_log_spread, by_correlation = _position_gradient(target, spread, at, by_coefficient, by_unit)
+    _spread_gradient(target, spread, by_log_spread, by_correlation, gradient)
+    return density, gradient[:-1]

@@ -1,0 +1,63 @@
+"""A target in the form that nutpie samples."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..kernels.density import Target
+from ..kernels.native import c_functions, pinned
+from .target import dimensions, parameter_counts
+
+__all__ = ["PARAMETERS", "nutpie", "nutpie_model"]
+
+PARAMETERS = "parameters"
+
+
+@contextmanager
+def _deferred(name: str) -> Iterator[None]:
+    """Whatever imports `name` meanwhile gets a stand-in that loads it on first use."""
+    stand_in = ModuleType(name)
+
+    def withdraw() -> None:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+
+    def load(attribute: str) -> object:
+        withdraw()
+        return getattr(import_module(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        withdraw()
+
+
+# nutpie needs ArviZ only to convert its trace, and it takes longer to load than a small fit runs.
+with _deferred("arviz"):
+    import nutpie
+
+
+def nutpie_model(target: Target) -> Any:
+    """nutpie takes C functions only through the class that it makes for a PyMC model."""
+    size, count = dimensions(target), sum(parameter_counts(target))
+    density, expand = c_functions(target)
+    return nutpie.compile_pymc.CompiledPyMCModel(
+        compiled_logp_func=density,
+        compiled_expand_func=expand,
+        initial_point_func=lambda seed: np.random.default_rng(seed).uniform(-2, 2, size),
+        user_data=pinned(target),
+        shared_data={"target": target},  # Keeps its arrays alive for as long as the sampler is.
+        shape_info=([PARAMETERS], None, [(count,)]),
+        n_expanded=count,
+        _n_dim=size,
+        **dict.fromkeys(
+            ["shared_var_keys", "logp_func", "expand_func", "_shapes", "_coords", "dims"]
+        ),
+    )

@@ -1,0 +1,63 @@
+"""The same terms as a plain PyMC model: for extending by hand, and for checking the fast path."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from ...model.terms import Independent, Model, Monotone, Scaled, Term
+from ...study.spec import Prior
+from ...study.trial import Trial
+
+
+def plain_model(model: Model, trial: Trial) -> Any:
+    """A dense design and non-centred coefficients, gathered in the variable `beta`."""
+    design, used = model.design(trial.rows)
+    with pm.Model() as plain:
+        parts = [_coefficients(f"term{number}", term) for number, term in enumerate(model.terms)]
+        beta = pm.Deterministic("beta", pt.concatenate(parts))
+        log_odds = pt.dot(np.ascontiguousarray(design), beta[used])
+        if np.all(trial.totals == 1):
+            pm.Bernoulli("events", logit_p=log_odds, observed=trial.events)
+        else:
+            pm.Binomial("events", n=trial.totals, logit_p=log_odds, observed=trial.events)
+    return plain
+
+
+def _fixed(name: str, prior: Prior, centre: float, size: int) -> Any:
+    if prior.family == "flat":
+        return pm.Flat(name, shape=size)
+    if prior.family == "student_t":
+        return pm.StudentT(name, nu=prior.df, mu=centre, sigma=prior.scale, shape=size)
+    return pm.Normal(name, mu=centre, sigma=prior.scale, shape=size)
+
+
+def _coefficients(name: str, term: Term) -> Any:
+    if isinstance(term.prior, Independent):
+        return _fixed(name, term.prior.each, term.prior.each.centre, term.size)
+    if isinstance(term.prior, Monotone):
+        shares = pm.Dirichlet(f"{name}_shares", np.ones(term.size))
+        return _fixed(name, term.prior.step, 0.0, 1)[0] * term.size * shares
+    return _scaled(name, term, term.prior)
+
+
+def _scaled(name: str, term: Term, prior: Scaled) -> Any:
+    names = list(dict.fromkeys(term.scale_names))
+    if prior.scale.family == "exponential":
+        scales = pm.Exponential(f"{name}_scale", scale=prior.scale.scale, shape=len(names))
+    else:
+        scales = pm.HalfStudentT(
+            f"{name}_scale", nu=prior.scale.df, sigma=prior.scale.scale, shape=len(names)
+        )
+    units = pm.Normal(name, shape=term.size)
+    if prior.lkj:
+        order = len(term.basis.names)
+        # Bartlett's form: LKJCholeskyCov ties the correlations to the scales, and does not mix.
+        below = np.tril_indices(order, -1)
+        degrees = order + 2 * prior.lkj - 1 - np.arange(order)
+        root = pt.diag(pt.sqrt(pm.ChiSquared(f"{name}_diagonal", degrees)))
+        root = root[below].set(pm.Normal(f"{name}_below", shape=len(below[0])))
+        root /= pt.sqrt((root**2).sum(axis=1, keepdims=True))
+        units = (units.reshape((-1, order)) @ root.T).ravel()
+    return scales[np.array([names.index(scale) for scale in term.scale_names])] * units

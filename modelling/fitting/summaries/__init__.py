@@ -1,0 +1,1 @@
+"""What pages need of the sample, worked out while it is at hand."""

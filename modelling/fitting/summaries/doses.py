@@ -1,0 +1,170 @@
+"""What the Dose-response page needs of the sample: exposure, and effects averaged over it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...disclosure import coarse_quantiles, dose_range, rounded
+from ...effects.contrasts import odds_of
+from ...effects.dose.curves import CurveDraws
+from ...model.bases import Curve, Drug
+from ...model.posterior import Posterior, Stored, for_storage
+from ...model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
+from ...study.trial import Trial
+from ..kernels.compiled import kernel
+from ..kernels.lookup import collapse, distinct
+from .binning import rate_bins
+from .predictive_checks import predictive_checks
+from .studied_doses import studied_doses
+from .trial_arms import trial_arms
+
+_MESH_WITHIN = 24
+_MESH_BEYOND = 8
+_FURTHEST = 25
+"""The mesh ends at this multiple of the study's largest dose."""
+_DOSE_BINS = 8
+
+
+def summarise_doses(
+    posterior: Posterior, trial: Trial, covariates: Mapping[str, CovariateSummary], seed: int
+) -> tuple[DoseSummary, Stored]:
+    shares = np.bincount(trial.rows.group, trial.totals) / trial.totals.sum()
+    assert trial.study.dose
+    common = trial.study.dose.pool_across_trials
+    draws = CurveDraws(posterior, covariates, tuple(shares.tolist()), common)
+    end = _FURTHEST * max(curve.largest for curve in draws.curves.values())
+    subgroups, studied = _subgroups(trial), studied_doses(draws, trial)
+    exposures = {
+        name: _exposure(curve, trial, subgroups, studied[name], end)
+        for name, curve in draws.curves.items()
+    }
+    none = trial.take(~trial.rows.doses.any(axis=1))
+    untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.totals, 1)
+    summary = DoseSummary(
+        exposures=exposures,
+        has_untreated=len(none.rows) > 0,
+        untreated=untreated[0] if untreated else None,
+        trial_shares=draws.trial_shares,
+        subgroups=subgroups,
+        checks=predictive_checks(posterior, trial, seed),
+        arms=trial_arms(draws, trial),
+    )
+    return summary, for_storage(_averaged(draws, trial, summary))
+
+
+def _exposure(
+    curve: Drug,
+    trial: Trial,
+    subgroups: tuple[Subgroup, ...],
+    studied: tuple[StudiedDose, ...],
+    end: float,
+) -> Exposure:
+    takers = trial.take(curve.dose(trial.rows) > 0)
+    doses, groups = curve.dose(takers.rows), takers.rows.group
+    members = [
+        takers.rows.covariates[each.moderator] == each.level
+        if each.moderator
+        else np.ones(len(doses), bool)
+        for each in subgroups
+    ]
+    percentiles = coarse_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
+    smallest, largest = zip(*(dose_range(doses[x], takers.totals[x]) for x in members), strict=True)
+    by_trial = {
+        trial.groups[n]: dose_range(doses[groups == n], takers.totals[groups == n])
+        for n in np.unique(groups)
+    }
+    commonest = max(studied, key=lambda each: each.patients)
+    # A smooth bends evenly in the root of the dose; a spline bends most at both ends.
+    steps = np.linspace(0, 1, _MESH_WITHIN + 1)
+    is_spline = isinstance(curve, Curve)
+    within = curve.largest * (
+        np.sin(np.pi / 2 * steps) ** 2 if is_spline else steps ** (1 / curve.power)
+    )
+    beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
+    return Exposure(
+        bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
+        percentiles=tuple(percentiles),
+        largest_by_trial={name: top for name, (_, top) in by_trial.items() if top},
+        largest_by_subgroup=largest,
+        smallest_by_subgroup=smallest,
+        most_studied=rounded(percentiles[9], 2) if commonest.is_band else commonest.dose,
+        studied=studied,
+        mesh=(*within.tolist(), *beyond[:-1].tolist(), end),
+    )
+
+
+def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
+    """Named by level, with the column added where a name would stand for two things."""
+    assert trial.study.dose
+    found = [
+        (name, int(level), trial.study.covariates[name].levels[int(level)])
+        for name in trial.study.dose.moderators
+        for level in np.unique(trial.rows.covariates[name])
+    ]
+    uses = Counter(["all", *(label for *_, label in found)])
+    return Subgroup(label="all"), *(
+        Subgroup(
+            label=label if uses[label] == 1 else f"{name}={label}", moderator=name, level=level
+        )
+        for name, level, label in found
+    )
+
+
+@kernel
+def _add_non_events(odds: Floats, patients: Floats, odds_ratios: Floats, total: Floats) -> None:
+    """Add to doses by draws the patients' expected non-events at each dose."""
+    for dose in range(len(odds_ratios)):
+        ratios, sums = odds_ratios[dose], total[dose]
+        for row in range(len(odds)):
+            own, count = odds[row], patients[row]
+            for draw in range(len(own)):
+                sums[draw] += count / (1.0 + own[draw] * ratios[draw])
+
+
+def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
+    """Risk differences with each patient in their own trial: curves, subgroups, doses, draws."""
+    assert trial.study.dose
+    posterior, moderators = draws.posterior, trial.study.dose.moderators
+    meshes = {name: np.array(exposure.mesh) for name, exposure in summary.exposures.items()}
+    shape = len(meshes), len(next(iter(meshes.values()))), posterior.diagnostics.draws
+    spared, sizes = np.zeros((len(summary.subgroups), *shape)), np.zeros(len(summary.subgroups))
+    no_dose, no_arm = np.zeros_like(trial.rows.doses), np.full(len(trial.rows), -1)
+    undosed = replace(trial, rows=replace(trial.rows, doses=no_dose, trial_arm=no_arm))
+    # Patients in one cell share their odds ratios.
+    columns = [trial.rows.covariates[name] for name in moderators]
+    columns += [trial.rows.group.astype(float)] if draws.has_trial_curves else []
+    cells, examples = distinct(len(trial.rows), columns)
+    for cell, example in enumerate(examples):
+        members, _ = collapse(posterior.model, undosed.take(cells == cell))
+        group = int(trial.rows.group[example])
+        patient = {name: float(trial.rows.covariates[name][example]) for name in moderators}
+        ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
+        total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)
+        for chunk, log_odds in posterior.log_odds_in_chunks(members.rows):
+            _add_non_events(odds_of(log_odds), members.totals[chunk], stacked, total)
+        for n, subgroup in enumerate(summary.subgroups):
+            if subgroup.moderator is None or patient[subgroup.moderator] == subgroup.level:
+                spared[n] += total.reshape(shape)
+                sizes[n] += members.totals.sum()
+    return ((spared[:, :, :1] - spared) / sizes[:, None, None, None]).swapaxes(0, 1)
+
+
+def _odds_ratios(
+    draws: CurveDraws,
+    summary: DoseSummary,
+    trial: Trial,
+    drug: str,
+    group: int,
+    patient: dict[str, float],
+) -> Floats:
+    assert trial.study.dose
+    exposure = summary.exposures[drug]
+    log_ratios = draws.log_odds_ratio(drug, np.array(exposure.mesh), patient, group)
+    untested = trial.groups[group] not in exposure.largest_by_trial
+    if untested and draws.has_trial_curves and trial.study.dose.between_trials == "shared":
+        # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
+        log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)
+    return odds_of(log_ratios)

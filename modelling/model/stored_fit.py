@@ -1,0 +1,72 @@
+"""Everything that a fit file holds."""
+
+from dataclasses import dataclass
+
+from ..errors import EffectLensError, unknown
+from ..study.spec import Frozen, Study
+from .posterior import Diagnostics, Posterior, Stored
+from .summaries import Summaries
+
+
+class Record(Frozen):
+    """What was fitted, to what, and how to do it again."""
+
+    study: Study
+    arms: tuple[str, ...]
+    drugs: tuple[str, ...]
+    groups: tuple[str, ...]
+    default_model: str
+    excluded: dict[str, int | None]
+    """Patients with no outcome, by arm; None for a few."""
+    unconnected: tuple[str, ...] = ()
+    """Drugs that no chain of trials compares with the reference."""
+    notes: tuple[str, ...]
+    seed: int
+    data_hash: str
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StoredFit:
+    record: Record
+    summaries: Summaries
+    models: dict[str, Posterior]
+    further: tuple[tuple[Posterior, Posterior], ...] = ()
+    """Each further outcome: among all patients, and among those spared every earlier one."""
+    averaged: Stored | None = None
+    """Sample-averaged risk differences: curves by subgroups by mesh doses by draws."""
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self.study.title!r}, with models {', '.join(self.models)}>"
+
+    @property
+    def study(self) -> Study:
+        return self.record.study
+
+    def posterior(self, model: str | None = None) -> Posterior:
+        name = model or self.record.default_model
+        if name not in self.models:
+            raise EffectLensError(unknown("model", name, self.models))
+        return self.models[name]
+
+    @property
+    def diagnostics(self) -> dict[str, Diagnostics]:
+        """Of every sampler run that some result rests on."""
+        found = {rung.name: rung.diagnostics for rung in self.summaries.ladder}
+        found |= {name: posterior.diagnostics for name, posterior in self.models.items()}
+        found |= {f"{item.name} priors": item.diagnostics for item in self.summaries.sensitivity}
+        for outcome, (overall, spared) in zip(
+            self.study.further_outcomes, self.further, strict=True
+        ):
+            found[outcome.name] = overall.diagnostics
+            found[f"{outcome.name}, alone"] = spared.diagnostics
+        return found
+
+    @property
+    def problems(self) -> list[str]:
+        """Why the fit is not to be trusted; empty where it passed every check."""
+        return [
+            f"{name}: {problem}"
+            for name, diagnostics in self.diagnostics.items()
+            for problem in diagnostics.problems
+        ]

@@ -1,0 +1,1 @@
+"""Noticing data that can mean two things, before it is modelled."""

@@ -1,0 +1,1 @@
+"""Guessing a study file from a table."""

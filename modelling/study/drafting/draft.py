@@ -1,0 +1,124 @@
+"""Drafting a commented study file from a table."""
+
+from pathlib import PurePath
+
+from ..names import quoted
+from ..problems import setting
+from ..reading.table import Table
+from .covariates import IS_FOLLOW_UP, blank_for
+from .roles import Draft, guess_roles
+
+_COVARIATES = """
+# Only what was known before randomisation. kind is smooth, linear, category or
+# ordinal; each may also have a label, a unit, limits or levels.
+[covariates]"""
+_LEFT_OUT = """
+# Left out. That costs a little precision; one measured after randomisation can cost the answer."""
+_MODELS = """
+# [models]                     # optional rungs for `effectlens compare`
+# default = "constant"         # or "interaction"; if left out, the evidence chooses
+# modifiers = ["age"]          # expected by the protocol to change the effect
+# subgroups = { age = [65], sex = [] }    # cut points, sets of levels, or [] for each level
+# clusters = 3
+# ordinal = ["stage"]          # categories to try as ordinal"""
+_CONTEXT = """
+# [context]                    # optional; shown beside the answer
+# enrolled = "Who took part"
+# period = "When"
+# follow_up = "For how long"
+# not_modelled = ["Harms or benefits that the outcome leaves out"]"""
+
+
+def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ...]]:
+    """A study file's text, and what could not be told. It is not valid until `harmful` is set."""
+    draft = guess_roles(table)
+    lines = ["# A draft, guessed from the columns. Before fitting:"]
+    lines += [f"#   - {doubt}" for doubt in draft.unsure]
+    lines += ["", _entry("title", PurePath(table.source).stem)]
+    if data_path is not None:
+        lines.append(_entry("data", data_path, "relative to this file"))
+
+    lines += _rows(draft)
+
+    lines += ["", "[outcome]", _entry("column", draft.outcome)]
+    if draft.total:
+        lines.append(_entry("total", draft.total, "patients per row"))
+    else:
+        lines.append(_entry("event", draft.event, _choices(draft, draft.outcome)))
+    if draft.frequency:
+        lines.append(_entry("frequency", draft.frequency, "each row stands for this many patients"))
+    if draft.may_be_percent:
+        lines.append(_noted("# percent = true", "if it is a percentage of the total, not a count"))
+    if draft.may_be_ticked:
+        no = blank_for(draft.event or "")
+        lines.append(_noted(f'# blank = "{no}"', "if an empty cell means no event"))
+    if IS_FOLLOW_UP in draft.doubtful.values():
+        lines.append(_noted('# kind = "binary"', "to ignore differences in follow-up"))
+    label = table.labels.get(draft.outcome or "")
+    lines.append(_entry("label", label, 'a short phrase, such as "Death within 30 days"'))
+    lines.append(
+        "# harmful =                    # required: true if to be avoided, false if wanted"
+    )
+
+    if draft.treatment or not draft.dose:
+        lines += ["", "[treatment]", _entry("column", draft.treatment)]
+        lines.append(_entry("reference", draft.reference, _choices(draft, draft.treatment)))
+    if draft.groups:
+        lines += ["", "[groups]", _entry("column", draft.groups, "each row's trial")]
+    if draft.dose:
+        lines += ["", "[dose]", _entry("column", draft.dose)]
+        lines.append(_entry("unit", None, 'such as "mg/day"'))
+        lines.append("# equivalents = { drug = 2.5 } # factors that put drugs on one scale")
+        lines.append("# common_scale = true          # if the doses are on one scale already")
+        lines.append("# pool_drugs = true            # one curve for all drugs, on that scale")
+        lines.append("# moderators = []              # categories that may change the curve")
+
+    lines += _covariates(draft)
+    lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
+    return "\n".join(lines) + "\n", tuple(draft.unsure)
+
+
+def _rows(draft: Draft) -> list[str]:
+    """The lines that say whose each row is, and which rows to keep."""
+    lines = []
+    if draft.id:
+        lines.append(_entry("id", draft.id, "names each patient"))
+    if draft.doubtful_id:
+        lines.append(_noted(f"# {setting('id', draft.doubtful_id)}", "if a repeat is one patient"))
+        lines.append(_noted("# id = false", "if the repeats are different patients"))
+    if draft.where:
+        lines.append(_noted(setting("where", draft.where), "only these rows are read"))
+    if draft.visits:
+        chosen = draft.where | {name: draft.levels[name][-1] for name in draft.visits}
+        choices = "; ".join(_choices(draft, name) for name in draft.visits)
+        instead = "in place of the line above; " if draft.where else ""
+        lines.append(_noted(f"# {setting('where', chosen)}", f"{instead}{choices}"))
+    return lines
+
+
+def _covariates(draft: Draft) -> list[str]:
+    """A line for every column that has no other role: on if plainly baseline, or else with why not."""
+    taken, left = [], []
+    for name, each in draft.candidates.items():
+        plain = setting(name, {"kind": each.kind})
+        advised = f"# {setting(name, {'kind': each.kind} | each.keys)}"
+        if each.doubt:
+            left.append(_noted(advised, "; ".join(filter(None, (each.doubt, each.advice)))))
+            continue
+        taken.append(_noted(plain, _choices(draft, name) if each.kind == "category" else ""))
+        if each.keys:
+            taken.append(_noted(advised, f"in place of the line above; {each.advice}"))
+    return [_COVARIATES, *taken, *([_LEFT_OUT, *left] if left else [])]
+
+
+def _entry(key: str, value: str | None, note: str = "") -> str:
+    """A line of TOML, commented out where there is no value."""
+    return _noted(f'# {key} = ""' if value is None else setting(key, value), note)
+
+
+def _noted(line: str, note: str) -> str:
+    return f"{line:<30} # {note}" if note else line
+
+
+def _choices(draft: Draft, column: str | None) -> str:
+    return f"values: {quoted(draft.levels[column], most=8)}" if column in draft.levels else ""

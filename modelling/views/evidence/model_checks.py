@@ -1,0 +1,158 @@
+"""Panels on which model predicts best, and how well."""
+
+import numpy as np
+
+from ...defaults import DOSE_INTERVAL
+from ...figures.intervals import Estimates, forest
+from ...figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
+from ...model.dose_model import knots_name
+from ...model.ladder import CONSTANT
+from ...model.stored_fit import StoredFit
+from ...model.summaries import ComparedModel, PredictiveCheck, PredictiveFit
+from .. import words
+from ..comparison import model_title
+from ..controls import Settings
+from ..panels import Panel, Panels
+
+_CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
+
+
+def model_name(fit: StoredFit, model: str) -> str:
+    """As a rung of the ladder."""
+    if fit.study.dose:
+        return "Straight line" if model == knots_name(0) else words.opening(model)
+    if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
+        return f"Plus smooths ({'named modifiers only' if fit.study.models.modifiers else 'one odds ratio'})"
+    return model_title(fit, model)
+
+
+def _gain(score: PredictiveFit) -> str:
+    return f"{words.fixed(score.gain)} ± {words.fixed(score.gain_se)}"
+
+
+def ladder(fit: StoredFit, _: Settings) -> Panels:
+    rungs = fit.summaries.ladder
+    if not rungs:
+        return {}
+    rows = [
+        (
+            model_name(fit, rung.name),
+            model_name(fit, rung.extends) if rung.extends else "",
+            words.fixed(rung.loo.elpd),
+            _gain(rung.loo) if rung.extends else "",
+            words.fixed(rung.waic.elpd),
+            _gain(rung.waic) if rung.extends else "",
+            words.fixed(rung.max_pareto_k, 2),
+            f"{rung.high_pareto_k}{', refitted' * bool(rung.refitted)}",
+        )
+        for rung in rungs
+    ]
+    steps = [rung for rung in rungs if rung.extends]
+    sets = (
+        [_gains(steps, "loo", CONTRAST, "LOO"), _gains(steps, "waic", INK, "WAIC")] if steps else []
+    )
+    better = [words.in_sentence(model_name(fit, rung.name)) for rung in steps if rung.improves]
+    found = (
+        f"Clearly better than the model it extends: {'; '.join(better)}."
+        if better
+        else "No step clearly predicts better."
+    )
+    title = "Gain, in standard errors of the paired difference"
+    headings = (
+        "Model",
+        "Extends",
+        "LOO",
+        "LOO gain ± SE",
+        "WAIC",
+        "WAIC gain ± SE",
+        "Largest Pareto k",
+        "k over 0.7",
+    )
+    return {
+        "ladder": Panel(
+            "How many knots?" if fit.study.dose else "The model ladder",
+            text=[
+                f"{found} The pages use: {words.in_sentence(model_name(fit, fit.record.default_model))}."
+            ],
+            figure=forest(
+                [model_name(fit, x.name) for x in steps], sets, title, "← worse  ·  better →", 0
+            )
+            if sets
+            else None,
+            table=[headings, *rows],
+            notes=[
+                "Scores are expected log predictive densities: higher is better. Bars reach two standard "
+                "errors, so one clear of 0 is a clear gain. No gain does not prove that the simpler model is true."
+            ],
+        )
+    }
+
+
+def _gains(steps: list[ComparedModel], method: str, colour: str, name: str) -> Estimates:
+    scores: list[PredictiveFit] = [getattr(rung, method) for rung in steps]
+    sizes = np.array([score.gain / (score.gain_se or np.inf) for score in scores])
+    return Estimates(sizes, sizes - 2, sizes + 2, colour, name)
+
+
+def calibration(fit: StoredFit, _: Settings) -> Panels:
+    found = fit.summaries.performance
+    if found is None:
+        return {}
+    c_index = "" if found.c_index is None else f"C index {found.c_index:.3f}; "
+    predicted, observed = (
+        100 * np.array([getattr(b, x) for b in found.calibration]) for x in ("mean", "rate")
+    )
+    plot = None
+    if found.calibration:
+        ends = round_range(0, max(predicted.max(), observed.max()) * 1.03)
+        traces = [
+            line(ends, ends, MUTED, width=1, dash="dot"),
+            markers(predicted, observed, CONTRAST),
+        ]
+        plot = figure(traces, axis("Predicted (%)", range=ends), axis("Observed (%)", range=ends))
+    gap = (
+        f" Predicted and observed rates differ by at most {words.fixed(np.abs(predicted - observed).max())} points."
+        if plot
+        else ""
+    )
+    return {
+        "calibration": Panel(
+            "Calibration, out of sample",
+            text=[f"{c_index}Brier score {found.brier:.3f}.{gap}"],
+            figure=plot,
+            notes=[
+                "Each patient is predicted as if left out (PSIS-LOO); a dot is a band of predicted risk."
+            ],
+        )
+    }
+
+
+def predictive_checks(fit: StoredFit, _: Settings) -> Panels:
+    checks = fit.summaries.dose.checks if fit.summaries.dose else ()
+    by_kind = {kind: [each for each in checks if each.kind == kind] for kind in _CHECK_TITLES}
+    return {f"check_{kind}": _check(kind, found) for kind, found in by_kind.items() if found}
+
+
+def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
+    observed = [100 * each.observed for each in checks]
+    sets = [
+        Estimates.listed([each.replicated for each in checks], 100, CONTRAST, "Replicated"),
+        Estimates(observed, observed, observed, INK, "Observed"),
+    ]
+    names = [
+        f"Trial {x.label}" if kind == "trial" and x.label.isdecimal() else x.label for x in checks
+    ]
+    missed = [
+        name
+        for name, x in zip(names, checks, strict=True)
+        if not x.replicated.lower <= x.observed <= x.replicated.upper
+    ]
+    return Panel(
+        f"Does the model reproduce the rates {_CHECK_TITLES[kind]}?",
+        text=[
+            f"{len(checks) - len(missed)} of {len(checks)} observed rates lie inside the "
+            f"{words.interval_name(DOSE_INTERVAL)} of data replicated from the model."
+            + (f" Outside: {words.listed(missed)}." if missed else "")
+        ],
+        figure=forest(names, sets, "Event rate (%)"),
+    )

@@ -1,0 +1,228 @@
+"""The Evidence page: the data, the priors, the models and the sampler."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...defaults import PATIENT_INTERVAL
+from ...disclosure import SMALLEST_COUNT
+from ...effects.contrasts import find_pair, risk_of
+from ...effects.estimates import band
+from ...figures.distributions import Series, ridgeline
+from ...figures.intervals import Estimates, banded, forest
+from ...figures.theme import axis, figure
+from ...model.ladder import INTERACTION
+from ...model.stored_fit import StoredFit
+from ...model.summaries import HIDDEN, OutcomeCount
+from .. import words
+from ..comparison import Comparison, arm_colour, model_phrases
+from ..controls import Choice, Controls, Settings
+from ..covariates import axis_title, rows_of, sweep
+from ..modification import modification_tests
+from ..page import Page
+from ..panels import Panel, Panels
+from ..question import Question
+from ..shapes import describe_shape
+from . import model_checks, sampling
+from .methods import methods
+from .priors import prior_check, prior_controls, prior_panels, sensitivity
+from .verdict import data_notes, doubts, verdict
+
+_MOST_RIDGES = 60
+_DECIMAL = re.compile(r"\d+\.\d+")
+
+
+def controls(fit: StoredFit) -> Controls:
+    found = prior_controls(fit.study) | {"parameter": sampling.parameter_control(fit)}
+    if labels := {name: fit.study.covariate_label(name) for name in fit.study.covariates}:
+        found["covariate"] = Choice("Covariate", next(iter(labels)), labels)
+    return found
+
+
+def question(fit: StoredFit, settings: Settings) -> Question:
+    """Most of this page's panels span the models, or else name their own."""
+    arms = words.listed(map(fit.study.arm_label, fit.record.arms)) if fit.record.arms else ""
+    asked = Question(words.source_of(fit.study), arms, warnings=tuple(doubts(fit)))
+    if "parameter" in settings:
+        return replace(asked, model=model_checks.model_name(fit, fit.record.default_model))
+    if tried := [
+        (x.label, settings[key]) for key, x in prior_controls(fit.study).items() if key in settings
+    ]:
+        priors = ", ".join(f"{label.lower()} {words.plain(value)}" for label, value in tried)
+        return Question(
+            asked.study, model=f"Priors alone: {priors}", interval=f"{100 * PATIENT_INTERVAL:g}%"
+        )
+    return asked
+
+
+def _data(fit: StoredFit, _: Settings) -> Panels:
+    notes = [
+        f"Counts under {SMALLEST_COUNT} are hidden, with any from which they could be worked out."
+    ]
+    return {
+        "table_one": Panel(
+            "The patients, by arm",
+            text=data_notes(fit),
+            table=fit.summaries.table_one,
+            notes=notes,
+        ),
+        "by_arm": _by_outcome(fit, "Arm", fit.summaries.by_arm),
+    }
+
+
+def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> Panel:
+    events, others = np.array([(each.events, each.others) for each in counts], float).T
+    rates = 100 * events / (events + others)
+
+    def shown(count: int | None) -> str:
+        return HIDDEN if count is None else f"{count:,}"
+
+    rows = [
+        (
+            each.label,
+            shown(each.events),
+            shown(each.others),
+            "" if np.isnan(rate) else words.fixed(rate),
+        )
+        for each, rate in zip(counts, rates, strict=True)
+    ]
+    plot = forest(
+        [each.label for each in counts],
+        [Estimates(rates, rates, rates)],
+        f"{fit.study.outcome.name} (%)",
+    )
+    plot["layout"]["xaxis"]["rangemode"] = "tozero"
+    return Panel(
+        f"Observed outcome: {name}",
+        text=["Crude rates, adjusted for nothing."],
+        figure=plot,
+        table=[(name, "With the outcome", "Without", "Rate (%)"), *rows],
+    )
+
+
+def _with_round_ends(bands: tuple[OutcomeCount, ...]) -> tuple[OutcomeCount, ...]:
+    """Such as "up to 46.1" for "up to 46.063", unless two bands' ends would then look alike."""
+    ends = {end for each in bands for end in _DECIMAL.findall(each.label)}
+    short = {end: words.significant(float(end)) if len(end) > 5 else end for end in ends}
+    if len(set(short.values())) < len(ends):
+        return bands
+    return tuple(
+        each.model_copy(update={"label": _DECIMAL.sub(lambda end: short[end[0]], each.label)})
+        for each in bands
+    )
+
+
+def covariate_panels(fit: StoredFit, settings: Settings) -> Panels:
+    if not fit.study.covariates:
+        return {}
+    name = settings["covariate"]
+    counts = fit.summaries.covariates[name].by_outcome
+    if fit.study.covariates[name].is_numeric:
+        counts = _with_round_ends(counts)
+    panels = {"by_covariate": _by_outcome(fit, axis_title(fit, name), counts)}
+    return panels if fit.study.dose else panels | {"effect_by_arm": _effect_by_arm(fit, name)}
+
+
+def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
+    values, labels = sweep(fit, name)
+    rows = rows_of(
+        {other: seen.typical for other, seen in fit.summaries.covariates.items()}, {name: values}
+    )
+    series = [
+        Series(
+            100 * risk_of(fit.posterior(INTERACTION).log_odds(rows.in_arm(n))),
+            arm_colour(fit, n),
+            fit.study.arm_label(arm),
+        )
+        for n, arm in enumerate(fit.record.arms)
+    ]
+    title, risk = f"{fit.study.outcome.name} (%)", Comparison(fit, find_pair(fit)).risk_word
+    if labels:
+        plot = forest(labels, [Estimates.of(each, PATIENT_INTERVAL) for each in series], title)
+    else:
+        traces = [trace for each in series for trace in banded(values, each, PATIENT_INTERVAL)]
+        plot = figure(
+            traces,
+            axis(axis_title(fit, name)),
+            axis(f"{risk} (%)", rangemode="tozero"),
+            340,
+        )
+    unit = fit.study.covariates[name].unit or ""
+
+    def told(risks: Floats) -> str:
+        if not labels:
+            return describe_shape(
+                values, risks, lambda x: f"{words.significant(x, 2)} {unit}".strip(), words.percent
+            )
+        low, high = (f"{words.percent(risks[n])} ({labels[n]})" for n in risks.argsort()[[0, -1]])
+        return f"ranges from {low} to {high}"
+
+    return Panel(
+        f"Modelled by arm, with {words.USUAL_INTERVAL}s, if the odds ratio varies: "
+        + fit.study.covariate_label(name),
+        text=[
+            f"With {x.name}, the {risk.lower()} {told(np.median(x.draws, axis=1) / 100)}."
+            for x in series
+        ],
+        figure=plot,
+        notes=[f"An otherwise typical patient, under {model_phrases(fit)[INTERACTION]}."],
+    )
+
+
+def _interactions(fit: StoredFit, _: Settings) -> Panels:
+    if INTERACTION not in fit.models:
+        return {}
+    posterior = fit.posterior(INTERACTION)
+    positions = np.array(
+        [
+            position
+            for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True)
+            if term.role == "interaction" and term.basis.kind != "thin_plate"
+            for position in range(span.start, span.stop)
+        ]
+    )
+    lower, upper = band(posterior.coefficients[positions], PATIENT_INTERVAL)[1:]
+    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {words.USUAL_INTERVAL} that leaves out 0."
+    clearest = np.sort(np.argsort(-np.abs(lower + upper) / (upper - lower))[:_MOST_RIDGES])
+    names = [posterior.names["beta"][position] for position in positions[clearest]]
+    draws = posterior.coefficients[positions[clearest]]
+    return {
+        "ridgeline": Panel(
+            "Interaction coefficients, if the odds ratio varies",
+            text=[
+                text
+                + f" The {len(names)} furthest from 0 are drawn." * (len(names) < len(positions))
+            ],
+            figure=ridgeline(names, draws, "Log-odds, per SD or by level"),
+            notes=[
+                "A smooth's curved part varies by arm too; the plot of each covariate by arm shows it."
+            ],
+            draws=lambda: dict(zip(names, draws, strict=True)),
+        )
+    }
+
+
+EVIDENCE = Page(
+    "evidence",
+    "Evidence",
+    controls,
+    (
+        verdict,
+        methods,
+        _data,
+        covariate_panels,
+        model_checks.ladder,
+        modification_tests,
+        _interactions,
+        model_checks.calibration,
+        model_checks.predictive_checks,
+        lambda fit, settings: prior_panels(fit.study, settings),
+        prior_check,
+        sensitivity,
+        sampling.diagnostics,
+        sampling.chains,
+    ),
+    question,
+)
