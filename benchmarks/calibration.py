@@ -56,7 +56,7 @@ def ranks(runner: Runner, kind: str, replicates: int) -> dict[str, Codes]:
     drawn = pm.draw([plain["beta"], *scales], replicates, rng, mode="FAST_COMPILE")
     truths = np.hstack(drawn)
     design, used = model.design(trial.rows)
-    outcomes = rng.binomial(trial.totals.astype(int), expit(truths[:, used] @ design.T))
+    outcomes = rng.binomial(trial.patients.astype(int), expit(truths[:, used] @ design.T))
     jobs = {
         n: Run(model, replace(trial, events=1.0 * y), (_EFFORT,), n) for n, y in enumerate(outcomes)
     }

@@ -187,8 +187,8 @@ def false_alarms(trials: int, seed: int = 0, kinds: Sequence[Maker] = KINDS) -> 
             stopped[number] = str(error)
             continue
         expected = data["n"].sum() if "n" in data else data["died"].count()
-        if trial.totals.sum() != expected:
-            stopped[number] = f"read {trial.totals.sum():.0f} patients of {expected}"
+        if trial.patients.sum() != expected:
+            stopped[number] = f"read {trial.patients.sum():.0f} patients of {expected}"
     return stopped
 
 

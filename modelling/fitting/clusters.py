@@ -19,7 +19,7 @@ def find_clusters(trial: Trial, seed: int) -> ByCluster | None:
     from pykamila import KAMILA  # Imports scikit-learn, which is slow.
 
     numeric = {
-        name: centre_and_scale(values, trial.totals)
+        name: centre_and_scale(values, trial.patients)
         for name, values in trial.rows.covariates.items()
         if covariates[name].is_numeric
     }
@@ -27,7 +27,7 @@ def find_clusters(trial: Trial, seed: int) -> ByCluster | None:
     if not numeric or not categories:
         raise EffectLensError("models.clusters needs a numeric covariate and a category, at least.")
     rng = np.random.default_rng(seed)
-    patients = np.repeat(np.arange(len(trial.rows)), trial.totals.astype(int))
+    patients = np.repeat(np.arange(len(trial.rows)), trial.patients.astype(int))
     rows = trial.rows.take(rng.permutation(patients)[:_SAMPLE])
     points = np.apply_along_axis(held_in, 0, cluster_points(rows, numeric), np.ones(len(rows)))
     table = np.column_stack([points, *(rows.covariates[name] for name in categories)])

@@ -15,7 +15,7 @@ def data_hash(trial: Trial) -> str:
     """SHA-256 of the coded data: the same whatever the file's format or row order."""
     rows, digest = trial.rows, hashlib.sha256()
     columns = (*rows.covariates.values(), rows.arm, rows.group, rows.doses)
-    for column in (*columns, trial.events, trial.totals, *trial.further_events):
+    for column in (*columns, trial.events, trial.patients, *trial.further_events):
         digest.update(np.ascontiguousarray(column, "<f8").data)
     return digest.hexdigest()
 

@@ -45,7 +45,7 @@ def indicators(trial: Trial, name: str) -> Levels:
 
 def standardised(trial: Trial, name: str) -> Linear:
     values, is_logged = trial.rows.covariates[name], trial.study.covariates[name].transform == "log"
-    centre, scale = centre_and_scale(np.log(values) if is_logged else values, trial.totals)
+    centre, scale = centre_and_scale(np.log(values) if is_logged else values, trial.patients)
     label = trial.study.covariate_label(name)
     return Linear(covariate=name, names=(label,), centre=centre, scale=scale, is_logged=is_logged)
 
@@ -86,7 +86,7 @@ def _centred(basis: Levels, trial: Trial) -> Levels:
     """About the patients' mix, so that an interaction cannot stand in for the treatment's own effect."""
     coding, codes = np.array(basis.coding), trial.rows.covariates[basis.covariate].astype(np.intp)
     shares = np.ceil(
-        _SHARE_STEPS * np.bincount(codes, trial.totals, len(coding)) / trial.totals.sum()
+        _SHARE_STEPS * np.bincount(codes, trial.patients, len(coding)) / trial.patients.sum()
     )
     return _levels(basis.covariate, list(basis.names), coding - shares @ coding / shares.sum())
 
@@ -109,7 +109,7 @@ def _interaction_prior(trial: Trial, name: str, columns: int, factors: int) -> I
 def _smooth_terms(trial: Trial, linear: Linear, interact: bool) -> list[Term]:
     name, priors = linear.covariate, trial.study.priors
     wiggle = trial.study.covariates[name].wiggle
-    basis = thin_plate(linear, trial.rows.covariates[name], trial.totals, wiggle)
+    basis = thin_plate(linear, trial.rows.covariates[name], trial.patients, wiggle)
     if basis is None:
         return []
     scales = (f"{linear.names[0]} smooth",) * len(basis.names)

@@ -70,12 +70,12 @@ def _drugs(trial: Trial, dose: Dose) -> tuple[Drug, ...]:
     drugs = []
     for name, columns in members.items():
         doses = trial.rows.doses[:, columns].sum(axis=1)
-        if trial.totals[doses > 0].sum() < SMALLEST_COUNT:
+        if trial.patients[doses > 0].sum() < SMALLEST_COUNT:
             raise EffectLensError(
                 f"Fewer than {SMALLEST_COUNT} patients took {name!r}: too few for a curve, and the "
                 "fit would hold their own doses. Leave them out, or set pool_drugs = true."
             )
-        doses, patients = doses[doses > 0], trial.totals[doses > 0]
+        doses, patients = doses[doses > 0], trial.patients[doses > 0]
         lowest, largest = dose_range(doses, patients)
         low = max(lowest, float(weighted_quantiles(doses, patients, np.array([0.05]))[0]))
         drugs.append(Drug(name=name, drugs=columns, largest=largest, power=_power(low / largest)))
@@ -91,7 +91,7 @@ def _power(lowest_share: float) -> float:
 
 def _spline(trial: Trial, dose: Dose, drug: Drug, knots: int) -> Curve:
     takers = trial.take(drug.dose(trial.rows) > 0)
-    doses, counts, groups = drug.dose(takers.rows), takers.totals, takers.rows.group
+    doses, counts, groups = drug.dose(takers.rows), takers.patients, takers.rows.group
     boundary = drug.largest
     if dose.boundary == "trial_mean":
         tops = [min(doses[groups == group].max(), drug.largest) for group in np.unique(groups)]

@@ -105,7 +105,7 @@ def _subgroups(trial: Trial) -> BySubgroup:
     splits = tuple(_split(trial, name) for name in trial.study.models.subgroups)
     parts = np.column_stack([split.parts(trial.rows) for split in splits])
     seen, codes = np.unique(parts, axis=0, return_inverse=True)
-    seen = seen[np.bincount(codes.ravel(), trial.totals) >= SMALLEST_COUNT]
+    seen = seen[np.bincount(codes.ravel(), trial.patients) >= SMALLEST_COUNT]
     if not len(seen):
         raise EffectLensError(
             f"models.subgroups leaves no subgroup with {SMALLEST_COUNT} patients."

@@ -29,10 +29,10 @@ def protected(trial: Trial, written: Study) -> Trial:
     for name, covariate in trial.study.covariates.items():
         given = trial.rows.covariates[name]
         if covariate.is_numeric:
-            kept, note = _protected_numbers(given, trial.totals)
+            kept, note = _protected_numbers(given, trial.patients)
         else:
             named = _named_levels(written, name, covariate)
-            covariate, kept, note = _protected_levels(covariate, given, trial.totals, named)
+            covariate, kept, note = _protected_levels(covariate, given, trial.patients, named)
         if kept is None:
             notes.append(
                 f"{name!r} was left out: it sets apart {_FEW}, whom the fit would describe."
@@ -42,7 +42,7 @@ def protected(trial: Trial, written: Study) -> Trial:
         if note:
             notes.append(f"In {name!r}, {note}.")
     study = _with_covariates(trial.study, covariates)
-    study = _without_ids(study, trial.totals.sum())
+    study = _without_ids(study, trial.patients.sum())
     rows = replace(trial.rows, covariates=values)
     return replace(trial, study=study, rows=rows, notes=tuple(notes))
 
@@ -63,7 +63,7 @@ def _check_arms(trial: Trial, written: Study) -> None:
     if written.dose or treatment is None:
         return
     listed = (*treatment.levels, *treatment.labels, *(treatment.compare or ()), treatment.reference)
-    named, sizes = set(map(level_key, listed)), np.bincount(trial.rows.arm, trial.totals)
+    named, sizes = set(map(level_key, listed)), np.bincount(trial.rows.arm, trial.patients)
     small = [arm for arm, n in zip(trial.arms, sizes, strict=True) if n < SMALLEST_COUNT]
     if small := [arm for arm in small if level_key(arm) not in named]:
         raise EffectLensError(

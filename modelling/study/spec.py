@@ -61,21 +61,50 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+type Kind = Literal["binary", "time", "continuous", "ordinal", "count"]
+
+_KEYS_OF_KIND: dict[Kind, set[str]] = {
+    "binary": {"event", "or_columns", "total", "percent", "blank"},
+    "time": {"event", "competing", "time", "time_unit", "at", "blank"},
+    "continuous": {"unit", "total", "se", "sd", "missing"},
+    "ordinal": {"levels", "labels", "at", "missing"},
+    "count": {"time", "time_unit", "at", "total", "blank", "missing"},
+}
+"""The keys under [outcome] that only some kinds take."""
+
+
 class Outcome(Frozen):
     column: str
     harmful: StrictBool
-    kind: Literal["binary"] | None = None
-    """Written out, it says that differences in follow-up are to be ignored."""
+    """Whether the event, or a higher or later value, is the worse."""
+    kind: Kind | None = None
+    """Binary by default. Writing "binary" out says that differences in follow-up are to be ignored."""
     event: Label | None = None
     or_columns: tuple[str, ...] = ()
     """Further columns, coded alike: the event in any of them counts."""
+    competing: tuple[Label, ...] = ()
+    """Values that rule the event out. Any other value is censoring."""
+    time: str | None = None
+    """The column of follow-up, or of person-time."""
+    time_unit: str | None = None
+    at: float | str | None = None
+    """The time, or the level, that pages and commands start from."""
+    levels: tuple[Label, ...] = ()
+    labels: dict[str, str] = Field(default_factory=dict)
+    """Names to show for levels."""
+    unit: str | None = None
     total: str | None = None
+    """The column of patients, where a row sums up several."""
+    se: str | None = None
+    sd: str | None = None
     frequency: str | None = None
     """The column of how many alike patients each row stands for."""
     percent: StrictBool | None = None
     """Whether the column is a percentage of `total`; None leaves it to be checked."""
     blank: Label | None = None
     """What an empty cell means."""
+    missing: tuple[Label, ...] | None = None
+    """Codes that stand for no value. An empty list says that every value is real."""
     label: str | None = None
     horizon: str | None = None
 
@@ -84,12 +113,39 @@ class Outcome(Frozen):
         """The label, or else the column and which of its values is the event."""
         return self.label or event_name(self.column, self.event)
 
+    @property
+    def is_aggregate(self) -> bool:
+        """Whether a row sums up several patients, as a paper's table does."""
+        return bool(self.total or self.se)
+
+    @property
+    def counts_patients(self) -> bool:
+        """False where arms' means come with standard errors alone, so that their sizes are unknown."""
+        return bool(self.total or not self.se)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.frequency and self.total:
+        kind = self.kind or "binary"
+        given = self.model_dump(exclude_defaults=True).keys() - _KEYS_OF_KIND[kind]
+        for key in sorted(given):
+            if kinds := [f'"{name}"' for name, keys in _KEYS_OF_KIND.items() if key in keys]:
+                raise ValueError(
+                    f"`{key}` belongs to kind = {' or '.join(kinds)}, not to a {kind} outcome"
+                )
+        if self.frequency and self.is_aggregate:
             raise ValueError("give `total` if the column counts events, or `frequency`, not both")
         if self.percent and not self.total:
             raise ValueError("`percent` needs `total`, the column of patients")
+        if kind == "time" and not self.time:
+            raise ValueError('kind = "time" needs `time`, the column of follow-up')
+        if self.event in self.competing:
+            raise ValueError("the `event` cannot also be `competing`")
+        if (self.se and self.sd) or (self.sd and not self.total):
+            raise ValueError("arms' means take `se`, or `sd` with `total`")
+        if kind == "continuous" and self.total and not (self.se or self.sd):
+            raise ValueError("with `total`, each row is a mean: name its `se` or `sd` column too")
+        if len(set(self.levels)) < len(self.levels):
+            raise ValueError("a level is listed twice")
         return self
 
 
@@ -258,6 +314,12 @@ class Priors(Frozen):
     curve_scale: ScalePrior = Field(default_factory=lambda: _half_t(3, 0.4))
     group_scale: ScalePrior = Field(default_factory=lambda: _half_t(4, 0.3))
     lkj: PositiveFloat = 2.0
+    baseline_scale: ScalePrior = Field(default_factory=ScalePrior)
+    """For how far the log hazard wanders over time."""
+    departure_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(scale=0.5))
+    """For how far an arm's effect changes with time, or between an ordinal's cut points."""
+    shape: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2))
+    """For the logarithms of σ, of a count's dispersion and of the gaps between cut points."""
 
     @model_validator(mode="before")
     @classmethod
@@ -267,11 +329,11 @@ class Priors(Frozen):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in ("treatment", "covariate", "interaction", "modifier", "dose"):
+        for name in ("treatment", "covariate", "interaction", "modifier", "dose", "shape"):
             prior: Prior = getattr(self, name) or Prior()
             if prior.family == "flat":
                 raise ValueError(f"{name}: only the intercept's prior may be flat")
-            if prior.centre and name != "dose" and self.coding == "symmetric":
+            if prior.centre and name not in ("dose", "shape") and self.coding == "symmetric":
                 raise ValueError(f'{name}: a centre other than 0 needs coding = "reference"')
         return self
 
@@ -337,6 +399,9 @@ class Study(Frozen):
             (self.outcome.column, "the outcome"),
             (self.outcome.total, "the total"),
             (self.outcome.frequency, "the frequency"),
+            (self.outcome.time, "the time"),
+            (self.outcome.se, "the standard error"),
+            (self.outcome.sd, "the standard deviation"),
             (self.treatment.column if self.treatment else None, "the treatment"),
             (self.groups.column if self.groups else None, "the group"),
             (dose.column if dose else None, "the dose"),
@@ -388,8 +453,12 @@ class Study(Frozen):
             raise ValueError("where: an empty list would leave no rows")
         if self.dose and (self.further_outcomes or self.models != Models()):
             raise ValueError("further_outcomes and [models] belong to studies without [dose]")
+        if any(outcome.kind not in (None, "binary") for outcome in self.further_outcomes):
+            raise ValueError(
+                "further_outcomes are binary; fit any other kind in a study of its own"
+            )
         check_weights([outcome.weight for outcome in self.further_outcomes])
         outcomes = (self.outcome, *self.further_outcomes)
-        if self.further_outcomes and any(outcome.total for outcome in outcomes):
+        if self.further_outcomes and any(outcome.is_aggregate for outcome in outcomes):
             raise ValueError("further_outcomes need one row per patient, not counts")
         return self

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Codes, Floats, Selection
+from .response import Response
 from .spec import Study
 
 
@@ -50,16 +51,14 @@ class Trial:
     study: Study
     """With each covariate's kind and levels, and the reference and comparison, filled in."""
     rows: Rows
-    events: Floats
-    totals: Floats
-    """Patients per row: all 1 unless the data holds counts."""
+    response: Response
     arms: tuple[str, ...]
     """The reference first. In a dose-response study: no dose, each drug, then combinations."""
     drugs: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     """At least one in a dose-response study, and none otherwise."""
-    further_events: tuple[Floats, ...] = ()
-    """0, 1 or NaN, for each of the study's further outcomes."""
+    further: tuple[Response, ...] = ()
+    """For each of the study's further outcomes."""
     excluded: Mapping[str, int] = field(default_factory=dict)
     """Patients left out for a missing outcome, by arm."""
     notes: tuple[str, ...] = ()
@@ -67,11 +66,15 @@ class Trial:
     unconnected: tuple[str, ...] = ()
     """Drugs left out because no chain of trials compares them with the reference."""
 
+    @property
+    def patients(self) -> Floats:
+        """Per row: all 1 unless rows sum up arms, or have been merged."""
+        return self.response.patients
+
     def take(self, which: Selection) -> "Trial":
         return replace(
             self,
             rows=self.rows.take(which),
-            events=self.events[which],
-            totals=self.totals[which],
-            further_events=tuple(events[which] for events in self.further_events),
+            response=self.response.take(which),
+            further=tuple(response.take(which) for response in self.further),
         )

@@ -14,11 +14,14 @@ def understood(trial: Trial) -> list[str]:
     columns = " or ".join((outcome.column, *outcome.or_columns))
     event = outcome.name if outcome.total else f"{columns} = {outcome.event}"
     lines = [
-        f"Read {counted(trial.totals.sum(), 'patient')}{among}. The event is {event}, "
+        f"Read {counted(trial.patients.sum(), 'patient')}{among}. The event is {event}, "
         f"which is {'harmful' if outcome.harmful else 'wanted'}."
     ]
     for name, events, patients in zip(
-        trial.arms, np.bincount(arm, trial.events), np.bincount(arm, trial.totals), strict=False
+        trial.arms,
+        np.bincount(arm, trial.response.value),
+        np.bincount(arm, trial.patients),
+        strict=False,
     ):
         if patients:
             rate = f"{events:,.0f} of {patients:,.0f} ({events / patients:.1%})"

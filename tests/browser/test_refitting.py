@@ -109,7 +109,7 @@ def test_the_chosen_sheet_is_in_a_study_file_that_works_elsewhere(visit, tmp_pat
     upload(page, tmp_path / "book.xlsx", harmful=HARM, sheet="Randomised")
     expect(page.get_by_text("200 rows")).to_be_visible()
     study = shown_study(page, 'sheet = "Randomised"')
-    assert open_study(study, tmp_path / "book.xlsx").totals.sum() == 200
+    assert open_study(study, tmp_path / "book.xlsx").patients.sum() == 200
 
 
 def test_errors_use_the_forms_words_and_clear_when_mended(visit, saved):

@@ -21,7 +21,7 @@ def test_r_and_csv_files_give_the_same_trial(shared, name, other):
 
 def test_ist_matches_the_published_counts(shared):
     trial = open_study("ist", shared("data/ist.csv"))
-    assert np.bincount(trial.rows.arm, trial.events).tolist() == [6125, 6000]
+    assert np.bincount(trial.rows.arm, trial.response.value).tolist() == [6125, 6000]
     assert trial.excluded == {"N": 9715 - 9646, "Y": 9720 - 9639}
 
 

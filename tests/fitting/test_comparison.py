@@ -37,7 +37,9 @@ def test_the_ladders_totals_match_a_calculation_patient_by_patient(small_fit):
     trial, scores = open_study(arms_study(), arms_data(500)), {}
     for name, posterior in small_fit.models.items():
         risks = expit(posterior.log_odds(trial.rows))
-        scores[name] = independent_scores(stats.bernoulli.logpmf(trial.events[:, None], risks))
+        scores[name] = independent_scores(
+            stats.bernoulli.logpmf(trial.response.value[:, None], risks)
+        )
     row = small_fit.compare().set_index("model").loc["interaction"]
     for position, method in enumerate(("loo", "waic")):
         own = scores["interaction"][position]
@@ -45,8 +47,8 @@ def test_the_ladders_totals_match_a_calculation_patient_by_patient(small_fit):
         expected = own.sum(), own.std(ddof=1) * 500**0.5, gain.sum(), gain.std(ddof=1) * 500**0.5
         found = [row[f"{method}_{part}"] for part in ("elpd", "se", "gain", "gain_se")]
         assert found == pytest.approx(expected)
-    risks = np.abs(1 - trial.events - np.exp(scores[small_fit.record.default_model][0]))
-    died = trial.events == 1
+    risks = np.abs(1 - trial.response.value - np.exp(scores[small_fit.record.default_model][0]))
+    died = trial.response.value == 1
     found = small_fit.summaries.performance
     assert found.brier == pytest.approx(np.mean((risks - died) ** 2))
     assert found.c_index == pytest.approx(np.mean(risks[died, None] > risks[~died]), abs=1e-4)

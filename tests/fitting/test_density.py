@@ -115,10 +115,12 @@ def test_the_lookup_likelihood_matches_the_dense_one_even_at_extremes(spread):
     beta, gradient = np.random.default_rng(0).normal(0, spread, model.size), np.zeros(model.size)
     design, used = model.design(trial.rows)
     log_odds = design @ beta[used]
-    expected = trial.events @ log_odds - np.logaddexp(0, log_odds).sum()
+    expected = trial.response.value @ log_odds - np.logaddexp(0, log_odds).sum()
     found = log_likelihood(build_target(model, trial).lookup, beta, gradient)
     assert found == pytest.approx(expected, rel=1e-11)
-    np.testing.assert_allclose(gradient[used], (trial.events - expit(log_odds)) @ design, atol=1e-8)
+    np.testing.assert_allclose(
+        gradient[used], (trial.response.value - expit(log_odds)) @ design, atol=1e-8
+    )
 
 
 def test_two_arms_match_numerical_integration():

@@ -238,7 +238,7 @@ class TestAwkwardInputs:
         (out := tmp_path / "fit.nc").write_text("the old fit")
         data = shared("inputs/impossible_rows.csv")
         status, _, message = command(
-            "fit", shared("inputs/study.toml"), "--data", data, "--out", out
+            "fit", shared("inputs/study.toml"), "--data", data, "--out", out, "--force"
         )
         assert status == 2 and all(f"line {n}" in message for n in (3, 4, 5))
         assert "Sampling" not in message and out.read_text() == "the old fit"

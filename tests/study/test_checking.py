@@ -56,7 +56,7 @@ def test_defaults_and_missing_values():
     assert trial.study.covariates["stage"].levels == ("T2", "T10", NOT_RECORDED)
     assert trial.excluded == {"drug": 1}
     assert trial.rows.arm.tolist() == [0, 0, 1, 1, 1]
-    assert trial.events.tolist() == [0, 1, 1, 0, 0]
+    assert trial.response.value.tolist() == [0, 1, 1, 0, 0]
     np.testing.assert_array_equal(trial.rows.covariates["age"], [60, 70, 50, 55, np.nan])
     assert trial.rows.covariates["stage"].tolist() == [0, 2, 1, 1, 0]
     assert sum("missing for under 5 patients," in note for note in trial.notes) == 2
@@ -140,7 +140,7 @@ def test_a_labelled_event_is_named_by_code_or_label(event):
     table = from_frame(frame, "d", {"pain": "Pain at entry"}, codes)
     trial = build_trial(study({"event": event}, covariates={"pain": {"kind": "ordinal"}}), table)
     assert trial.arms == ("control", "active")
-    assert trial.events.tolist() == [0, 0, 0, 1]
+    assert trial.response.value.tolist() == [0, 0, 0, 1]
     pain = trial.study.covariates["pain"]
     assert (pain.label, pain.levels) == ("Pain at entry", ("none", "mild", "bad"))
     assert code_patients(trial.study, table, ()).covariates["pain"].tolist() == [2, 0, 1, 0]
@@ -149,14 +149,14 @@ def test_a_labelled_event_is_named_by_code_or_label(event):
 def test_further_outcomes_keep_their_gaps():
     frame = PATIENTS.assign(bleed=["TRUE", "false", "", "FALSE", "true", "false"])
     trial = build(frame, further_outcomes=[{"column": "bleed", "harmful": True}])
-    np.testing.assert_array_equal(trial.further_events[0], [0, 0, 0, np.nan, 1])
+    np.testing.assert_array_equal(trial.further[0].value, [0, 0, 0, np.nan, 1])
 
 
 def test_doses_are_on_the_equivalent_scale_and_a_lone_arm_is_left_out():
     trial = build_doses(dose={"equivalents": {"b": 2, "c": 3}, "scale": 10})
     assert (trial.arms, trial.groups) == (("placebo", "a", "b"), ("T2", "T10"))
     assert trial.rows.doses.tolist() == [[0, 0], [5, 0], [0, 0], [0, 20]]
-    assert trial.totals.tolist() == [70, 80, 50, 60]
+    assert trial.patients.tolist() == [70, 80, 50, 60]
     assert trial.study.dose.equivalents == {"b": 2}
     assert "'T3'" in trial.notes[0]
 

@@ -30,14 +30,14 @@ def patients():
 def test_rows_that_sum_others():
     study = arms("r", outcome={"total": "n"})
     data = table("arm,n,r", "placebo,200,60;drug,200,40;Overall,400,100")
-    assert settled(study, data, "where").totals.sum() == 400
-    assert read(study, table("arm,n,r", "a,100,20;b,100,20;placebo,200,40")).totals.sum() == 400
+    assert settled(study, data, "where").patients.sum() == 400
+    assert read(study, table("arm,n,r", "a,100,20;b,100,20;placebo,200,40")).patients.sum() == 400
 
     sexes = "F,placebo,101,25;F,drug,99,15;M,placebo,120,35;M,drug,110,25;"
     ages = "young,placebo,91,20;young,drug,95,12;old,placebo,130,40;old,drug,114,28"
     for again in ("any,placebo,221,60;any,drug,209,40", ages):
         data = table("who,arm,n,r", sexes + again)
-        assert settled(study | {"covariates": {"who": {}}}, data, "where").totals.sum() == 430
+        assert settled(study | {"covariates": {"who": {}}}, data, "where").patients.sum() == 430
 
     data = trials(
         "A,placebo,0,100,25;A,x,10,100,36;B,placebo,0,150,30;B,x,10,150,55;"
@@ -58,8 +58,8 @@ def test_one_trial_under_two_names(again):
 def test_every_patient_twice_with_no_id(patients):
     eyes = pd.concat([patients.assign(eye="L"), patients.assign(eye="R", y=patients.y[::-1].array)])
     study = arms("y", covariates={"age": {}})
-    assert settled(study, eyes, "id").totals.sum() == 800
-    assert read(study | {"where": {"eye": "L"}}, eyes).totals.sum() == 400
+    assert settled(study, eyes, "id").patients.sum() == 800
+    assert read(study | {"where": {"eye": "L"}}, eyes).patients.sum() == 400
     assert settled(arms("y"), pd.concat([patients.assign(k=patients.index * 0.37)] * 3), "id")
 
 
@@ -67,7 +67,7 @@ def test_every_patient_twice_with_no_id(patients):
 def test_ditto_marks(mark):
     data = trials("A,placebo,0,103,25;@,x,10,101,36;B,placebo,0,150,30;@,x,20,150,55")
     trial = read(TRIALS, data.replace("@", mark))
-    assert (trial.groups, trial.totals.sum()) == (("A", "B"), 504)
+    assert (trial.groups, trial.patients.sum()) == (("A", "B"), 504)
 
 
 def test_a_minus_in_a_stratum_is_no_ditto_mark():

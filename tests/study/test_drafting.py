@@ -43,7 +43,7 @@ def test_drafts_of_real_trials_give_the_published_counts(shared, name, covariate
     assert set(trial.study.covariates) == covariates
     for arm, expected in counts.items():
         rows = trial.rows.arm == trial.arms.index(arm)
-        assert (trial.events[rows].sum(), trial.totals[rows].sum()) == expected
+        assert (trial.response.value[rows].sum(), trial.patients[rows].sum()) == expected
 
 
 def test_arm_level_roles(shared):
@@ -146,7 +146,7 @@ def test_adsl_is_drafted_as_its_statistician_would(shared):
     trial = drafted(table, "blank")
     study = trial.study
     assert (study.id, study.where, study.treatment.column) == ("USUBJID", {"ITTFL": "Y"}, "TRT01P")
-    assert (trial.events.sum(), trial.totals.sum(), study.dose) == (3, 254, None)
+    assert (trial.response.value.sum(), trial.patients.sum(), study.dose) == (3, 254, None)
     baseline = "SITEGR1 AGE RACE SEX ETHNIC BMIBL HEIGHTBL WEIGHTBL EDUCLVL"
     assert list(study.covariates) == baseline.split()
 
@@ -166,7 +166,9 @@ def test_adsl_is_drafted_as_its_statistician_would(shared):
 )
 def test_drafts_carry_the_keys_that_say_what_a_row_is(shared, name, uncomment, count):
     table = read_table(shared(f"inputs/meaning/{name}"))
-    assert drafted(table, *uncomment).totals.sum() == (count or table.frame["n"].astype(int).sum())
+    assert drafted(table, *uncomment).patients.sum() == (
+        count or table.frame["n"].astype(int).sum()
+    )
     if uncomment:
         with pytest.raises(EffectLensError, match=uncomment[0]):
             drafted(table)

@@ -46,7 +46,7 @@ def test_a_study_names_its_sheet(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         arms_data(150).to_excel(book, sheet_name="All", index=False)
         arms_data(100).to_excel(book, sheet_name="2024", index=False)
-    assert open_study(study(sheet=2024), path).totals.sum() == 100
+    assert open_study(study(sheet=2024), path).patients.sum() == 100
     with pytest.raises(EffectLensError, match='`sheet = "All"`'):
         open_study(study(), path)
     with pytest.raises(EffectLensError, match="unknown sheet 'Al'; did you mean 'All'"):
@@ -59,7 +59,7 @@ def test_a_study_names_its_data_frame_in_an_r_workspace(tmp_path):
     frames = {"all": arms_data(150), "some": arms_data(100)}
     plain = {name: each.astype({"arm": object, "stage": object}) for name, each in frames.items()}
     rdata.write_rda(tmp_path / "work.rda", plain)
-    assert open_study(study(sheet="some"), tmp_path / "work.rda").totals.sum() == 100
+    assert open_study(study(sheet="some"), tmp_path / "work.rda").patients.sum() == 100
 
 
 @pytest.mark.parametrize(

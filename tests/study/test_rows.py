@@ -41,16 +41,16 @@ def settled(study, data, key, table=None):
 
 
 def counts(trial):
-    return [np.bincount(trial.rows.arm, x).tolist() for x in (trial.events, trial.totals)]
+    return [np.bincount(trial.rows.arm, x).tolist() for x in (trial.response.value, trial.patients)]
 
 
 def odds_ratio(trial):
     """By maximum likelihood, given the covariates."""
-    x = np.column_stack([trial.totals, trial.rows.arm, *trial.rows.covariates.values()])
+    x = np.column_stack([trial.patients, trial.rows.arm, *trial.rows.covariates.values()])
     beta = np.zeros(x.shape[1])
     for _ in range(10):
         p = 1 / (1 + np.exp(-x @ beta))
-        beta += np.linalg.solve(x.T * p * (1 - p) @ x, x.T @ (trial.events - p))
+        beta += np.linalg.solve(x.T * p * (1 - p) @ x, x.T @ (trial.response.value - p))
     return np.exp(beta[1])
 
 
@@ -69,9 +69,9 @@ def test_visits(meaning):
         meaning("repeated_subjects.xpt"),
     )
     for data in (path, anonymous(path, USUBJID="k", AVISIT="v").sample(frac=1, random_state=0)):
-        assert settled(study, data, "where").totals.sum() == 400
-        assert settled(study, data, "id").totals.sum() == 400
-        assert read(study | {"id": False}, data).totals.sum() == 1200
+        assert settled(study, data, "where").patients.sum() == 400
+        assert settled(study, data, "id").patients.sum() == 400
+        assert read(study | {"id": False}, data).patients.sum() == 1200
     assert odds_ratio(settled(study, path, "where")) == pytest.approx(0.66, abs=0.01)
 
 
@@ -79,7 +79,7 @@ def test_visits(meaning):
 def test_rows_that_never_disagree_are_one_patient(meaning, name):
     data = anonymous(meaning("redcap_events.csv"), record_id=name)
     trial = read(arms("died", "allocation", covariates={"age": {}, "history___1": {}}), data)
-    assert trial.totals.sum() == data[name].nunique()
+    assert trial.patients.sum() == data[name].nunique()
     assert odds_ratio(trial) == pytest.approx(0.62, abs=0.01)
     assert not trial.excluded
 
@@ -87,7 +87,7 @@ def test_rows_that_never_disagree_are_one_patient(meaning, name):
 def test_where_on_a_baseline_row_keeps_the_outcome_row(meaning):
     data = pd.read_csv(meaning("redcap_events.csv"))
     trial = read(arms("died", "allocation", where={"history___1": 0}), data)
-    assert trial.totals.sum() == (data.history___1 == 0).sum()
+    assert trial.patients.sum() == (data.history___1 == 0).sum()
 
 
 def test_a_mistyped_id_is_two_patients(shared):
@@ -99,14 +99,14 @@ def test_a_few_rows_entered_twice_and_a_crossover():
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"k": [f"P{i:03}" for i in range(90)], "y": rng.integers(2, size=90)})
     data = data.assign(arm=["a", "b"] * 45, age=rng.integers(40, 80, 90))
-    assert read(arms("y"), pd.concat([data, data[:3]])).totals.sum() == 90
+    assert read(arms("y"), pd.concat([data, data[:3]])).patients.sum() == 90
     both = pd.concat([data.assign(period=1), data.assign(period=2, arm=["b", "a"] * 45)])
-    assert settled(arms("y", covariates={"age": {}}), both, "where").totals.sum() == 90
+    assert settled(arms("y", covariates={"age": {}}), both, "where").patients.sum() == 90
 
 
 def test_where():
     data = pd.DataFrame({"y": [0, 1, 1] * 6, "arm": ["a", "b"] * 9, "s": np.repeat([1.0, 2, 3], 6)})
-    assert read(arms("y", where={"s": [1, 3]}), data).totals.sum() == 12
+    assert read(arms("y", where={"s": [1, 3]}), data).patients.sum() == 12
     for where, word in (({"s": [1, 4]}, "'4'"), ({"z": 1}, "'z'")):
         with pytest.raises(EffectLensError, match=word):
             read(arms("y", where=where), data)
@@ -134,20 +134,20 @@ def test_follow_up_is_found_by_its_values(shared, file, arm, time):
     data = pd.read_csv(shared(f"data/{file}.csv"))
     ended = data.filter(["died", "cens", "status", "DIED"]).iloc[:, 0].isin([1, "death"])
     data = pd.DataFrame({"arm": data[arm], "y": ended, "x": data[time]})
-    assert settled(arms("y"), data, "kind", "outcome").events.sum() == ended.sum()
+    assert settled(arms("y"), data, "kind", "outcome").response.value.sum() == ended.sum()
     start = pd.Timestamp("2001-01-01") + pd.to_timedelta(data.index % 700, "D")
     data = data.assign(a=start, x=start + pd.to_timedelta(data.x, "D"))
-    assert settled(arms("y"), data, "kind", "outcome").events.sum() == ended.sum()
+    assert settled(arms("y"), data, "kind", "outcome").response.value.sum() == ended.sum()
 
 
 def test_flag_or_blank(meaning):
     path = meaning("flag_or_blank.xpt")
     trial = settled(arms("DTHFL", "TRT01P", covariates=AGE), path, "blank", "outcome")
-    assert (trial.events.sum(), trial.totals.sum()) == (111, 400)
+    assert (trial.response.value.sum(), trial.patients.sum()) == (111, 400)
     assert odds_ratio(trial) == pytest.approx(0.66, abs=0.01)
     further = [{"column": "DIABFL", "harmful": True, "blank": "N"}]
     trial = read(arms("DTHFL", "TRT01P", {"blank": "N"}, further_outcomes=further), path)
-    assert trial.further_events[0].sum() == (read_table(path).frame.DIABFL == "Y").sum()
+    assert trial.further[0].value.sum() == (read_table(path).frame.DIABFL == "Y").sum()
 
 
 @pytest.mark.parametrize("name", ["count", "k"])
@@ -164,7 +164,7 @@ def test_frequencies_equal_the_patients_written_out(weights):
     data = pd.DataFrame({"arm": list("aaabbb"), "y": [0, 1, None] * 2, "w": weights})
     short = read(arms("y", outcome={"frequency": "w"}), data)
     full = read(arms("y"), data.loc[data.index.repeat(weights), ["arm", "y"]])
-    assert short.events.tolist() == full.events.tolist()
+    assert short.response.value.tolist() == full.response.value.tolist()
     assert short.rows.arm.tolist() == full.rows.arm.tolist()
     assert short.excluded == full.excluded == {"a": weights[2], "b": weights[5]}
 
@@ -180,10 +180,10 @@ def test_a_size_is_no_total(meaning):
 
 def test_percentages(meaning):
     study, path = doses("Response (%)"), meaning("percent_not_counts.csv")
-    events = settled(study, path, "percent", "outcome").events
+    events = settled(study, path, "percent", "outcome").response.value
     assert events.tolist() == [25, 72, 96, 36, 111, 30, 104]
     study["outcome"]["percent"] = False
-    assert read(study, path).events.tolist() == [25, 36, 48, 24, 37, 33, 58]
+    assert read(study, path).response.value.tolist() == [25, 36, 48, 24, 37, 33, 58]
 
 
 def test_trials_are_never_pooled_unasked(meaning):
@@ -193,20 +193,20 @@ def test_trials_are_never_pooled_unasked(meaning):
     assert len(trial.groups) == 4
     study, path = arms("deaths", outcome={"total": "n"}), meaning("trials_without_doses.csv")
     assert counts(settled(study, path, "where")) == [[30, 10], [300, 100]]
-    assert settled(study, path, "trial", "covariates").totals.sum() == 800
+    assert settled(study, path, "trial", "covariates").patients.sum() == 800
 
 
 @pytest.mark.parametrize("name", ["trial", "k"])
 def test_patients_of_several_trials(shared, name):
     data = pd.read_csv(shared("data/simulated_psoriasis.csv")).rename(columns={"trial": name})
     for key, table in ((name, "covariates"), ("one_trial", None)):
-        assert settled(arms("pasi75"), data, key, table).totals.sum() == data.pasi75.count()
+        assert settled(arms("pasi75"), data, key, table).patients.sum() == data.pasi75.count()
 
 
 def test_a_repeated_control_counts_once(meaning):
     path = meaning("shared_control.csv")
-    assert read(doses(), path).totals.sum() == 440
-    assert read(doses() | {"id": False}, path).totals.sum() == 660
+    assert read(doses(), path).patients.sum() == 440
+    assert read(doses() | {"id": False}, path).patients.sum() == 660
 
 
 def test_tables_as_papers_print_them(meaning):
@@ -218,7 +218,7 @@ def test_tables_as_papers_print_them(meaning):
         ("wide_arms", doses("r1", "n1", "t1", dose="dose1", where={"study": ["A", "B", "C"]})),
     ):
         trial = read(study, meaning(f"{name}.csv"))
-        assert [trial.events.tolist(), trial.totals.tolist()] == tidy
+        assert [trial.response.value.tolist(), trial.patients.tolist()] == tidy
         assert trial.rows.doses[:, 0].tolist() == [0, 10, 20, 0, 10, 0, 20]
         assert trial.rows.group.tolist() == [0, 0, 0, 1, 1, 2, 2]
 

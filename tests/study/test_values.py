@@ -180,7 +180,9 @@ def test_awkward_files_stop_and_then_give_the_right_risks(
     assert line in offered(lambda: open_study(study({name: {}}, *outcome), path))
     trial = open_study(study({name: line}, *outcome), path)
     known = ~np.isnan(trial.rows.covariates[name])
-    x, y, arm = (v[known] for v in (trial.rows.covariates[name], trial.events, trial.rows.arm))
+    x, y, arm = (
+        v[known] for v in (trial.rows.covariates[name], trial.response.value, trial.rows.arm)
+    )
 
     def deviance(b):
         return np.logaddexp(0, (1 - 2 * y) * (b[0] + b[1] * x + b[2] * arm)).sum()

@@ -43,13 +43,13 @@ class Validated:
 
 
 def points_of(trial: Trial) -> Points:
-    if trial.study.dose and np.any(trial.totals > 1):
+    if trial.study.dose and np.any(trial.patients > 1):
         return Points(trial, np.ones(len(trial.rows)))
     rows = trial.rows
     codes, examples = distinct(
         len(rows), [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values()]
     )
-    events, totals = np.bincount(codes, trial.events), np.bincount(codes, trial.totals)
+    events, totals = np.bincount(codes, trial.events), np.bincount(codes, trial.patients)
     copies = np.column_stack([totals - events, events])
     which, outcome = np.nonzero(copies)
     patients = replace(
@@ -66,7 +66,7 @@ def _binomial(log_odds: Floats, events: Floats, totals: Floats) -> Floats:
 
 def _score(posterior: Posterior, trial: Trial) -> Validated:
     parts = [
-        pointwise(_binomial(log_odds, trial.events[chunk], trial.totals[chunk]))
+        pointwise(_binomial(log_odds, trial.events[chunk], trial.patients[chunk]))
         for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows)
     ]
     return Validated(posterior, Pointwise(*np.concatenate(parts, axis=1)))
@@ -95,7 +95,7 @@ def refit_unreliable(runner: Runner, step: str, scored: Validated, points: Point
     loo = scored.values.loo.copy()
     for fold, fit in zip(folds, fits.values(), strict=True):
         held = trial.take(fold)
-        loo[fold] = list(map(held_out_density, fit.log_odds(held.rows), held.events, held.totals))
+        loo[fold] = list(map(held_out_density, fit.log_odds(held.rows), held.events, held.patients))
     return Validated(scored.posterior, scored.values._replace(loo=loo), len(unreliable))
 
 
@@ -120,7 +120,7 @@ def _without(points: Points, fold: Codes) -> Trial:
     copies = points.copies.copy()
     copies[fold] -= 1
     trial = points.trial
-    return replace(trial, events=trial.events * copies, totals=trial.totals * copies).take(
+    return replace(trial, events=trial.events * copies, totals=trial.patients * copies).take(
         copies > 0
     )
 

@@ -18,10 +18,10 @@ def plain_model(model: Model, trial: Trial) -> Any:
         parts = [_coefficients(f"term{number}", term) for number, term in enumerate(model.terms)]
         beta = pm.Deterministic("beta", pt.concatenate(parts))
         log_odds = pt.dot(np.ascontiguousarray(design), beta[used])
-        if np.all(trial.totals == 1):
+        if np.all(trial.patients == 1):
             pm.Bernoulli("events", logit_p=log_odds, observed=trial.events)
         else:
-            pm.Binomial("events", n=trial.totals, logit_p=log_odds, observed=trial.events)
+            pm.Binomial("events", n=trial.patients, logit_p=log_odds, observed=trial.events)
     return plain
 
 

@@ -26,8 +26,8 @@ def local_quadratic(model: Model, trial: Trial, coefficients: Floats) -> tuple[F
         chunk = order[start : start + _CHUNK_ROWS]
         design, used = model.design(trial.rows.take(chunk))
         risk = expit(design @ coefficients[used])
-        gradient[used] += (trial.events[chunk] - trial.totals[chunk] * risk) @ design
-        design *= np.sqrt(trial.totals[chunk] * risk * (1 - risk))[:, None]
+        gradient[used] += (trial.events[chunk] - trial.patients[chunk] * risk) @ design
+        design *= np.sqrt(trial.patients[chunk] * risk * (1 - risk))[:, None]
         curvature[np.ix_(used, used)] += design.T @ design
     return curvature, gradient
 

@@ -19,10 +19,10 @@ class Counts(NamedTuple):
 
 def counts_by(trial: Trial, codes: Codes, levels: int, *, by_arm: bool = True) -> Counts:
     """`by_arm` says that counts by arm will be stored too, so that either table could betray the other."""
-    outcomes = trial.events, trial.totals - trial.events
+    outcomes = trial.events, trial.patients - trial.events
     outcome = np.column_stack([np.bincount(codes, counts, levels) for counts in outcomes])
     arms = np.bincount(
-        codes * len(trial.arms) + trial.rows.arm, trial.totals, levels * len(trial.arms)
+        codes * len(trial.arms) + trial.rows.arm, trial.patients, levels * len(trial.arms)
     )
     arm = arms.reshape(levels, -1)
     return Counts(outcome, arm, hidden_rows(np.hstack([outcome, arm]) if by_arm else outcome))

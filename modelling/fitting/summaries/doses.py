@@ -31,7 +31,7 @@ _DOSE_BINS = 8
 def summarise_doses(
     posterior: Posterior, trial: Trial, covariates: Mapping[str, CovariateSummary], seed: int
 ) -> tuple[DoseSummary, Stored]:
-    shares = np.bincount(trial.rows.group, trial.totals) / trial.totals.sum()
+    shares = np.bincount(trial.rows.group, trial.patients) / trial.patients.sum()
     assert trial.study.dose
     common = trial.study.dose.pool_across_trials
     draws = CurveDraws(posterior, covariates, tuple(shares.tolist()), common)
@@ -42,7 +42,7 @@ def summarise_doses(
         for name, curve in draws.curves.items()
     }
     none = trial.take(~trial.rows.doses.any(axis=1))
-    untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.totals, 1)
+    untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.patients, 1)
     summary = DoseSummary(
         exposures=exposures,
         has_untreated=len(none.rows) > 0,
@@ -70,10 +70,12 @@ def _exposure(
         else np.ones(len(doses), bool)
         for each in subgroups
     ]
-    percentiles = coarse_quantiles(doses, takers.totals, *np.arange(1, 20) / 20)
-    smallest, largest = zip(*(dose_range(doses[x], takers.totals[x]) for x in members), strict=True)
+    percentiles = coarse_quantiles(doses, takers.patients, *np.arange(1, 20) / 20)
+    smallest, largest = zip(
+        *(dose_range(doses[x], takers.patients[x]) for x in members), strict=True
+    )
     by_trial = {
-        trial.groups[n]: dose_range(doses[groups == n], takers.totals[groups == n])
+        trial.groups[n]: dose_range(doses[groups == n], takers.patients[groups == n])
         for n in np.unique(groups)
     }
     commonest = max(studied, key=lambda each: each.patients)
@@ -83,9 +85,9 @@ def _exposure(
     within = curve.largest * (
         np.sin(np.pi / 2 * steps) ** 2 if is_spline else steps ** (1 / curve.power)
     )
-    beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 1.6
+    beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 2.4
     return Exposure(
-        bins=rate_bins(doses, takers.events, takers.totals, _DOSE_BINS),
+        bins=rate_bins(doses, takers.events, takers.patients, _DOSE_BINS),
         percentiles=tuple(percentiles),
         largest_by_trial={name: top for name, (_, top) in by_trial.items() if top},
         largest_by_subgroup=largest,
@@ -144,11 +146,11 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
         ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
         total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)
         for chunk, log_odds in posterior.log_odds_in_chunks(members.rows):
-            _add_non_events(odds_of(log_odds), members.totals[chunk], stacked, total)
+            _add_non_events(odds_of(log_odds), members.patients[chunk], stacked, total)
         for n, subgroup in enumerate(summary.subgroups):
             if subgroup.moderator is None or patient[subgroup.moderator] == subgroup.level:
                 spared[n] += total.reshape(shape)
-                sizes[n] += members.totals.sum()
+                sizes[n] += members.patients.sum()
     return ((spared[:, :, :1] - spared) / sizes[:, None, None, None]).swapaxes(0, 1)
 
 

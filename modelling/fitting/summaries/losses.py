@@ -17,7 +17,7 @@ def extreme_cases(trial: Trial) -> tuple[ExtremeCases, ...]:
     """For each pair of arms in which they would move it beyond its usual interval, or across 1."""
     if trial.study.dose:
         return ()  # Crude rates across trials compare nothing.
-    events, totals = (np.bincount(trial.rows.arm, x) for x in (trial.events, trial.totals))
+    events, totals = (np.bincount(trial.rows.arm, x) for x in (trial.events, trial.patients))
     lost = np.array([trial.excluded.get(arm, 0) for arm in trial.arms])
     found = []
     for control, treated in combinations(range(len(trial.arms)), 2):

@@ -37,7 +37,7 @@ def _mean_outcomes(posterior: Posterior, trial: Trial, pair: Pair, part: Codes) 
 
     Both are summed, since 1 minus a risk near 1 rounds to 0.
     """
-    weights = np.eye(part.max() + 1)[part].T * trial.totals
+    weights = np.eye(part.max() + 1)[part].T * trial.patients
     weights /= weights.sum(axis=1, keepdims=True)
     means = np.zeros((2, 2, len(weights), posterior.diagnostics.draws))
     for (events, others), arm in zip(means, pair, strict=True):
@@ -70,7 +70,7 @@ def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
     for (chunk, treated), (_, control) in zip(*arms, strict=True):
         draws = measures_from_odds(odds_of(treated), odds_of(control))
         medians[:, chunk] = [quantiles(draws[measure], 0.5)[0] for measure in MEASURES]
-    baseline, totals = medians[0].round(10), trial.totals
+    baseline, totals = medians[0].round(10), trial.patients
     medians = np.array([held_in(values, totals) for values in medians])
     band = _baseline_bands(baseline, totals)
     edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
@@ -135,7 +135,7 @@ def _observed(trial: Trial, pair: Pair) -> Estimate | None:
     """The crude ARR, with Agresti and Caffo's interval."""
     events, totals = (
         np.bincount(trial.rows.arm, counts, len(trial.arms))[list(pair)]
-        for counts in (trial.events, trial.totals)
+        for counts in (trial.events, trial.patients)
     )
     if min(events.min(), (totals - events).min()) < SMALLEST_COUNT:
         return None

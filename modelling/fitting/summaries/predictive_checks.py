@@ -21,11 +21,11 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
     events: Floats = np.zeros((cells, 1 + len(range(0, posterior.diagnostics.draws, _EVERY))))
     events[:, 0] = np.bincount(cell, trial.events, cells)
     for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows, _EVERY):
-        replicated = rng.binomial(trial.totals[chunk, None].astype(int), risk_of(log_odds))
+        replicated = rng.binomial(trial.patients[chunk, None].astype(int), risk_of(log_odds))
         for each in np.unique(cell[chunk]):
             events[each, 1:] += replicated[cell[chunk] == each].sum(axis=0)
     events = events.reshape(len(trial.groups), arms, -1)
-    patients = np.bincount(cell, trial.totals, cells).reshape(-1, arms)
+    patients = np.bincount(cell, trial.patients, cells).reshape(-1, arms)
 
     rates = {("overall", "All patients"): events.sum(axis=(0, 1)) / patients.sum()}
     is_counts = trial.study.outcome.total is not None

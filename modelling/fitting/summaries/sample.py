@@ -24,7 +24,7 @@ _PATIENTS_PER_CELL = 10
 def describe_sample(trial: Trial) -> Summaries:
     arms = [trial.study.arm_label(arm) for arm in trial.arms]
     return Summaries(
-        patients=int(trial.totals.sum()),
+        patients=int(trial.patients.sum()),
         by_arm=_by_outcome(arms, counts_by(trial, trial.rows.arm, len(arms), by_arm=False)),
         table_one=table_one(trial),
         covariates={name: _covariate(trial, name) for name in trial.study.covariates},
@@ -72,7 +72,7 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
         typical=rounded(np.exp(line.centre), 2) if line.is_logged else line.centre,
         low=low,
         high=high,
-        whole_numbers=bool(np.all(held_in(values[known], trial.totals[known]) % 1 == 0)),
+        whole_numbers=bool(np.all(held_in(values[known], trial.patients[known]) % 1 == 0)),
         has_missing=not known.all(),
         by_outcome=_by_outcome([*labels, NOT_RECORDED], merged),
     )
@@ -80,7 +80,7 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
 
 def _quantiles(trial: Trial, name: str, *levels: float) -> list[float]:
     values = trial.rows.covariates[name]
-    values, patients = values[~np.isnan(values)], trial.totals[~np.isnan(values)]
+    values, patients = values[~np.isnan(values)], trial.patients[~np.isnan(values)]
     if trial.study.covariates[name].transform == "log":
         return [rounded(np.exp(x), 2) for x in coarse_quantiles(np.log(values), patients, *levels)]
     return coarse_quantiles(values, patients, *levels)
@@ -94,7 +94,7 @@ def _cuts(trial: Trial, name: str, levels: tuple[float, ...]) -> tuple[float, ..
 
 def _neighbourhoods(trial: Trial) -> Neighbourhoods:
     """Cells of as many covariates as the trial can fill, and gaps in every pair of them."""
-    covariates, patients = trial.study.covariates, trial.totals.sum()
+    covariates, patients = trial.study.covariates, trial.patients.sum()
 
     def banded(cuts: dict[str, tuple[float, ...]]) -> dict[str, Codes]:
         return {x: bands(covariates[x], trial.rows.covariates[x], cuts[x]) for x in cuts}
@@ -109,7 +109,7 @@ def _neighbourhoods(trial: Trial) -> Neighbourhoods:
     crowds = {}
     if coarse := list(banded(coarse_cuts).values()):
         shape = [int(codes.max()) + 1 for codes in coarse]
-        sizes = np.bincount(np.ravel_multi_index(coarse, shape), trial.totals)
+        sizes = np.bincount(np.ravel_multi_index(coarse, shape), trial.patients)
         # No page needs a larger count, and exact ones would give away the rest by subtraction.
         sizes = np.minimum(sizes, ceil(few_patients(patients)))
         for cell in np.flatnonzero(sizes >= SMALLEST_COUNT):
@@ -119,7 +119,9 @@ def _neighbourhoods(trial: Trial) -> Neighbourhoods:
     gaps = []
     for (first, rows), (second, columns) in combinations(banded(fine_cuts).items(), 2):
         height, width = int(rows.max()) + 1, int(columns.max()) + 1
-        table = np.bincount(rows * width + columns, trial.totals, height * width).reshape(-1, width)
+        table = np.bincount(rows * width + columns, trial.patients, height * width).reshape(
+            -1, width
+        )
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / patients
         sparse = (table < SMALLEST_COUNT) & (expected >= np.maximum(SMALLEST_COUNT, 4 * table))
         gaps += [(first, row, second, column) for row, column in np.argwhere(sparse).tolist()]

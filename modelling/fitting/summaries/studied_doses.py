@@ -90,14 +90,16 @@ def _levels_of(curve: Drug, trial: Trial) -> list[tuple[str, StudiedDose, Codes]
     """Each of a curve's doses, with the rows that took it."""
     doses = curve.dose(trial.rows)
     takers = np.flatnonzero(doses)
-    codes, is_band = dose_levels(doses[takers], trial.totals[takers])
+    codes, is_band = dose_levels(doses[takers], trial.patients[takers])
     levels = []
     for rows in (takers[codes == code] for code in range(codes.max() + 1)):
-        mean = float(np.average(np.minimum(doses[rows], curve.largest), weights=trial.totals[rows]))
+        mean = float(
+            np.average(np.minimum(doses[rows], curve.largest), weights=trial.patients[rows])
+        )
         dose = StudiedDose(
-            dose=coarse_dose(mean, doses[rows], trial.totals[rows]),
+            dose=coarse_dose(mean, doses[rows], trial.patients[rows]),
             is_band=is_band,
-            patients=int(trial.totals[rows].sum()),
+            patients=int(trial.patients[rows].sum()),
             trials=len(np.unique(trial.rows.group[rows])),
         )
         levels.append((curve.name, dose, rows))
@@ -126,9 +128,9 @@ def _maximum_likelihood(columns: sparse.csr_array, trial: Trial) -> tuple[Floats
     fitted, ridge = np.zeros(columns.shape[1]), np.eye(columns.shape[1]) / _RIDGE_SD**2
     for _ in range(_NEWTON_STEPS):
         risks = expit(columns @ fitted)
-        weights = trial.totals * risks * (1 - risks)
+        weights = trial.patients * risks * (1 - risks)
         root = linalg.cho_factor((columns.T @ (columns * weights[:, None])).toarray() + ridge)
-        uphill = columns.T @ (trial.events - trial.totals * risks) - ridge @ fitted
+        uphill = columns.T @ (trial.events - trial.patients * risks) - ridge @ fitted
         step = linalg.cho_solve(root, uphill)
         fitted += step / max(np.abs(step).max() / 3, 1)
         if uphill @ step < 1e-8:
@@ -146,7 +148,7 @@ def _between_arms(
     cells, _ = distinct(len(trial.rows), [trial.rows.group, trial.rows.trial_arm])
     sums = sparse.csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
     residuals, sizes = (
-        sums @ (trial.events - trial.totals * expit(columns @ fitted)),
+        sums @ (trial.events - trial.patients * expit(columns @ fitted)),
         sums @ weights,
     )
     moments = (sums @ (columns * weights[:, None])).toarray()

@@ -31,7 +31,7 @@ def table_one(trial: Trial) -> tuple[Row, ...]:
 def _rows(trial: Trial) -> Iterator[tuple[str, list[str]]]:
     """Each label, with a cell for every arm."""
     study, arms = trial.study, [trial.take(trial.rows.arm == n) for n in range(len(trial.arms))]
-    patients = np.bincount(trial.rows.arm, trial.totals, len(arms))
+    patients = np.bincount(trial.rows.arm, trial.patients, len(arms))
     yield "Patients", [f"{count:,.0f}" for count in patients]
     if study.groups:
         yield "Trials", [str(len(np.unique(arm.rows.group))) for arm in arms]
@@ -49,7 +49,7 @@ def _rows(trial: Trial) -> Iterator[tuple[str, list[str]]]:
             unit = f" in {covariate.unit}" if covariate.unit else ""
             yield (
                 f"{label}{unit}, mean (SD)",
-                [_numbers(x.rows.covariates[name], x.totals) for x in arms],
+                [_numbers(x.rows.covariates[name], x.patients) for x in arms],
             )
             continue
         counts = counts_by(
@@ -65,9 +65,9 @@ def _share(count: float, among: float) -> str:
 
 
 def _doses(arm: Trial) -> str:
-    if arm.totals.sum() < SMALLEST_COUNT:
+    if arm.patients.sum() < SMALLEST_COUNT:
         return HIDDEN
-    median, top = coarse_quantiles(arm.rows.doses.sum(axis=1), arm.totals, 0.5, 0.99)
+    median, top = coarse_quantiles(arm.rows.doses.sum(axis=1), arm.patients, 0.5, 0.99)
     return f"{median:g} ({top:g})"
 
 

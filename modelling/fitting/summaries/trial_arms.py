@@ -34,18 +34,18 @@ def trial_arms(draws: CurveDraws, trial: Trial) -> tuple[TrialArm, ...]:
         members = trial.take(cells == cell)
         taken = {name: curve.dose(members.rows) for name, curve in draws.curves.items()}
         taken = {name: doses for name, doses in taken.items() if doses.any()}
-        if len(taken) != 1 or members.totals.sum() < SMALLEST_COUNT:
+        if len(taken) != 1 or members.patients.sum() < SMALLEST_COUNT:
             continue
         ((name, doses),) = taken.items()
-        usual = float(np.average(held_in(doses, members.totals), weights=members.totals))
-        dose = coarse_dose(usual, doses, members.totals)
+        usual = float(np.average(held_in(doses, members.patients), weights=members.patients))
+        dose = coarse_dose(usual, doses, members.patients)
         mean = draws.plotted_log_odds_ratio(name, (dose,), Subgroup(label="all"))[0]
         arms.append(
             TrialArm(
                 trial=trial.groups[own.group[cell]],
                 curve=name,
                 dose=dose,
-                patients=int(members.totals.sum()),
+                patients=int(members.patients.sum()),
                 log_odds_ratio=estimate(
                     mean + departures[0][cell] - departures[1][cell], DOSE_INTERVAL
                 ),

@@ -37,12 +37,17 @@ def baseline_problems(trial: Trial) -> list[str]:
         values, is_numeric = trial.rows.covariates[name], covariate.is_numeric
         signs = []
         if arm is not None and differs_by_arm(
-            values, arm, is_numeric=is_numeric, strata=strata, patients=trial.totals, chance=chance
+            values,
+            arm,
+            is_numeric=is_numeric,
+            strata=strata,
+            patients=trial.patients,
+            chance=chance,
         ):
             signs.append("differs between arms by more than randomisation allows")
         if any(
-            decides_outcome(values, events, is_numeric=is_numeric, patients=trial.totals)
-            for events in (trial.events, *trial.further_events)
+            decides_outcome(values, events, is_numeric=is_numeric, patients=trial.patients)
+            for events in (each.value for each in (trial.response, *trial.further))
         ):
             signs.append("all but decides the outcome")
         if signs:
@@ -134,7 +139,9 @@ def _strata(trial: Trial, arm: Codes) -> Codes:
         if (
             covariate.baseline
             and not covariate.is_numeric
-            and differs_by_arm(values, arm, is_numeric=False, strata=strata, patients=trial.totals)
+            and differs_by_arm(
+                values, arm, is_numeric=False, strata=strata, patients=trial.patients
+            )
         ):
             strata = np.unique(strata * len(covariate.levels) + values, return_inverse=True)[1]
     return strata

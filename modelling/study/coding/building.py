@@ -15,6 +15,7 @@ from ..limits import MAX_COVARIATES, SMALLEST_COUNT
 from ..names import column_key, counted, quoted, some_patients
 from ..problems import refusal
 from ..reading.table import Table
+from ..response import Response
 from ..spec import Covariate, Study
 from ..trial import Rows, Trial
 from .arms import code_arms
@@ -104,7 +105,8 @@ def build_trial(study: Study, table: Table) -> Trial:
     assert arms
     notes = tuple(dict.fromkeys(reading.notes))
     rows = replace(Rows.of(len(events), covariates), arm=arms.codes[keep])
-    trial = Trial(study, rows, events, totals, arms.names, (), (), further_events, excluded, notes)
+    response, *others = (Response.of(each, totals) for each in (events, *further_events))
+    trial = Trial(study, rows, response, arms.names, (), (), tuple(others), excluded, notes)
     if dosing and groups:
         groups = groups.among(keep)
         within = dosing.trial_arms(groups.codes, totals)
@@ -118,16 +120,10 @@ def build_trial(study: Study, table: Table) -> Trial:
             unconnected=unconnected,
         )
     trial = as_patients(trial) if outcome.frequency else trial
-    rows, further_events = trial.rows, trial.further_events
-    keys = [
-        rows.group,
-        rows.arm,
-        *rows.doses.T,
-        *rows.covariates.values(),
-        trial.totals,
-        trial.events,
-    ]
-    trial = trial.take(np.lexsort([*keys, *further_events][::-1]))
+    rows, response = trial.rows, trial.response
+    keys = [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values(), response.total]
+    keys += [*response.columns, *(other.value for other in trial.further)]
+    trial = trial.take(np.lexsort(keys[::-1]))
     if problems := baseline_problems(trial):
         raise refusal(table.source, problems)
     return trial

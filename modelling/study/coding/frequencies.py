@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import Floats
 from ..limits import MAX_ROWS
 from ..problems import setting
+from ..response import Response
 from ..spec import Study
 from ..trial import Trial
 from .cells import (
@@ -45,13 +46,9 @@ def read_frequencies(reading: Reading, name: str) -> Floats:
 
 def as_patients(trial: Trial) -> Trial:
     """A row for each patient, from rows in which either all or none had each event."""
-    each = replace(
-        trial,
-        events=trial.events / trial.totals,
-        totals=np.ones(len(trial.totals)),
-        further_events=tuple(events / trial.totals for events in trial.further_events),
-    )
-    return each.take(np.repeat(np.arange(len(trial.totals)), trial.totals.astype(np.intp)))
+    response, *further = (Response.of(x.value / x.total) for x in (trial.response, *trial.further))
+    each = replace(trial, response=response, further=tuple(further))
+    return each.take(np.repeat(np.arange(len(response)), trial.patients.astype(np.intp)))
 
 
 def check_no_frequencies(reading: Reading, study: Study) -> None:
