@@ -12,6 +12,7 @@ import pandas as pd
 from .defaults import SEED
 from .errors import EffectLensError, unknown
 from .extras import require_fit_extra
+from .families.understood import understood
 from .model.fit_file import find_fit, load_fit, save_fit
 from .model.stored_fit import StoredFit
 from .outputs import FIT, Output
@@ -20,7 +21,6 @@ from .result import Data, Fit, ladder_table
 from .study.reading.opening import read_table
 from .study.spec import Study
 from .study.trial import Trial
-from .study.understood import understood
 
 if TYPE_CHECKING:
     from .fitting.sampling.runner import Runner

@@ -24,6 +24,7 @@ from .commands.init import init
 from .commands.predict import predict
 from .commands.report import report
 from .commands.serve import serve
+from .commands.summary import summary
 from .commands.template import template
 from .errors import EffectLensError
 
@@ -38,7 +39,7 @@ app = App(
 )
 verb: Any
 for position, verb in enumerate(
-    (serve, init, fit, compare, check, predict, template, curve, exposure, report, bundle)
+    (serve, init, fit, compare, check, summary, predict, template, curve, exposure, report, bundle)
 ):
     app.command(verb, sort_key=position)
 

@@ -85,6 +85,14 @@ def coarse_dose(dose: float, doses: Floats, patients: Floats) -> float:
     return rounded(dose, _EXACT_DIGITS if _is_shared(dose, doses, patients) else 2)
 
 
+def coarse_floor(value: float, values: Floats, patients: Floats) -> float:
+    """As it is if several of these patients share it, and otherwise rounded down to two digits."""
+    if value <= 0 or _is_shared(value, values, patients):
+        return value
+    unit = 10.0 ** (floor(log10(value)) - 1)
+    return rounded(floor(value / unit + 1e-9) * unit, 2)
+
+
 def dose_range(doses: Floats, patients: Floats) -> tuple[float, float]:
     """The lowest and largest doses that several patients reached; 0 and 0 if there were too few."""
     if patients.sum() < SMALLEST_COUNT:

@@ -13,10 +13,12 @@ from .effects.contrasts import find_pair
 from .effects.dose.checks import dose_misfits
 from .effects.dose.landmarks import landmark_rows
 from .effects.dose.response import curve_rows
-from .effects.losses import loss_warnings
+from .effects.family_checks import family_warnings
+from .effects.losses import loss_warnings, losses
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .effects.template import Needed, template
+from .effects.trial_result import summary_rows
 from .errors import EffectLensError
 from .model.fit_file import save_fit
 from .model.stored_fit import StoredFit
@@ -46,13 +48,14 @@ class Fit(StoredFit):
     def warnings(self) -> list[str]:
         """What may mislead: priors against the data, doses that a curve misses, lost outcomes."""
         lost = [] if self.study.dose else loss_warnings(self, find_pair(self))
-        return [*prior_warnings(self), *dose_misfits(self), *lost]
+        return [*prior_warnings(self), *dose_misfits(self), *family_warnings(self), *lost]
 
     def predict(
         self,
         patients: Data | Mapping[str, Any] | Sequence[Mapping[str, Any]],
         *,
         compare: tuple[str, str] | None = None,
+        at: float | str | None = None,
         prob: str | Sequence[str] = (),
         model: str | None = None,
         interval: float = PATIENT_INTERVAL,
@@ -72,6 +75,7 @@ class Fit(StoredFit):
             interval=interval,
             keep=[keep] if isinstance(keep, str) else keep,
             control_risk=control_risk,
+            at=at,
             weights=None if weights is None else _numbers(weights, "weight"),
         )
         scores = pd.concat(scoring, ignore_index=True)
@@ -80,6 +84,34 @@ class Fit(StoredFit):
             "simulated": self.study.simulated,
         }
         return scores
+
+    def summary(
+        self,
+        *,
+        compare: tuple[str, str] | None = None,
+        at: float | str | None = None,
+        interval: float = PATIENT_INTERVAL,
+    ) -> pd.DataFrame:
+        """The trial's own result: a row for each pair of arms, `measure` and `estimand`.
+
+        The estimand `average` is over the trial's patients. `model` is the one odds ratio, hazard
+        ratio, mean difference or rate ratio of the model without interactions.
+
+        Args:
+            compare: The treated arm and the control. By default, each arm against the reference.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            interval: The probability between `lower` and `upper`.
+
+        Example:
+            >>> effectlens.load("colon").summary(compare=("Lev+5FU", "Obs"), at=1826)
+        """
+        table = pd.DataFrame(summary_rows(self, compare, at, interval))
+        said = f"Averages are under the {self.record.default_model} model.{self.endpoint(at).description}"
+        if not self.averages:
+            said += " This fit is too old to hold every average; fit it again for the rest."
+        notes = [said, *losses(self), *(f"Warning: {each}" for each in self.warnings)]
+        table.attrs |= {"notes": notes, "simulated": self.study.simulated}
+        return table
 
     def template(self) -> pd.DataFrame:
         """What `predict` needs: a row for each `column`, with its `heading`, `unit` and `allowed`."""

@@ -22,6 +22,7 @@ def predict(
     /,
     *,
     compare: Annotated[tuple[str, str] | None, Parameter(allow_leading_hyphen=True)] = None,
+    at: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     prob: list[str] | None = None,
     model: str | None = None,
     interval: float = PATIENT_INTERVAL,
@@ -32,18 +33,19 @@ def predict(
     out: Path | None = None,
     force: bool = False,
 ) -> None:
-    """Give each patient's risks, ARR, RR and OR.
+    """Give each patient's expected outcome under two arms, and the contrasts between them.
 
     Parameters
     ----------
     fit: A fit file or a bundled name.
     patients: A file with a row per patient.
     compare: The treated arm, then the control.
+    at: The time, or the level of an ordinal outcome; the study's own by default.
     prob: A question such as "ARR>0.01 and RR<0.9"; may be repeated.
     model: constant, interaction or another rung; the fit's own choice by default.
     interval: The probability inside the interval.
     keep: A column to carry through, such as an id; may be repeated.
-    control_risk: Your own estimate of the control risk, to which the OR is applied.
+    control_risk: Your own estimate of the control's risk, mean or rate, to which the effect is applied.
     weight: A further outcome's weight, once for each; adds the net benefit.
     format: By default a table on screen, and in a file CSV or, by its name, JSON.
     out: A file to write in place of printing.
@@ -65,6 +67,7 @@ def predict(
         keep=keep or (),
         control_risk=control_risk,
         weights=weight,
+        at=at,
     )
     say(scoring.description, *scoring.notes)
 

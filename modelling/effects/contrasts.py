@@ -1,52 +1,30 @@
-"""Risks under two arms and their contrasts, each within a draw."""
+"""What a model predicts under two arms, and which two a user means."""
 
-import numpy as np
-
-from ..arrays import Floats
 from ..errors import EffectLensError, unknown
+from ..families.endpoint import Endpoint, Predictors
+from ..families.measures import Draws
 from ..model.posterior import Posterior
 from ..model.stored_fit import StoredFit
 from ..study.trial import Rows
 
-MEASURES = ("risk_control", "risk_treated", "ARR", "RR", "OR")
-
-type Measures = dict[str, Floats]
 type Pair = tuple[int, int]
 """The treated arm, then the control."""
 
-_LARGEST_LOG_ODDS = 100.0
 
-
-def odds_of(log_odds: Floats) -> Floats:
-    held = np.clip(log_odds, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
-    return np.exp(held, out=held)
-
-
-def risk_of(log_odds: Floats) -> Floats:
-    odds = odds_of(log_odds)
-    return odds / (1 + odds)
-
-
-def measures_from_odds(treated: Floats, control: Floats) -> Measures:
-    risk_control, risk_treated = control / (1 + control), treated / (1 + treated)
-    contrasts = risk_control - risk_treated, risk_treated / risk_control, treated / control
-    return dict(zip(MEASURES, (risk_control, risk_treated, *contrasts), strict=True))
+def under_each(posterior: Posterior, rows: Rows, pair: Pair) -> Predictors:
+    treated, control = posterior.under_arms(rows, pair)
+    return treated, control
 
 
 def contrast(
-    posterior: Posterior, rows: Rows, pair: Pair, control_risk: float | None = None
-) -> Measures:
-    """Each measure, as rows by draws. Given a control risk, the posterior OR is applied to it."""
-    twice = rows.take(np.tile(np.arange(len(rows)), 2))
-    treated, control = np.split(
-        odds_of(posterior.log_odds(twice.in_arm(np.repeat(pair, len(rows))))), 2
-    )
-    if control_risk is not None:
-        if not 0 < control_risk < 1:
-            raise EffectLensError("The control risk must lie between 0 and 1, such as 0.08.")
-        own = control_risk / (1 - control_risk)
-        treated, control = own * treated / control, np.full_like(control, own)
-    return measures_from_odds(treated, control)
+    posterior: Posterior,
+    rows: Rows,
+    pair: Pair,
+    endpoint: Endpoint,
+    control_level: float | None = None,
+) -> Draws:
+    """Each measure, as rows by draws. Given the control's own risk, the model's effect is applied to it."""
+    return endpoint.compare(endpoint.anchored(under_each(posterior, rows, pair), control_level))
 
 
 def find_pair(fit: StoredFit, compare: tuple[str, str] | None = None) -> Pair:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import EffectLensError, unknown
+from ..families.measures import Measure
 from .bounds import BOUND, Bound, out_of_reach, read_bound
 
 MAX_LENGTH = 200
@@ -30,7 +31,7 @@ _COMPARISONS = {
 }
 
 
-def parse_query(text: str, measures: Collection[str]) -> Query:
+def parse_query(text: str, measures: Collection[Measure]) -> Query:
     """Refuses what cannot be read, and a bound that its measure cannot reach, such as ARR > 2."""
     if len(text) > MAX_LENGTH:
         raise EffectLensError(f"A question may have at most {MAX_LENGTH} characters.")
@@ -42,9 +43,14 @@ class _Parser:
     single: "not" single | ["Pr"] "(" either ")" | value (comparison value)+
     """
 
-    def __init__(self, text: str, measures: Collection[str]) -> None:
+    def __init__(self, text: str, measures: Collection[Measure]) -> None:
         self.text = text
-        self.measures = {name.casefold(): name for name in measures}
+        self.measures = {measure.key.casefold(): measure for measure in measures}
+        # A measurement's own unit may follow a number, and changes nothing.
+        for unit in {
+            x.unit for x in measures if x.scale == "amount" and x.factor == 1 and not x.days
+        }:
+            text = re.sub(rf"(?<=\d)\s*{re.escape(unit)}(?!\w)", "", text) if unit else text
         self.tokens = [found[0] for found in _TOKEN.finditer(text.replace("−", "-"))][::-1]
 
     def whole(self) -> Query:
@@ -53,9 +59,15 @@ class _Parser:
             self._expected("'and', 'or' or the end")
         return query
 
+    @property
+    def _example(self) -> str:
+        if "arr" in self.measures:
+            return "ARR > 1 point and RR < 0.9"
+        return next(f"{x.key} > {x.null:g}" for x in self.measures.values() if x.arm is None)
+
     def _refuse(self, reason: str) -> NoReturn:
         """A reason that ends in a suggestion needs no example."""
-        example = "" if reason.endswith("?") else ". Write it like ARR > 1 point and RR < 0.9."
+        example = "" if reason.endswith("?") else f". Write it like {self._example}."
         raise EffectLensError(f"Cannot read the question {self.text!r}: {reason}{example}")
 
     def _expected(self, wanted: str) -> NoReturn:
@@ -104,23 +116,26 @@ class _Parser:
             self._check(*pair)
 
         def holds(draws: Mapping[str, Floats]) -> NDArray[np.bool_]:
-            sides = pairwise(
-                draws[side] if isinstance(side, str) else side.value for side in values
+            results = (
+                test(_side(left, right, draws), _side(right, left, draws))
+                for test, (left, right) in zip(tests, pairwise(values), strict=True)
             )
-            results = (test(*pair) for test, pair in zip(tests, sides, strict=True))
             return np.asarray(reduce(operator.and_, results))
 
         return holds
 
-    def _check(self, left: str | Bound, right: str | Bound) -> None:
+    def _check(self, left: Measure | Bound, right: Measure | Bound) -> None:
         match left, right:
             case Bound(), Bound():
                 self._refuse("each comparison needs a measure on one side")
-            case (str(measure), Bound() as bound) | (Bound() as bound, str(measure)):
+            case (Measure() as measure, Bound() as bound) | (
+                Bound() as bound,
+                Measure() as measure,
+            ):
                 if reason := out_of_reach(measure, bound):
                     self._refuse(reason)
 
-    def _value(self) -> str | Bound:
+    def _value(self) -> Measure | Bound:
         """A measure or a number. Here OR is the odds ratio; between comparisons it is 'or'."""
         token = self.tokens[-1] if self.tokens else ""
         if bound := read_bound(token):
@@ -129,5 +144,14 @@ class _Parser:
         if token.casefold() in self.measures:
             return self.measures[self.tokens.pop().casefold()]
         if token.isidentifier():
-            self._refuse(unknown("measure", token, self.measures.values()))
+            self._refuse(unknown("measure", token, [x.key for x in self.measures.values()]))
         self._expected("a measure or a number")
+
+
+def _side(
+    value: Measure | Bound, other: Measure | Bound, draws: Mapping[str, Floats]
+) -> Floats | float:
+    if isinstance(value, Measure):
+        return draws[value.key]
+    assert isinstance(other, Measure)
+    return value.on_scale_of(other)

@@ -16,11 +16,11 @@ from ..memory import reuse_freed_arrays
 from ..model.stored_fit import StoredFit
 from ..study.coding.patients import code_patients, headings
 from ..study.reading.opening import read_table
-from .contrasts import MEASURES, contrast, find_pair
+from .contrasts import contrast, find_pair
 from .estimates import STATISTICS, check_interval, summarise
 from .limits import allowed_range
 from .losses import loss_warnings, losses
-from .net_benefit import NET_BENEFIT, net_benefit
+from .net_benefit import NET_BENEFIT, askable, net_benefit
 from .prior_conflicts import prior_warnings
 from .query import parse_query
 from .resemblance import outside_trial, unusual_in
@@ -50,13 +50,14 @@ class Scoring:
         keep: Sequence[str] = (),
         control_risk: float | None = None,
         weights: Sequence[float] | None = None,
+        at: float | str | None = None,
     ) -> None:
         check_interval(interval)
         self._fit, self._pair, self._posterior = fit, find_pair(fit, compare), fit.posterior(model)
         self._interval, self._control_risk, self._weights = interval, control_risk, weights
-        measures = [*MEASURES, NET_BENEFIT] if weights is not None else list(MEASURES)
-        askable = [*MEASURES, NET_BENEFIT] if fit.further else MEASURES
-        self._queries = [parse_query(text, askable) for text in prob]
+        self._endpoint = endpoint = fit.endpoint(at)
+        measures = [*endpoint.measures, *([] if weights is None else [NET_BENEFIT])]
+        self._queries = [parse_query(text, askable(fit, endpoint)) for text in prob]
         self._needs_net = weights is not None or any(NET_BENEFIT in q.casefold() for q in prob)
         self._measures, self._labels = measures, [*measures, *prob]
 
@@ -85,6 +86,7 @@ class Scoring:
         treated, control = (fit.study.arm_label(fit.record.arms[arm]) for arm in self._pair)
         self.description = (
             f"{treated} against {control}, under the {model or fit.record.default_model} model."
+            f"{endpoint.description}"
         )
         self.is_long = len(self) > _BATCH_PATIENTS
         self._score(0)  # So that a bad option is refused before any output.
@@ -113,7 +115,7 @@ class Scoring:
 
     def _score(self, start: int) -> Floats:
         rows = self._rows.take(slice(start, start + _CHUNK_PATIENTS))
-        draws = contrast(self._posterior, rows, self._pair, self._control_risk)
+        draws = contrast(self._posterior, rows, self._pair, self._endpoint, self._control_risk)
         if self._needs_net:
             draws[NET_BENEFIT] = net_benefit(self._fit, draws, rows, self._pair, self._weights)
         scores = np.full((len(rows), len(self._labels), len(STATISTICS)), np.nan)

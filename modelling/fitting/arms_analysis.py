@@ -7,19 +7,24 @@ from itertools import chain
 import numpy as np
 
 from ..errors import EffectLensError
+from ..families.endpoint import Endpoint
+from ..families.registry import family_of
 from ..model.ladder import CONSTANT, INTERACTION, arms_model, effect_varies, ladder, main_models
-from ..model.posterior import Posterior
+from ..model.posterior import Posterior, for_storage
 from ..model.stored_fit import StoredFit
 from ..model.summaries import ComparedModel, Modification, Sensitivity
 from ..study.spec import Priors
 from ..study.trial import Trial
 from .clusters import find_clusters
-from .comparing.cross_validation import Points, Validated, points_of, rung, score_models
+from .comparing.cross_validation import Validated, compared, points_of, score_models
 from .comparing.modification import modifications
 from .comparing.prior_check import prior_conflicts
+from .competing import competing_posterior
 from .provenance import record_of
 from .sampling.runner import Run, Runner
-from .summaries.population import average_effect, performance, population
+from .summaries.family_checks import family_checks
+from .summaries.performance import performance
+from .summaries.population import average_effect, population
 from .summaries.sample import describe_sample
 
 _OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
@@ -27,13 +32,13 @@ _OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
 
 
 def climb_ladder(
-    runner: Runner, trial: Trial, points: Points, quick: bool
+    runner: Runner, trial: Trial, points: Trial, quick: bool
 ) -> tuple[dict[str, Validated], tuple[ComparedModel, ...]]:
     models = main_models(trial) if quick else ladder(trial, find_clusters(trial, runner.seed))
     posteriors = runner.fit("Sampling", {name: Run(model, trial) for name, model in models.items()})
     scored, names = score_models(runner, posteriors, points), list(models)
     bases = [None, *(names[min(n, names.index(CONSTANT))] for n in range(len(names) - 1))]
-    rungs = (rung(name, base, scored, points) for name, base in zip(names, bases, strict=True))
+    rungs = (compared(name, base, scored, points) for name, base in zip(names, bases, strict=True))
     return scored, tuple(rungs)
 
 
@@ -42,7 +47,9 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     treated, control = (trial.arms.index(arm) for arm in trial.study.treatment.compare)
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
     scored, rungs = climb_ladder(runner, trial, points, quick)
-    models = {name: each.posterior for name, each in scored.items()}
+    rival = competing_posterior(runner, scored[CONSTANT].posterior.model, trial)
+    models = {name: replace(each.posterior, rival=rival) for name, each in scored.items()}
+    endpoint = Endpoint.of(models[CONSTANT].model.family, trial.study.outcome)
     main = [name for name in (INTERACTION, CONSTANT) if name in models]
     tests = modifications(models[CONSTANT], models[main[0]], trial)
     default = default_model(trial, rungs, tests)
@@ -52,11 +59,14 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     others = runner.fit("Sampling under other priors", jobs)
     further = runner.fit("Sampling further outcomes", further_jobs)
 
-    calls = {name: partial(population, models[name], trial, pair) for name in main}
+    calls = {name: partial(population, models[name], trial, pair, endpoint) for name in main}
     populations = runner.compute("Summarising", calls)
     averages = runner.compute(
         "Summarising other priors",
-        {name: partial(average_effect, each, trial, pair) for name, each in others.items()},
+        {
+            name: partial(average_effect, replace(each, rival=rival), trial, pair, endpoint)
+            for name, each in others.items()
+        },
     )
     sensitivity = [
         Sensitivity(
@@ -67,23 +77,30 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
         )
         for name, each in others.items()
     ]
-    sample = describe_sample(trial)
+    sample = describe_sample(trial, endpoint)
     checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
     conflicts = runner.compute("Checking the priors", checks)
     summaries = sample.model_copy(
         update={
             "ladder": rungs,
-            "performance": performance(points, scored[default].values),
-            "populations": populations,
+            "performance": performance(models[default], points, scored[default].values, endpoint),
+            "family_checks": family_checks(models[default], trial, runner.seed),
+            "populations": {name: found for name, (found, _) in populations.items()},
             "sensitivity": tuple(sensitivity),
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
         }
     )
     pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(
-        (further[n, "overall"], further[n, "spared"]) for n in range(len(trial.further_events))
+        (further[n, "overall"], further[n, "spared"]) for n in range(len(trial.further))
     )
-    return StoredFit(record_of(trial, default, runner.seed), summaries, models, pairs)
+    average_patients = {
+        name: for_storage(np.array([each.packed() for each in by_arm]))
+        for name, (_, by_arm) in populations.items()
+    }
+    return StoredFit(
+        record_of(trial, default, runner.seed), summaries, models, pairs, averages=average_patients
+    )
 
 
 def default_model(
@@ -107,20 +124,24 @@ def _rescaled(trial: Trial, factor: float) -> Trial:
 
 def _further_jobs(trial: Trial) -> dict[tuple[int, str], Run]:
     """One odds ratio for each, under the default priors: the study's describe its main outcome."""
-    trial, jobs = _with_priors(trial, Priors()), {}
-    model = arms_model(trial) if trial.further_events else None
-    spared = trial.events != trial.study.outcome.harmful
-    for n, (outcome, events) in enumerate(
-        zip(trial.study.further_outcomes, trial.further_events, strict=True)
+    jobs, classes = {}, family_of(trial).classes(trial.response)
+    # A measurement or a count has no event to be spared.
+    spared = (classes[:, 0] != trial.study.outcome.harmful) | (classes.shape[1] == 1)
+    for n, (outcome, response) in enumerate(
+        zip(trial.study.further_outcomes, trial.further, strict=True)
     ):
-        assert model
-        known, own = ~np.isnan(events), replace(trial, events=events)
+        study = trial.study.model_copy(update={"outcome": outcome, "priors": Priors()})
+        own, known = (
+            replace(trial, study=study, response=response, further=()),
+            ~np.isnan(response.value),
+        )
         spared &= known
         if not spared.any():
             raise EffectLensError(
                 f"{outcome.name} is not recorded for anyone spared the outcomes before it."
             )
+        model = arms_model(own)
         jobs[n, "overall"] = Run(model, own.take(known))
         jobs[n, "spared"] = Run(model, own.take(spared))
-        spared = spared & (events != outcome.harmful)
+        spared = spared & (response.value != outcome.harmful)
     return jobs

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..families.endpoint import Endpoint
 from ..model.bases import Curves
 from ..model.dose_model import SMOOTH, dose_model, knots_name
 from ..model.posterior import Posterior
@@ -11,22 +12,23 @@ from ..model.terms import Model
 from ..study.spec import MAX_KNOTS
 from ..study.trial import Trial
 from .comparing.cross_validation import (
-    Points,
     Validated,
+    compared,
     points_of,
     refit_unreliable,
-    rung,
     score_models,
 )
 from .comparing.prior_check import prior_conflicts
+from .competing import competing_posterior
 from .provenance import record_of
 from .sampling.runner import Run, Runner
 from .sampling.size import check_curves
 from .summaries.doses import summarise_doses
+from .summaries.family_checks import family_checks
 from .summaries.sample import describe_sample
 
 
-def _scored(runner: Runner, name: str, job: Run, points: Points) -> Validated:
+def _scored(runner: Runner, name: str, job: Run, points: Trial) -> Validated:
     first = score_models(runner, runner.fit(f"Sampling, {name}", {name: job}), points)[name]
     return refit_unreliable(runner, f"Refitting, {name}", first, points)
 
@@ -44,7 +46,7 @@ def search_knots(
         if last and model.size == scored[last].posterior.model.size:
             break
         scored[name] = _scored(runner, name, Run(model, trial), points)
-        rungs.append(rung(name, last, scored, points))
+        rungs.append(compared(name, last, scored, points))
         if rungs[-1].loo.gain < 0:
             break
     return scored, tuple(rungs)
@@ -58,7 +60,7 @@ def compare_curves(runner: Runner, trial: Trial) -> tuple[ComparedModel, ...]:
         return rungs
     points = points_of(trial)
     scored[SMOOTH] = _scored(runner, SMOOTH, Run(dose_model(trial), trial), points)
-    return (*rungs, rung(SMOOTH, knots_name(0), scored, points))
+    return (*rungs, compared(SMOOTH, knots_name(0), scored, points))
 
 
 def choose_knots(
@@ -82,11 +84,18 @@ def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
     wanted = max(knots or 0, bool(rungs))
     notes = _support_notes(dose_model(trial, wanted), wanted) if wanted else ()
     runner.progress("Summarising", 0.0)
-    sample = describe_sample(trial)
+    posterior = replace(posterior, rival=competing_posterior(runner, posterior.model, trial))
+    sample = describe_sample(trial, Endpoint.of(posterior.model.family, trial.study.outcome))
     dose, averaged = summarise_doses(posterior, trial, sample.covariates, runner.seed)
     runner.progress("Summarising", 1.0)
     name, noted = knots_name(knots), replace(trial, notes=trial.notes + notes)
-    summaries = sample.model_copy(update={"ladder": rungs, "dose": dose})
+    summaries = sample.model_copy(
+        update={
+            "ladder": rungs,
+            "dose": dose,
+            "family_checks": family_checks(posterior, trial, runner.seed),
+        }
+    )
     conflicts = tuple(prior_conflicts(name, posterior, trial, summaries))
     summaries = summaries.model_copy(update={"prior_conflicts": conflicts})
     return StoredFit(

@@ -15,7 +15,9 @@ def data_hash(trial: Trial) -> str:
     """SHA-256 of the coded data: the same whatever the file's format or row order."""
     rows, digest = trial.rows, hashlib.sha256()
     columns = (*rows.covariates.values(), rows.arm, rows.group, rows.doses)
-    for column in (*columns, trial.events, trial.patients, *trial.further_events):
+    outcomes = (*trial.response.columns, *(other.value for other in trial.further))
+    copies = [trial.response.weight] if np.any(trial.response.weight != 1) else []
+    for column in (*columns, *outcomes, *copies):
         digest.update(np.ascontiguousarray(column, "<f8").data)
     return digest.hexdigest()
 

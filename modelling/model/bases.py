@@ -51,6 +51,26 @@ class Arms(Frozen):
         return np.eye(len(self.arms))[rows.arm, self.first :]
 
 
+class ArmContrasts(Frozen):
+    """Columns that sum to 0 over the arms, scaled so that any two differ by one unit of spread."""
+
+    kind: Literal["arm_contrasts"] = "arm_contrasts"
+    count: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"arm contrast {number}" for number in range(1, self.count))
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("arm", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        arm, column = rows.arm[:, None], np.arange(1, self.count)
+        helmert = (arm == column) * column - (arm < column)
+        return np.asarray(helmert / np.sqrt(2 * column * (column + 1)))
+
+
 class TrialArms(Frozen):
     """A column for each arm within a trial, scaled so that two arms differ by one unit of spread."""
 
@@ -282,9 +302,40 @@ class Product(_OfPair):
         return (left[:, :, None] * right[:, None, :]).reshape(len(rows), -1)
 
 
+class Auxiliary(Frozen):
+    """Coefficients of a family's own parameters. They add nothing to the linear predictor.
+
+    Each of the carrier's columns, such as a contrast of arms, has a copy of the profile's coefficients.
+    """
+
+    kind: Literal["auxiliary"] = "auxiliary"
+    name: str
+    carrier: "Basis"
+    loadings: tuple[tuple[float, ...], ...]
+    """The family's slots by the profile's coefficients."""
+    prior_key: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        count = len(self.loadings[0])
+        own = [f"{self.name} {n + 1}" for n in range(count)] if count > 1 else [self.name]
+        if isinstance(self.carrier, Constant):
+            return tuple(own)
+        return tuple(f"{name} × {column}" for column in self.carrier.names for name in own)
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return self.carrier.inputs
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.zeros((len(rows), len(self.names)))
+
+
 type Basis = Annotated[
     Constant
     | Arms
+    | ArmContrasts
+    | Auxiliary
     | TrialArms
     | Levels
     | Missing

@@ -9,6 +9,7 @@ from ..disclosure import SMALLEST_COUNT, coarse_dose, dose_range, weighted_quant
 from ..errors import EffectLensError
 from ..study.spec import Dose, Prior
 from ..study.trial import Trial
+from .auxiliary_terms import completed
 from .bases import (
     Basis,
     Bends,
@@ -60,7 +61,8 @@ def dose_model(trial: Trial, knots: int | None = None) -> Model:
         terms += covariate_terms(trial, name)
     for name in study.dose.moderators:
         terms += _moderator_terms(trial, name, curves, bends)
-    return Model(terms=(*terms, *_trial_terms(trial, study.dose, curves)))
+    terms += _trial_terms(trial, study.dose, curves)
+    return completed(trial, terms, RootDoses(curves=drugs))
 
 
 def _drugs(trial: Trial, dose: Dose) -> tuple[Drug, ...]:

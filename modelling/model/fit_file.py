@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -64,6 +65,11 @@ def save_fit(fit: StoredFit, output: Output) -> None:
         for number, pair in enumerate(fit.further):
             for part, posterior in zip(("overall", "spared"), pair, strict=True):
                 _write_posterior(file.create_group(f"further/{number}/{part}"), posterior)
+        if rival := fit.posterior().rival:
+            _write_posterior(file.create_group("competing"), rival)
+        for name, values in fit.averages.items():
+            axes = ("arm", "cause", "parameter", "sample")
+            _write_array(file.create_group(f"average_patient/{name}"), "predictor", axes, values)
         if fit.averaged is not None:
             axes = ("curve", "subgroup", "mesh", "sample")
             _write_array(file.create_group("averaged"), "risk_difference", axes, fit.averaged)
@@ -88,7 +94,12 @@ def load_fit(path: Path, name: str | None = None) -> StoredFit:
             for number in range(len(record.study.further_outcomes))
         )
         averaged = _read_array(file["averaged/risk_difference"]) if record.study.dose else None
-        return StoredFit(record, summaries, models, further, averaged)
+        if "competing" in file.groups:
+            rival = _read_posterior(file["competing"], version)
+            models = {name: replace(each, rival=rival) for name, each in models.items()}
+        stored = file["average_patient"].groups if "average_patient" in file.groups else {}
+        averages = {name: _read_array(group["predictor"]) for name, group in stored.items()}
+        return StoredFit(record, summaries, models, further, averaged, averages)
 
 
 def read_title(path: Path) -> str:

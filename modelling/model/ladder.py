@@ -9,7 +9,8 @@ from ..errors import EffectLensError
 from ..study.limits import MAX_GROUPS, SMALLEST_COUNT
 from ..study.spec import NOT_RECORDED, as_label
 from ..study.trial import Trial
-from .bases import Arms, Constant, Joined
+from .auxiliary_terms import completed
+from .bases import ArmContrasts, Arms, Constant, Joined
 from .covariate_terms import covariate_terms, first_coded, on_differences
 from .factors import ByCluster, BySubgroup, Split
 from .summaries import ComparedModel, Modification
@@ -22,13 +23,13 @@ DESCRIPTIONS = {
     "treatment": "Treatment only",
     "categories": "Plus categories",
     "linear": "Plus linear covariates",
-    CONSTANT: "One odds ratio for all",
+    CONSTANT: "One {effect} for all",
     INTERACTION: "Interactions",
     "subgroups": "Subgroups",
     "clusters": "Clusters",
     "ordinal": "Ordinal coding",
 }
-"""Every rung, in order. Those after the single odds ratio each extend it in their own way."""
+"""Every model of the ladder, in order. Those after the one with a single effect each extend it in their own way."""
 
 
 def _arms(trial: Trial) -> Arms:
@@ -55,7 +56,7 @@ def arms_model(
         terms += covariate_terms(
             trial, name, smooth=smooth, ordinal=name in ordinal, interact=interact
         )
-    return Model(terms=tuple(terms))
+    return completed(trial, terms, ArmContrasts(count=len(trial.arms)))
 
 
 def main_models(trial: Trial) -> dict[str, Model]:
@@ -98,7 +99,7 @@ def effect_varies(rungs: Iterable[ComparedModel], tests: Iterable[Modification])
 def _multilevel(trial: Trial, base: Model, factor: BySubgroup | ByCluster) -> Model:
     basis, priors = Joined(left=Constant(), right=_arms(trial)), trial.study.priors
     prior = Scaled(scale=priors.group_scale, scale_of_column=basis.names, lkj=priors.lkj)
-    return Model(terms=(*base.terms, Term(role="group", basis=basis, prior=prior, by=factor)))
+    return base.with_terms(Term(role="group", basis=basis, prior=prior, by=factor))
 
 
 def _subgroups(trial: Trial) -> BySubgroup:

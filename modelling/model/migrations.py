@@ -7,7 +7,15 @@ type Json = dict[str, Any]
 
 
 def _summaries_from_1(summaries: Json) -> None:
-    """Format 1 kept no lowest or commonest dose; its percentiles of doses stand in for them."""
+    """Format 1 kept no lowest or commonest dose; its percentiles of doses stand in for them.
+
+    Nor did it keep the sizes and crude rates that follow from its counts of events.
+    """
+    bands = (each for seen in summaries["covariates"].values() for each in seen["by_outcome"])
+    for count in (*summaries["by_arm"], *bands):
+        is_known = None not in (count["events"], count["others"])
+        count["patients"] = count["events"] + count["others"] if is_known else None
+        count["crude"] = count["events"] / count["patients"] if count["patients"] else None
     for exposure in (summaries["dose"] or {}).get("exposures", {}).values():
         percentiles = exposure["percentiles"]
         middle_first = sorted(

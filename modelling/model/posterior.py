@@ -1,6 +1,6 @@
 """One model and its draws."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..families.base import Predictor
 from ..study.spec import Frozen
 from ..study.trial import Rows
 from .terms import Model
@@ -67,6 +68,8 @@ class Posterior:
     convergence: Floats
     """R-hat, bulk ESS and tail ESS, by parameters in the order of `AXES`."""
     diagnostics: Diagnostics
+    rival: "Posterior | None" = None
+    """The posterior of a competing event's hazard, which shares no parameter with this one."""
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -100,19 +103,54 @@ class Posterior:
         matrices[:, *np.tril_indices(order, -1)] = below.T
         return np.linalg.cholesky(matrices).astype(float)
 
-    def log_odds(self, rows: Rows) -> Floats:
-        """Rows by draws."""
+    @cached_property
+    def _auxiliary(self) -> Floats:
+        """The carriers' columns by slots by draws."""
+        design, used = self.model.auxiliary_design
+        return design @ self.coefficients[used]
+
+    def auxiliary(self, carriers: Floats, every: int = 1) -> Floats:
+        """Slots by rows by draws, from `Model.carriers`; with one row where all agree."""
+        distinct = carriers[:1] if (carriers == carriers[:1]).all() else carriers
+        return np.tensordot(distinct, self._auxiliary[:, :, ::every], 1).swapaxes(0, 1)
+
+    def eta(self, rows: Rows) -> Floats:
+        """The linear predictor, such as the log-odds: rows by draws."""
         design, used = self.model.design(rows)
         return design @ self.coefficients[used]
 
-    def log_odds_in_chunks(self, rows: Rows, every: int = 1) -> Iterator[tuple[slice, Floats]]:
+    def mean_eta(self, rows: Rows) -> Floats:
+        """Each row's linear predictor at the posterior mean."""
+        mean, starts = self.coefficients.mean(axis=1), range(0, len(rows), _DESIGN_ROWS)
+        designs = (self.model.design(rows.take(slice(n, n + _DESIGN_ROWS))) for n in starts)
+        return np.concatenate([design @ mean[used] for design, used in designs])
+
+    def predictor(self, rows: Rows) -> Predictor:
+        rival = self.rival.predictor(rows) if self.rival else None
+        return Predictor(self.eta(rows), self.auxiliary(self.model.carriers(rows)), rival)
+
+    def under_arms(self, rows: Rows, arms: Sequence[int]) -> list[Predictor]:
+        """These patients in each arm. One design serves them all, which is quicker for a few."""
+        count = len(rows)
+        each = rows.take(np.tile(np.arange(count), len(arms))).in_arm(np.repeat(arms, count))
+        etas, carriers = (
+            np.split(x, len(arms)) for x in (self.eta(each), self.model.carriers(each))
+        )
+        rivals = self.rival.under_arms(rows, arms) if self.rival else [None] * len(arms)
+        return list(map(Predictor, etas, map(self.auxiliary, carriers), rivals))
+
+    def predictors(self, rows: Rows, every: int = 1) -> Iterator[tuple[slice, Predictor]]:
         """A few rows at a time, so that memory stays small, for every so many draws."""
+        rivals = self.rival.predictors(rows, every) if self.rival else None
         for start in range(0, len(rows), _DESIGN_ROWS):
-            design, used = self.model.design(rows.take(slice(start, start + _DESIGN_ROWS)))
+            some = rows.take(slice(start, start + _DESIGN_ROWS))
+            (design, used), carriers = self.model.design(some), self.model.carriers(some)
             coefficients = self.coefficients[used, ::every]
             for offset in range(0, len(design), _CHUNK_ROWS):
-                chunk = design[offset : offset + _CHUNK_ROWS]
-                yield slice(start + offset, start + offset + len(chunk)), chunk @ coefficients
+                chunk = slice(offset, offset + _CHUNK_ROWS)
+                eta, own = design[chunk] @ coefficients, self.auxiliary(carriers[chunk], every)
+                place = slice(start + offset, start + offset + len(eta))
+                yield place, Predictor(eta, own, next(rivals)[1] if rivals else None)
 
     def to_arviz(self) -> "xr.DataTree":
         import xarray as xr  # Slow to import, and no page needs it.

@@ -1,8 +1,10 @@
 """Everything that a fit file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import EffectLensError, unknown
+from ..families.endpoint import Endpoint
+from ..families.registry import AnyFamily
 from ..study.spec import Frozen, Study
 from .posterior import Diagnostics, Posterior, Stored
 from .summaries import Summaries
@@ -35,6 +37,8 @@ class StoredFit:
     """Each further outcome: among all patients, and among those spared every earlier one."""
     averaged: Stored | None = None
     """Sample-averaged risk differences: curves by subgroups by mesh doses by draws."""
+    averages: dict[str, Stored] = field(default_factory=dict)
+    """For the models that pages use, the whole trial as one patient: arms by `Predictor.packed`."""
 
     def __repr__(self) -> str:
         return f"<Fit of {self.study.title!r}, with models {', '.join(self.models)}>"
@@ -42,6 +46,14 @@ class StoredFit:
     @property
     def study(self) -> Study:
         return self.record.study
+
+    @property
+    def family(self) -> AnyFamily:
+        return self.posterior().model.family
+
+    def endpoint(self, at: float | str | None = None) -> Endpoint:
+        """The outcome at this time or level, or at the study's own."""
+        return Endpoint.of(self.family, self.study.outcome, at)
 
     def posterior(self, model: str | None = None) -> Posterior:
         name = model or self.record.default_model
@@ -55,6 +67,8 @@ class StoredFit:
         found = {rung.name: rung.diagnostics for rung in self.summaries.ladder}
         found |= {name: posterior.diagnostics for name, posterior in self.models.items()}
         found |= {f"{item.name} priors": item.diagnostics for item in self.summaries.sensitivity}
+        if rival := self.posterior().rival:
+            found["competing events"] = rival.diagnostics
         for outcome, (overall, spared) in zip(
             self.study.further_outcomes, self.further, strict=True
         ):

@@ -1,5 +1,6 @@
 """What pages need to know of the sample. Computed at fit time; none of it is a patient's row."""
 
+from ..families.base import ObservedCurve
 from ..study.spec import Frozen
 from .posterior import Diagnostics
 
@@ -15,11 +16,14 @@ class Estimate(Frozen):
 
 
 class OutcomeCount(Frozen):
-    """A band or level of something, by outcome. None is a hidden count."""
+    """The outcomes of a band or level of something. None is hidden, or does not apply."""
 
     label: str
+    patients: int | None
     events: int | None
     others: int | None
+    crude: float | None
+    """Their risk, mean or rate."""
 
 
 class CovariateSummary(Frozen):
@@ -77,7 +81,7 @@ class ComparedModel(Frozen):
 
 
 class RateBin(Frozen):
-    """Patients with about the same dose or predicted risk."""
+    """Patients with about the same dose or prediction, and their crude risk, mean or rate."""
 
     mean: float
     patients: int
@@ -88,7 +92,7 @@ class Performance(Frozen):
     """Out of sample, by LOO."""
 
     c_index: float | None
-    brier: float
+    brier: float | None
     calibration: tuple[RateBin, ...]
 
 
@@ -117,7 +121,7 @@ class Quarter(Frozen):
 class AverageEffect(Frozen):
     measures: dict[str, Estimate]
     probability_lower: float
-    """That the treated arm has the lower risk."""
+    """That the treated arm has the lower risk, mean or rate."""
 
 
 class Population(Frozen):
@@ -142,6 +146,8 @@ class PredictiveCheck(Frozen):
     observed: float
     replicated: Estimate
     probability_higher: float
+    advice: str = ""
+    """What to do, where a miss shows that the family is the wrong one."""
 
 
 class StudiedDose(Frozen):
@@ -248,6 +254,9 @@ class Summaries(Frozen):
     covariates: dict[str, CovariateSummary]
     neighbourhoods: Neighbourhoods
     extreme_cases: tuple[ExtremeCases, ...] = ()
+    observed: tuple[ObservedCurve, ...] = ()
+    """By arm, where the outcome has times or levels."""
+    family_checks: tuple[PredictiveCheck, ...] = ()
     ladder: tuple[ComparedModel, ...] = ()
     performance: Performance | None = None
     populations: dict[str, Population] | None = None

@@ -9,9 +9,11 @@ import numpy as np
 from pydantic import Field
 
 from ..arrays import Codes, Floats
+from ..families.binary import Binary
+from ..families.registry import AnyFamily
 from ..study.spec import Frozen, Prior, ScalePrior, Study
 from ..study.trial import Rows
-from .bases import Basis
+from .bases import Auxiliary, Basis
 from .factors import Factor
 
 
@@ -40,7 +42,9 @@ class Monotone(Frozen):
     step: Prior
 
 
-type Role = Literal["intercept", "treatment", "covariate", "interaction", "dose", "group"]
+type Role = Literal[
+    "intercept", "treatment", "covariate", "interaction", "dose", "group", "auxiliary"
+]
 
 
 class Term(Frozen):
@@ -86,6 +90,8 @@ class Term(Frozen):
     def prior_key(self, study: Study) -> str:
         """The key under [priors] that its prior comes from."""
         is_learned = isinstance(self.prior, Scaled)
+        if isinstance(self.basis, Auxiliary):
+            return self.basis.prior_key
         if self.role == "group":
             return "group_scale"
         if any(kind == "dose" for kind, _ in self.basis.inputs):
@@ -102,9 +108,18 @@ class Term(Frozen):
 
 
 class Model(Frozen):
-    """Log-odds as a sum of terms. One path builds the design for fitting and for predicting."""
+    """A family, and its parameters as sums of terms. One path builds the design for fitting and predicting."""
 
     terms: tuple[Term, ...]
+    family: AnyFamily = Field(default_factory=Binary)
+
+    def with_terms(self, *further: Term) -> "Model":
+        return Model(terms=(*self.terms, *further), family=self.family)
+
+    @cached_property
+    def linear_terms(self) -> list[int]:
+        """The positions of the terms that make up the linear predictor."""
+        return [number for number, term in enumerate(self.terms) if term.role != "auxiliary"]
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -156,7 +171,7 @@ class Model(Frozen):
 
     def design(self, rows: Rows) -> tuple[Floats, Codes]:
         """The design matrix's columns that are not all 0, and their coefficients."""
-        values, coefficients = self.entries(rows, range(len(self.terms)))
+        values, coefficients = self.entries(rows, self.linear_terms)
         is_used = np.zeros(self.size + 1, bool)
         is_used[coefficients] = True
         used = np.flatnonzero(is_used[:-1])
@@ -172,3 +187,25 @@ class Model(Frozen):
         columns, used = self.design(rows)
         matrix[:, used] = columns
         return matrix
+
+    def carriers(self, rows: Rows) -> Floats:
+        """Rows by the columns of `auxiliary_design`: what a row's auxiliary parameters depend on."""
+        bases = (term.basis for term in self.terms if isinstance(term.basis, Auxiliary))
+        return np.hstack([np.empty((len(rows), 0)), *(x.carrier.columns(rows) for x in bases)])
+
+    @cached_property
+    def auxiliary_design(self) -> tuple[Floats, Codes]:
+        """The carriers' columns by the family's slots by some coefficients; and those coefficients."""
+        own = [
+            (np.array(term.basis.loadings), positions)
+            for term, span in zip(self.terms, self.spans, strict=True)
+            if isinstance(term.basis, Auxiliary)
+            for positions in np.arange(span.start, span.stop).reshape(
+                len(term.basis.carrier.names), -1
+            )
+        ]
+        used = np.concatenate([np.empty(0, np.intp), *(positions for _, positions in own)])
+        design = np.zeros((len(own), self.family.slots, len(used)))
+        for column, (loadings, positions) in zip(design, own, strict=True):
+            column[:, np.searchsorted(used, positions)] = loadings
+        return design, used

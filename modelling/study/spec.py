@@ -318,7 +318,7 @@ class Priors(Frozen):
     """For how far the log hazard wanders over time."""
     departure_scale: ScalePrior = Field(default_factory=lambda: ScalePrior(scale=0.5))
     """For how far an arm's effect changes with time, or between an ordinal's cut points."""
-    shape: Prior = Field(default_factory=lambda: Prior(family="student_t", scale=2))
+    shape: Prior = Field(default_factory=lambda: Prior(scale=2))
     """For the logarithms of σ, of a count's dispersion and of the gaps between cut points."""
 
     @model_validator(mode="before")

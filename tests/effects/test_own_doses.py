@@ -69,7 +69,7 @@ def test_the_untreated_risk_is_the_samples_own(bundled):
         doses=np.zeros((len(patients), 3)),
         group=patients["trial"].map(fit.record.groups.index).to_numpy(),
     )
-    exact = (1 / (1 + np.exp(-fit.posterior().log_odds(rows)))).mean(axis=0)
+    exact = (1 / (1 + np.exp(-fit.posterior().eta(rows)))).mean(axis=0)
     risk = untreated_risk(dose_response(fit).draws, fit.study.covariates, {"race": 1})
     assert np.median(risk) == pytest.approx(np.median(exact), abs=0.002)
 

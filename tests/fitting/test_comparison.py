@@ -36,7 +36,7 @@ def test_a_constant_likelihood_is_its_own_score():
 def test_the_ladders_totals_match_a_calculation_patient_by_patient(small_fit):
     trial, scores = open_study(arms_study(), arms_data(500)), {}
     for name, posterior in small_fit.models.items():
-        risks = expit(posterior.log_odds(trial.rows))
+        risks = expit(posterior.eta(trial.rows))
         scores[name] = independent_scores(
             stats.bernoulli.logpmf(trial.response.value[:, None], risks)
         )

@@ -123,9 +123,7 @@ def test_the_checks_catch_the_false_peak_that_a_spline_gives_ixekizumab(shared):
 @SOURCES
 def test_ist_matches_its_counts(fit_of):
     fit = fit_of("ist", "data/ist.csv", quick=True)
-    assert [
-        (x.label, x.events, x.events + x.others) for x in fit.summaries.by_arm
-    ] == [
+    assert [(x.label, x.events, x.events + x.others) for x in fit.summaries.by_arm] == [
         ("no aspirin", 6125, 9646),
         ("aspirin", 6000, 9639),
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from ...errors import EffectLensError, unknown
+from ...families.binary import risk_of
 from ...model.bases import Curves, Drug, RootDoses
 from ...model.dose_model import TAU
 from ...model.factors import ByGroup
@@ -15,7 +16,6 @@ from ...model.posterior import Posterior
 from ...model.summaries import CovariateSummary, Subgroup
 from ...model.terms import Term
 from ...study.trial import Rows
-from ..contrasts import risk_of
 
 AVERAGE_TRIAL = -1
 
@@ -140,7 +140,7 @@ class CurveDraws:
         for term, span in zip(model.terms, model.spans, strict=True):
             if term.role == "intercept" and isinstance(term.by, ByGroup):
                 typical = self._rows(next(iter(self.curves)), np.zeros(1), {})
-                others = self.posterior.log_odds(typical)[0]
+                others = self.posterior.eta(typical)[0]
                 risk = np.array(self.trial_shares) @ risk_of(coefficients[span] + others)
                 return np.asarray(np.log(risk / (1 - risk)) - others)
         return np.zeros(coefficients.shape[1])

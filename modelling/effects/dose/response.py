@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats
 from ...errors import EffectLensError, unknown
+from ...families.base import bounded_exp
 from ...model.posterior import Stored
 from ...model.stored_fit import StoredFit
 from ...model.summaries import DoseSummary
-from ..contrasts import odds_of
 from ..estimates import STATISTICS, check_interval, summarise
 from .curves import CurveDraws, patient_in
 from .drugs import drugs_asked
@@ -114,7 +114,7 @@ class DoseResponse:
 
     def odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         patient = patient_in(self.summary.subgroups[subgroup])
-        return odds_of(self.draws.log_odds_ratio(drug, doses, patient))
+        return bounded_exp(self.draws.log_odds_ratio(drug, doses, patient))
 
     def ranking(self, low: float, high: float, subgroup: int = 0) -> Ranking:
         """Over the part of a range that every drug covers or, with no such part, all they cover.

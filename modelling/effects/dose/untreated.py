@@ -8,10 +8,10 @@ from statistics import NormalDist
 import numpy as np
 
 from ...arrays import Floats
+from ...families.binary import risk_of
 from ...model.summaries import CovariateSummary
 from ...study.spec import Covariate
 from ...study.trial import Rows
-from ..contrasts import risk_of
 from .curves import CurveDraws
 
 _STAND_INS = 500
@@ -41,8 +41,8 @@ def untreated_risk(
         group=np.repeat(np.arange(trials), each),
     )
     weights = np.repeat(draws.trial_shares, each) / each
-    chunks = draws.posterior.log_odds_in_chunks(rows)
-    return np.asarray(sum(weights[chunk] @ risk_of(log_odds) for chunk, log_odds in chunks))
+    chunks = draws.posterior.predictors(rows)
+    return np.asarray(sum(weights[chunk] @ risk_of(each.eta) for chunk, each in chunks))
 
 
 def _spread(covariate: Covariate, seen: CovariateSummary, count: int) -> Floats:
@@ -52,9 +52,7 @@ def _spread(covariate: Covariate, seen: CovariateSummary, count: int) -> Floats:
         scores = np.array([NormalDist().inv_cdf(level) for level in levels])
         sd = (seen.high - seen.low) / _USUAL_RANGE_IN_SDS
         return np.asarray(np.clip(seen.typical + sd * scores, seen.low, seen.high))
-    sizes = np.array(
-        seen.shares or [(x.events or 0) + (x.others or 0) for x in seen.by_outcome], float
-    )
+    sizes = np.array(seen.shares or [x.patients or 0 for x in seen.by_outcome], float)
     if len(sizes) != len(covariate.levels) or not sizes.any():
         return np.full(count, seen.typical)
     return np.searchsorted(np.cumsum(sizes) / sizes.sum(), levels).astype(float)

@@ -12,7 +12,6 @@ from scipy.special import chdtrc
 from ...arrays import Codes, Floats
 from ...model.posterior import Posterior
 from ...model.summaries import Modification
-from ...model.terms import Model
 from ...study.trial import Trial
 from ..kernels.lookup import collapse
 from ..sampling.stand_in import local_quadratic
@@ -33,7 +32,7 @@ def modifications(
     if not added:
         return ()
     base = constant.model
-    model = Model(terms=(*base.terms, *(varying.model.terms[n] for n in added)))
+    model = base.with_terms(*(varying.model.terms[n] for n in added))
     spans = zip(model.terms[-len(added) :], model.spans[-len(added) :], strict=True)
     columns = {str(term.covariate): np.arange(span.start, span.stop) for term, span in spans}
     trial, _ = collapse(model, trial)

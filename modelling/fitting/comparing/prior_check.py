@@ -88,11 +88,11 @@ def prior_conflicts(
 def _furthest(
     model: str, key: str, answers: list[Answer], shifts: Floats, sds: Floats
 ) -> PriorConflict | None:
-    """Of the answers that move by over a standard deviation. Odds ratios come first."""
+    """Of the answers that move by over a standard deviation. Effects come first."""
     held = np.flatnonzero(np.abs(shifts) > sds)
     if not len(held):
         return None
-    worst = max(held, key=lambda n: ("odds ratio" in answers[n].name, abs(shifts[n]).round(2)))
+    worst = max(held, key=lambda n: (answers[n].is_effect, abs(shifts[n]).round(2)))
     levels = [level for n in held if (level := answers[n].level)]
     return PriorConflict(
         model=model,

@@ -16,12 +16,13 @@ _POINTS_PER_NUMBER = 5
 
 
 class Answer(NamedTuple):
-    """A log-odds or a log odds ratio."""
+    """A linear predictor, or a difference of two."""
 
     name: str
     row: Floats
     level: tuple[str, int] | None = None
     """The category and level that it is for, if only one."""
+    is_effect: bool = False
 
 
 class _Patient(NamedTuple):
@@ -34,16 +35,18 @@ def reported_answers(posterior: Posterior, trial: Trial, summaries: Summaries) -
     """Risks and odds ratios, for a typical patient and for one who differs in each covariate."""
     study, model, patients = trial.study, posterior.model, list(_patients(trial, summaries))
     values = {x: np.array([each.values[x] for each in patients]) for x in study.covariates}
-    rows = Rows.of(len(patients), values)
+    rows, words = Rows.of(len(patients), values), model.family.words
 
-    def answers(name: str, design: Floats) -> list[Answer]:
+    def answers(name: str, design: Floats, is_effect: bool = False) -> list[Answer]:
         each = zip(patients, design, strict=False)
-        return [Answer(name + patient.phrase, row, patient.level) for patient, row in each]
+        return [
+            Answer(name + patient.phrase, row, patient.level, is_effect) for patient, row in each
+        ]
 
     if summaries.dose:
         largest_trial = np.full(len(rows), np.argmax(summaries.dose.trial_shares))
         undosed = replace(rows, doses=np.zeros((len(rows), len(trial.drugs))), group=largest_trial)
-        risks = answers("the risk with no drug", model.dense_design(undosed))
+        risks = answers(f"the {words.level} with no drug", model.dense_design(undosed))
         return [*_dose_answers(posterior, summaries), *risks]
 
     assert study.treatment and study.treatment.compare
@@ -54,8 +57,10 @@ def reported_answers(posterior: Posterior, trial: Trial, summaries: Summaries) -
         count = len(rows) if arm == treated else int(arm != control)
         if count:
             design = model.dense_design(rows.take(slice(count)).in_arm(arm)) - baseline[:count]
-            found += answers(f"the odds ratio of {labels[arm]} against {labels[control]}", design)
-    return found + answers(f"the risk with {labels[control]}", baseline)
+            found += answers(
+                f"the {words.effect} of {labels[arm]} against {labels[control]}", design, True
+            )
+    return found + answers(f"the {words.level} with {labels[control]}", baseline)
 
 
 def _patients(trial: Trial, summaries: Summaries) -> Iterator[_Patient]:
@@ -84,4 +89,8 @@ def _dose_answers(posterior: Posterior, summaries: Summaries) -> Iterator[Answer
             among = f" in “{subgroup.label}”" if subgroup.moderator else ""
             design = draws.contrast_design(drug, doses, patient_in(subgroup))
             for dose, row in zip(doses, design, strict=True):
-                yield Answer(f"the odds ratio at dose {dose:g}{of_drug}{among}", row)
+                yield Answer(
+                    f"the {posterior.model.family.words.effect} at dose {dose:g}{of_drug}{among}",
+                    row,
+                    is_effect=True,
+                )

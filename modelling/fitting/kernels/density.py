@@ -6,7 +6,7 @@ priors, and each group's own.
 """
 
 from math import log1p
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,8 +47,9 @@ class CoefficientPriors(NamedTuple):
     """Of each u's Student-t prior: infinite for a normal, 0 for a flat prior."""
 
 
-class Target(NamedTuple):
-    lookup: Lookup
+class Geometry(NamedTuple):
+    """The priors and the whitening, whose kernels are the same for every family."""
+
     hyperpriors: Hyperpriors
     priors: CoefficientPriors
     blocks: Stage
@@ -58,6 +59,13 @@ class Target(NamedTuple):
     """The fixed stage's factors, which are constant where there are no groups."""
     groups_by_fixed: Floats
     """H between each group's coefficients and the fixed stage's."""
+
+
+class Target(NamedTuple):
+    geometry: Geometry
+    lookup: Lookup
+    outcomes: Any
+    """As the family's kernel reads them."""
 
 
 class Spread(NamedTuple):
@@ -86,8 +94,8 @@ class Position(NamedTuple):
 
 
 @kernel
-def _spread_at(target: Target, point: Floats, gradient: Floats) -> Spread:
-    hyperpriors, priors = target.hyperpriors, target.priors
+def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
+    hyperpriors, priors = geometry.hyperpriors, geometry.priors
     first, last = len(hyperpriors.width), len(point) - len(priors.df)
     scales, slopes, log_prior = scales_from(hyperpriors, point[:first], gradient)
     correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
@@ -100,9 +108,13 @@ def _spread_at(target: Target, point: Floats, gradient: Floats) -> Spread:
 
 @kernel
 def _spread_gradient(
-    target: Target, spread: Spread, by_log_spread: Floats, by_correlation: Floats, gradient: Floats
+    geometry: Geometry,
+    spread: Spread,
+    by_log_spread: Floats,
+    by_correlation: Floats,
+    gradient: Floats,
 ) -> None:
-    hyperpriors, scale = target.hyperpriors, target.priors.scale
+    hyperpriors, scale = geometry.hyperpriors, geometry.priors.scale
     by_log_scale = np.zeros(len(spread.scales))
     for n in range(len(scale)):
         if scale[n] >= 0:
@@ -113,8 +125,8 @@ def _spread_gradient(
 
 
 @kernel
-def _position_at(target: Target, point: Floats, spread: Spread) -> Position:
-    _, _, priors, blocks, fixed, groups, fixed_alone, by_fixed = target
+def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
+    _, priors, blocks, fixed, groups, fixed_alone, by_fixed = geometry
     count = len(priors.df)
     white, units, coefficients = np.zeros(count + 1), np.zeros(count + 1), priors.centre.copy()
     for n in range(count):
@@ -133,10 +145,10 @@ def _position_at(target: Target, point: Floats, spread: Spread) -> Position:
 
 @kernel
 def _position_gradient(
-    target: Target, spread: Spread, at: Position, by_coefficient: Floats, by_unit: Floats
+    geometry: Geometry, spread: Spread, at: Position, by_coefficient: Floats, by_unit: Floats
 ) -> tuple[Floats, Floats]:
     """`by_unit` becomes the gradient by z. Gives those by the log spreads and the correlation."""
-    _, _, _, blocks, fixed, groups, _, by_fixed = target
+    _, _, blocks, fixed, groups, _, by_fixed = geometry
     by_shared, spreads = np.zeros(fixed.coupling.shape[2]), spread.spreads
     by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
     flowing = at.units, by_coefficient, by_shared, by_unit
@@ -173,25 +185,42 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
 
 
 @kernel
-def parameters_at(target: Target, point: Floats) -> tuple[Floats, Floats, Floats]:
+def parameters_at(geometry: Geometry, point: Floats) -> tuple[Floats, Floats, Floats]:
     """The coefficients, the scales and the correlation's Cholesky factor."""
-    spread = _spread_at(target, point, np.empty(len(point)))
-    return _position_at(target, point, spread).coefficients[:-1], spread.scales, spread.correlation
+    spread = _spread_at(geometry, point, np.empty(len(point)))
+    return (
+        _position_at(geometry, point, spread).coefficients[:-1],
+        spread.scales,
+        spread.correlation,
+    )
+
+
+@kernel
+def _forward(geometry: Geometry, point: Floats, gradient: Floats) -> tuple[Spread, Position]:
+    spread = _spread_at(geometry, point, gradient)
+    return spread, _position_at(geometry, point, spread)
+
+
+@kernel
+def _backward(
+    geometry: Geometry, spread: Spread, at: Position, by_coefficient: Floats, gradient: Floats
+) -> float:
+    """Finish `gradient` from the likelihood's; give the log prior with the log Jacobian."""
+    by_unit = gradient[len(gradient) - 1 - len(geometry.priors.df) :]
+    density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
+    density += spread.log_prior + _unit_prior(geometry.priors.df, at.units, by_unit)
+    by_log_spread, by_correlation = _position_gradient(
+        geometry, spread, at, by_coefficient, by_unit
+    )
+    _spread_gradient(geometry, spread, by_log_spread, by_correlation, gradient)
+    return density
 
 
 @kernel
 def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
-    """With its gradient."""
+    """The log posterior at `point`, and its gradient."""
     gradient = np.zeros(len(point) + 1)
-    spread = _spread_at(target, point, gradient)
-    at = _position_at(target, point, spread)
+    spread, at = _forward(target.geometry, point, gradient)
     by_coefficient = np.zeros(len(at.coefficients))
-    by_unit = gradient[len(point) - len(target.priors.df) :]
-
-    density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
-    density += log_likelihood(target.lookup, at.coefficients, by_coefficient)
-    density += spread.log_prior + _unit_prior(target.priors.df, at.units, by_unit)
-
-    by_log_spread, by_correlation = _position_gradient(target, spread, at, by_coefficient, by_unit)
-    _spread_gradient(target, spread, by_log_spread, by_correlation, gradient)
-    return density, gradient[:-1]
+    density = log_likelihood(target.lookup, target.outcomes, at.coefficients, by_coefficient)
+    return density + _backward(target.geometry, spread, at, by_coefficient, gradient), gradient[:-1]

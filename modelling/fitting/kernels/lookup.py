@@ -1,7 +1,7 @@
 """The design matrix as lookup tables: each term is evaluated once per distinct value."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from ...arrays import Codes, Floats
 from ...model.terms import Model
+from ...study.response import Response
 from ...study.trial import Rows, Trial
+from .families.registry import KERNELS
 
 type Inputs = dict[tuple[str, str], NDArray[np.generic]]
 
@@ -18,7 +20,7 @@ _PANEL_ENTRIES = 1024  # So that a panel's entries stay in the fastest cache.
 
 
 class Lookup(NamedTuple):
-    """A row's log-odds is the sum of one entry from each table.
+    """A row's linear predictor is the sum of one entry from each table.
 
     Entries that use the same coefficients form a panel: a small dense matrix.
     """
@@ -34,10 +36,10 @@ class Lookup(NamedTuple):
     link_column: Codes
     link_coefficient: Codes
     """A column is multiplied by the sum of the coefficients linked to it."""
-    events: Floats
-    totals: Floats
-    repeated: Codes
-    """The rows that stand for more than one patient."""
+    carriers: Floats
+    """For each cell of rows that share their auxiliary parameters, `Model.carriers`."""
+    auxiliary_design: Floats
+    auxiliary_used: Codes
 
 
 def distinct(count: int, columns: Iterable[NDArray[np.generic]]) -> tuple[Codes, Codes]:
@@ -70,47 +72,60 @@ def _inputs(model: Model, rows: Rows) -> list[Inputs]:
 
 
 def collapse(model: Model, trial: Trial) -> tuple[Trial, Codes]:
-    """Merge rows that the model cannot tell apart into counts; give each old row's new place."""
+    """Merge rows that the model cannot tell apart; give each old row's new place."""
     columns = {key: column for read in _inputs(model, trial.rows) for key, column in read.items()}
-    codes, examples = distinct(len(trial.rows), columns.values())
-    merged = Trial(
-        trial.study,
-        trial.rows.take(examples),
-        np.bincount(codes, trial.events),
-        np.bincount(codes, trial.totals),
-        trial.arms,
+    response, adds_up = trial.response, model.family.adds_up
+    codes, examples = distinct(
+        len(response), [*columns.values(), *([] if adds_up else response.columns)]
     )
-    return merged, codes
+    if adds_up:
+        merged = Response.of(
+            *(np.bincount(codes, x * response.weight) for x in (response.value, response.total))
+        )
+    else:
+        merged = response.take(examples).weighted(np.bincount(codes, response.weight))
+    return Trial(trial.study, trial.rows.take(examples), merged, trial.arms), codes
+
+
+def cells_of(model: Model, rows: Rows) -> tuple[Codes, Floats]:
+    """Number the rows that share their auxiliary parameters; give each such cell's carriers."""
+    carriers = model.carriers(rows)
+    cell, examples = distinct(len(rows), carriers.T)
+    return cell, np.ascontiguousarray(carriers[examples])
 
 
 def _tables(model: Model, rows: Rows) -> list[tuple[list[int], Codes, Codes]]:
     """Share a table among terms of one input, and among those with few values between them."""
     inputs = _inputs(model, rows)
-    families: dict[object, list[int]] = {}
-    for number, term in enumerate(model.terms):
+    by_input: dict[object, list[int]] = {}
+    for number in model.linear_terms:
+        term = model.terms[number]
         dosed = any(kind == "dose" for kind, _ in term.basis.inputs)
-        families.setdefault("dose" if dosed else term.basis.inputs, []).append(number)
+        by_input.setdefault("dose" if dosed else term.basis.inputs, []).append(number)
     separate = []
-    for family in families.values():
-        columns = {key: column for number in family for key, column in inputs[number].items()}
-        separate.append((family, *distinct(len(rows), columns.values())))
+    for alike in by_input.values():
+        columns = {key: column for number in alike for key, column in inputs[number].items()}
+        separate.append((alike, *distinct(len(rows), columns.values())))
     tables: list[tuple[list[int], Codes, Codes]] = []
-    for family, codes, examples in sorted(separate, key=lambda table: len(table[2])):
+    for alike, codes, examples in sorted(separate, key=lambda table: len(table[2])):
         if tables:
             terms, last_codes, last_examples = tables[-1]
             joint = distinct(len(rows), [last_codes, codes])
             if len(joint[1]) <= max(len(rows) // _ROWS_PER_MERGED_ENTRY, len(last_examples)):
-                tables[-1] = (terms + family, *joint)
+                tables[-1] = (terms + alike, *joint)
                 continue
-        tables.append((family, codes, examples))
+        tables.append((alike, codes, examples))
     return tables
 
 
-def build_lookup(model: Model, trial: Trial) -> Lookup:
-    """Tabulate a collapsed trial."""
+def build_lookup(model: Model, trial: Trial) -> tuple[Lookup, Any]:
+    """Tabulate a collapsed trial, and lay out its outcomes for the family's kernel."""
     # Sorted rows would add to the same entry many times running, each waiting for the last. Entries
     # are numbered after this shuffle, so that a table of distinct values is read in order.
     trial = trial.take(np.random.default_rng(0).permutation(len(trial.rows)))
+    cell, carriers = cells_of(model, trial.rows)
+    outcomes, order = KERNELS[model.family.kind].lay_out(model.family, trial.response, cell)
+    trial = trial.take(order)
     entry_of_row, values, link_column, link_coefficient = [], [], [], []
     panel_entries, panel_columns = [0], [0]
     for terms, codes, examples in _tables(model, trial.rows):
@@ -133,14 +148,14 @@ def build_lookup(model: Model, trial: Trial) -> Lookup:
                 link_coefficient.append(coefficients[example, position])
             panel_entries.append(panel_entries[-1] + len(entries))
             panel_columns.append(panel_columns[-1] + len(column_of))
-    return Lookup(
+    lookup = Lookup(
         np.array(entry_of_row),
         np.array(panel_entries),
         np.array(panel_columns),
         np.concatenate(values),
         np.array(link_column),
         np.array(link_coefficient),
-        trial.events,
-        trial.totals,
-        np.flatnonzero(trial.totals != 1),
+        carriers,
+        *model.auxiliary_design,
     )
+    return lookup, outcomes

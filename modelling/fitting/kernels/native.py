@@ -74,8 +74,9 @@ def pinned(target: Target) -> NDArray[np.int64]:
 def c_functions(target: Target) -> tuple[Any, Any]:
     """The log density, and the parameters end to end, with the signatures that nutpie calls."""
     kind = numba.typeof(target)
-    _LAYOUTS[kind.name] = kind
-    return _compiled(kind.name)
+    name = f"{type(target.outcomes).__module__}: {kind.name}"
+    _LAYOUTS[name] = kind
+    return _compiled(name)
 
 
 @cache
@@ -93,7 +94,9 @@ def _compiled(layout: str) -> tuple[Any, Any]:
 
     def expand(size: int, _: int, point: Any, result: Any, target: Any) -> int:
         try:
-            beta, sigma, root = parameters_at(_unpin(target, layout), numba.carray(point, size))
+            beta, sigma, root = parameters_at(
+                _unpin(target, layout).geometry, numba.carray(point, size)
+            )
         except Exception:
             return _FAILED
         count = 0

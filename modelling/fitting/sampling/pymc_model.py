@@ -9,19 +9,21 @@ import pytensor.tensor as pt
 from ...model.terms import Independent, Model, Monotone, Scaled, Term
 from ...study.spec import Prior
 from ...study.trial import Trial
+from ..kernels.families.registry import KERNELS
+from ..kernels.lookup import cells_of
 
 
 def plain_model(model: Model, trial: Trial) -> Any:
     """A dense design and non-centred coefficients, gathered in the variable `beta`."""
     design, used = model.design(trial.rows)
+    (cell, carriers), (profiles, own) = cells_of(model, trial.rows), model.auxiliary_design
+    by_cell = np.tensordot(carriers, profiles, 1)
     with pm.Model() as plain:
         parts = [_coefficients(f"term{number}", term) for number, term in enumerate(model.terms)]
         beta = pm.Deterministic("beta", pt.concatenate(parts))
-        log_odds = pt.dot(np.ascontiguousarray(design), beta[used])
-        if np.all(trial.patients == 1):
-            pm.Bernoulli("events", logit_p=log_odds, observed=trial.events)
-        else:
-            pm.Binomial("events", n=trial.patients, logit_p=log_odds, observed=trial.events)
+        eta = pt.dot(np.ascontiguousarray(design), beta[used])
+        auxiliary = pt.tensordot(by_cell, beta[own], 1) if len(own) else pt.zeros(by_cell.shape[:2])
+        KERNELS[model.family.kind].observe(model.family, trial.response, eta, auxiliary, cell)
     return plain
 
 

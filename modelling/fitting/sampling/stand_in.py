@@ -3,43 +3,93 @@
 It only chooses the sampler's coordinates: a poor one costs time, never correctness.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import expit
 
-from ...arrays import Floats
+from ...arrays import Codes, Floats
+from ...families.base import Curvature
+from ...families.registry import AnyFamily
 from ...model.terms import Model
+from ...study.response import Response
 from ...study.trial import Trial
-from ..kernels.likelihood import log_likelihood
-from ..kernels.lookup import Lookup
+from ..kernels.families.registry import KERNELS
+from ..kernels.families.shared import in_runs
+from ..kernels.likelihood import of_rows
+from ..kernels.lookup import cells_of
 
 _CHUNK_ROWS = 2048
 _MAX_STEPS = 50
 _SETTLED = 0.05
 
 
+class RowDerivatives(NamedTuple):
+    """Of the log-likelihood, by each row's linear predictor and each cell's auxiliary parameters."""
+
+    by_eta: Floats
+    by_auxiliary: Floats
+    curvature: Curvature
+    """Its `auxiliary` part is cells by slots by slots."""
+
+
+def row_derivatives(
+    family: AnyFamily, response: Response, eta: Floats, auxiliary: Floats, cell: Codes
+) -> RowDerivatives:
+    """`auxiliary` is cells by slots, and `cell` gives each row's."""
+    outcomes, order = KERNELS[family.kind].lay_out(family, response, cell)
+    in_order, by_auxiliary = np.zeros(len(eta)), np.zeros(auxiliary.shape)
+    of_rows(outcomes, eta[order], auxiliary, in_order, by_auxiliary)
+    own, cross = np.empty(len(eta)), np.empty((len(eta), family.slots))
+    among = np.empty((len(auxiliary), family.slots, family.slots))
+    members, starts = in_runs(cell, len(auxiliary))
+    for n, rows in enumerate(np.split(members, starts[1:-1])):
+        own[rows], cross[rows], among[n] = family.curvature(
+            eta[rows], auxiliary[n], response.take(rows)
+        )
+    return RowDerivatives(in_order[np.argsort(order)], by_auxiliary, Curvature(own, cross, among))
+
+
 def local_quadratic(model: Model, trial: Trial, coefficients: Floats) -> tuple[Floats, Floats]:
     """Minus the log-likelihood's Hessian at these coefficients, and its gradient there."""
     curvature, gradient = np.zeros((model.size, model.size)), np.zeros(model.size)
-    order = np.lexsort((trial.rows.arm, trial.rows.group))
+    order, (profiles, own) = np.lexsort((trial.rows.arm, trial.rows.group)), model.auxiliary_design
     for start in range(0, len(order), _CHUNK_ROWS):
-        chunk = order[start : start + _CHUNK_ROWS]
-        design, used = model.design(trial.rows.take(chunk))
-        risk = expit(design @ coefficients[used])
-        gradient[used] += (trial.events[chunk] - trial.patients[chunk] * risk) @ design
-        design *= np.sqrt(trial.patients[chunk] * risk * (1 - risk))[:, None]
+        chunk = trial.take(order[start : start + _CHUNK_ROWS])
+        (design, used), (cell, carriers) = model.design(chunk.rows), cells_of(model, chunk.rows)
+        by_cell = np.tensordot(carriers, profiles, 1)
+        eta, auxiliary = design @ coefficients[used], by_cell @ coefficients[own]
+        by_eta, by_auxiliary, found = row_derivatives(
+            model.family, chunk.response, eta, auxiliary, cell
+        )
+        gradient[used] += by_eta @ design
+        if len(own):
+            gradient[own] += np.tensordot(by_auxiliary, by_cell, 2)
+            spread = carriers[cell][:, :, None] * found.cross[:, None, :]
+            cross = design.T @ spread.reshape(len(cell), -1) @ profiles.reshape(-1, len(own))
+            curvature[np.ix_(used, own)] += cross
+            curvature[np.ix_(own, used)] += cross.T
+            curvature[np.ix_(own, own)] += np.tensordot(
+                by_cell, found.auxiliary @ by_cell, ((0, 1), (0, 1))
+            )
+        design *= np.sqrt(found.eta)[:, None]
         curvature[np.ix_(used, used)] += design.T @ design
     return curvature, gradient
 
 
 def quadratic_stand_in(
-    model: Model, trial: Trial, lookup: Lookup, centre: Floats, loading: sparse.csr_array
+    model: Model,
+    trial: Trial,
+    log_likelihood: Callable[[Floats, Floats], float],
+    centre: Floats,
+    loading: sparse.csr_array,
 ) -> tuple[Floats, Floats]:
     """H and h, for the log-likelihood h'd - d'Hd/2 in offsets d = loading @ u from `centre`."""
 
     def climb(units: Floats) -> tuple[float, Floats]:
         gradient = np.zeros(model.size)
-        height = log_likelihood(lookup, centre + loading @ units, gradient)
+        height = log_likelihood(centre + loading @ units, gradient)
         return height - float(units @ units) / 2, gradient
 
     units = np.zeros(loading.shape[1])
@@ -53,7 +103,7 @@ def quadratic_stand_in(
         step = linalg.cho_solve(linalg.cho_factor(precision), uphill)
         if uphill @ step < _SETTLED:
             break
-        while (reached := climb(units + step))[0] < height:
+        while not (reached := climb(units + step))[0] >= height:  # NaN is no gain.
             step /= 2
         units, (height, gradient) = units + step, reached
     return curvature, slope

@@ -1,6 +1,7 @@
 """Laying a model and its data out as the arrays that the compiled density reads."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
@@ -10,8 +11,9 @@ from ...model.factors import ByArm
 from ...model.terms import Independent, Model, Monotone, Scaled
 from ...study.spec import Prior, ScalePrior
 from ...study.trial import Trial
-from ..kernels.density import CoefficientPriors, Target
+from ..kernels.density import CoefficientPriors, Geometry, Target
 from ..kernels.hyperpriors import Hyperpriors, scales_from
+from ..kernels.likelihood import log_likelihood
 from ..kernels.lookup import build_lookup, collapse
 from ..kernels.whitening import Stage, factor, loading_of
 from .stand_in import quadratic_stand_in
@@ -30,20 +32,20 @@ class _Nodes:
 
 
 def dimensions(target: Target) -> int:
-    order = target.hyperpriors.correlated
+    order = target.geometry.hyperpriors.correlated
     correlations = max(order * (order + 1) // 2 - 1, 0)
-    return len(target.hyperpriors.width) + correlations + len(target.priors.df)
+    return len(target.geometry.hyperpriors.width) + correlations + len(target.geometry.priors.df)
 
 
 def parameter_counts(target: Target) -> tuple[int, int, int]:
     """Of coefficients, scales and correlations."""
-    order, scales = target.hyperpriors.correlated, len(target.hyperpriors.width)
-    return len(target.priors.centre) - 1, scales, order * (order - 1) // 2
+    order, scales = target.geometry.hyperpriors.correlated, len(target.geometry.hyperpriors.width)
+    return len(target.geometry.priors.centre) - 1, scales, order * (order - 1) // 2
 
 
 def build_target(model: Model, trial: Trial) -> Target:
     trial, _ = collapse(model, trial)
-    lookup = build_lookup(model, trial)
+    lookup, outcomes = build_lookup(model, trial)
     hyperpriors = _hyperpriors(model)
     priors, unit_of = coefficient_priors(model)
 
@@ -51,7 +53,9 @@ def build_target(model: Model, trial: Trial) -> Target:
     typical = np.append(scales_from(hyperpriors, middle, middle.copy())[0], 1.0)
     spreads = priors.spread * typical[priors.scale]
     loading = sparse.csr_array((spreads[:-1], (np.arange(model.size), unit_of)))
-    curvature, slope = quadratic_stand_in(model, trial, lookup, priors.centre[:-1], loading)
+    curvature, slope = quadratic_stand_in(
+        model, trial, partial(log_likelihood, lookup, outcomes), priors.centre[:-1], loading
+    )
     curvature, slope = np.pad(curvature, (0, 1)), np.pad(slope, (0, 1))
 
     nodes = _nodes(model)
@@ -79,9 +83,8 @@ def build_target(model: Model, trial: Trial) -> Target:
     _integrate_later_stages(block_stage, slots, nodes, curvature, slope, loading)
     alone = factor(loading_of(fixed_stage, spreads, np.empty((0, 0))), fixed_stage.curvature)
     by_fixed = np.ascontiguousarray(group_stage.coupling[:, :, blocks.size :])
-    return Target(
-        lookup, hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed
-    )
+    geometry = Geometry(hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed)
+    return Target(geometry, lookup, outcomes)
 
 
 def _integrate_later_stages(
@@ -118,13 +121,13 @@ def _padded(lists: list[list[int]], spare: int) -> Codes:
 
 def _nodes(model: Model) -> _Nodes:
     blocks: dict[object, list[int]] = {}
-    groups: dict[int, list[int]] = {}
+    groups: dict[tuple[str, int], list[int]] = {}
     fixed: list[int] = []
     for term, span in zip(model.terms, model.spans, strict=True):
         coefficients = range(span.start, span.stop)
         if term.by and not isinstance(term.by, ByArm):
             for level, coefficient in zip(term.cells[0], coefficients, strict=True):
-                groups.setdefault(level, []).append(coefficient)
+                groups.setdefault((term.by.kind, level), []).append(coefficient)
         elif isinstance(term.prior, Independent):
             fixed += coefficients
         elif isinstance(term.prior, Scaled) and term.size > _LARGEST_BLOCK:
@@ -134,7 +137,8 @@ def _nodes(model: Model) -> _Nodes:
                 blocks.setdefault((span.start, column // width), []).append(coefficient)
         else:
             drug = frozenset(each for each in term.basis.inputs if each[0] == "dose")
-            blocks.setdefault(drug or term.basis.inputs, []).extend(coefficients)
+            key = span.start if term.role == "auxiliary" else drug or term.basis.inputs
+            blocks.setdefault(key, []).extend(coefficients)
     return _Nodes(_packed(list(blocks.values())), fixed, list(groups.values()))
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from ...arrays import Floats
 from ...disclosure import coarse_quantiles, dose_range, rounded
-from ...effects.contrasts import odds_of
 from ...effects.dose.curves import CurveDraws
+from ...families.base import bounded_exp
+from ...families.endpoint import Endpoint
+from ...families.registry import family_of
 from ...model.bases import Curve, Drug
 from ...model.posterior import Posterior, Stored, for_storage
 from ...model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
@@ -41,8 +43,9 @@ def summarise_doses(
         name: _exposure(curve, trial, subgroups, studied[name], end)
         for name, curve in draws.curves.items()
     }
+    endpoint = Endpoint.of(posterior.model.family, trial.study.outcome)
     none = trial.take(~trial.rows.doses.any(axis=1))
-    untreated = rate_bins(np.zeros(len(none.rows)), none.events, none.patients, 1)
+    untreated = rate_bins(np.zeros(len(none.rows)), endpoint, none.response, 1)
     summary = DoseSummary(
         exposures=exposures,
         has_untreated=len(none.rows) > 0,
@@ -87,7 +90,9 @@ def _exposure(
     )
     beyond = curve.largest * (end / curve.largest) ** np.linspace(0, 1, _MESH_BEYOND + 1)[1:] ** 2.4
     return Exposure(
-        bins=rate_bins(doses, takers.events, takers.patients, _DOSE_BINS),
+        bins=rate_bins(
+            doses, Endpoint.of(family_of(trial), trial.study.outcome), takers.response, _DOSE_BINS
+        ),
         percentiles=tuple(percentiles),
         largest_by_trial={name: top for name, (_, top) in by_trial.items() if top},
         largest_by_subgroup=largest,
@@ -145,8 +150,8 @@ def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
         patient = {name: float(trial.rows.covariates[name][example]) for name in moderators}
         ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
         total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)
-        for chunk, log_odds in posterior.log_odds_in_chunks(members.rows):
-            _add_non_events(odds_of(log_odds), members.patients[chunk], stacked, total)
+        for chunk, (log_odds, *_) in posterior.predictors(members.rows):
+            _add_non_events(bounded_exp(log_odds), members.patients[chunk], stacked, total)
         for n, subgroup in enumerate(summary.subgroups):
             if subgroup.moderator is None or patient[subgroup.moderator] == subgroup.level:
                 spared[n] += total.reshape(shape)
@@ -169,4 +174,4 @@ def _odds_ratios(
     if untested and draws.has_trial_curves and trial.study.dose.between_trials == "shared":
         # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
         log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)
-    return odds_of(log_ratios)
+    return bounded_exp(log_ratios)

@@ -7,17 +7,20 @@ import numpy as np
 
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import rounded
+from ...families.base import Family
 from ...model.summaries import ExtremeCases
 from ...study.trial import Trial
 
 _REACH = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2)
 
 
-def extreme_cases(trial: Trial) -> tuple[ExtremeCases, ...]:
+def extreme_cases(trial: Trial, family: Family) -> tuple[ExtremeCases, ...]:
     """For each pair of arms in which they would move it beyond its usual interval, or across 1."""
-    if trial.study.dose:
-        return ()  # Crude rates across trials compare nothing.
-    events, totals = (np.bincount(trial.rows.arm, x) for x in (trial.events, trial.patients))
+    # Crude rates across trials compare nothing, and a measurement has no best or worst case.
+    if trial.study.dose or not family.has_plain_events:
+        return ()
+    counts = family.classes(trial.response)[:, 0], trial.patients
+    events, totals = (np.bincount(trial.rows.arm, x) for x in counts)
     lost = np.array([trial.excluded.get(arm, 0) for arm in trial.arms])
     found = []
     for control, treated in combinations(range(len(trial.arms)), 2):

@@ -1,4 +1,4 @@
-"""How a model's effect is spread over the trial's patients, and how well it predicts them."""
+"""How a model's effect is spread over the trial's patients, and what it comes to on average."""
 
 from statistics import NormalDist
 
@@ -6,102 +6,119 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from ...defaults import PATIENT_INTERVAL
-from ...disclosure import SMALLEST_COUNT, held_in, merged_bins, rounded, shown, weighted_quantiles
-from ...effects.contrasts import MEASURES, Pair, measures_from_odds, odds_of
+from ...disclosure import held_in, merged_bins, rounded, shown, weighted_quantiles
+from ...effects.averaging import average_patient, summed_moments
+from ...effects.contrasts import Pair
 from ...effects.estimates import estimate, quantiles
+from ...families.base import Predictor
+from ...families.endpoint import Endpoint, Predictors
 from ...model.posterior import Posterior
 from ...model.summaries import (
     AverageEffect,
     Estimate,
     Histogram,
     MeasureSpread,
-    Performance,
     Population,
     Quarter,
 )
 from ...study.trial import Trial
-from ..comparing.cross_validation import Points
-from ..comparing.psis import Pointwise
-from .binning import quantile_bins, rate_bins
+from .binning import quantile_bins
+from .counts import shown_crude
 
-# A patient's median from a quarter of the draws is within 0.04 of their posterior sd.
-_EVERY = 4
+_MEDIAN_DRAWS, _FEWEST_DRAWS = 1000, 200
+"""A patient's median from this many draws is within 0.04, or at worst 0.09, of their posterior sd."""
+_MEDIAN_WORK = 8_000_000
 _PERCENTILES = np.array([0.05, 0.5, 0.95])
 _BASELINE_BANDS = 12
 _BAND_PATIENTS = 50
 _HISTOGRAM_BINS = 40
 
 
-def _mean_outcomes(posterior: Posterior, trial: Trial, pair: Pair, part: Codes) -> Floats:
-    """Each part's mean chance of the event and of none: arms by those two by parts by draws.
-
-    Both are summed, since 1 minus a risk near 1 rounds to 0.
-    """
-    weights = np.eye(part.max() + 1)[part].T * trial.patients
-    weights /= weights.sum(axis=1, keepdims=True)
-    means = np.zeros((2, 2, len(weights), posterior.diagnostics.draws))
-    for (events, others), arm in zip(means, pair, strict=True):
-        for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows.in_arm(arm)):
-            odds = odds_of(log_odds)
-            spared = 1 / (1 + odds)
-            events += weights[:, chunk] @ (odds * spared)
-            others += weights[:, chunk] @ spared
-    return means
-
-
-def _average(outcomes: Floats) -> AverageEffect:
-    treated, control = outcomes[:, 0] / outcomes[:, 1]
-    draws = measures_from_odds(treated, control)
+def _average(predictors: Predictors, endpoint: Endpoint) -> AverageEffect:
+    draws, (treated, control) = endpoint.compare(predictors), map(endpoint.level, predictors)
     return AverageEffect(
-        measures={name: estimate(values, PATIENT_INTERVAL) for name, values in draws.items()},
+        measures={name: estimate(values[0], PATIENT_INTERVAL) for name, values in draws.items()},
         probability_lower=float(np.mean(treated < control)),
     )
 
 
-def average_effect(posterior: Posterior, trial: Trial, pair: Pair) -> AverageEffect:
+def average_effect(
+    posterior: Posterior, trial: Trial, pair: Pair, endpoint: Endpoint
+) -> AverageEffect:
     """Everyone treated against everyone on control."""
-    everyone = np.zeros(len(trial.rows), np.intp)
-    return _average(_mean_outcomes(posterior, trial, pair, everyone)[:, :, 0])
-
-
-def population(posterior: Posterior, trial: Trial, pair: Pair) -> Population:
-    medians = np.empty((len(MEASURES), len(trial.rows)))
-    arms = (posterior.log_odds_in_chunks(trial.rows.in_arm(arm), _EVERY) for arm in pair)
-    for (chunk, treated), (_, control) in zip(*arms, strict=True):
-        draws = measures_from_odds(odds_of(treated), odds_of(control))
-        medians[:, chunk] = [quantiles(draws[measure], 0.5)[0] for measure in MEASURES]
-    baseline, totals = medians[0].round(10), trial.patients
-    medians = np.array([held_in(values, totals) for values in medians])
-    band = _baseline_bands(baseline, totals)
-    edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
-    quarter = quantile_bins(baseline, totals, 4)
-    sizes = np.bincount(quarter, totals)
-    outcomes = _mean_outcomes(posterior, trial, pair, quarter)
-    treated, control = outcomes[:, 0]
-    return Population(
-        average=_average(sizes @ outcomes),
-        spreads={m: _spread(medians[n], edges[n], totals, band) for n, m in enumerate(MEASURES)},
-        baseline_bands=(np.bincount(band, totals * medians[0]) / np.bincount(band, totals))
-        .round(4)
-        .tolist(),
-        quarters=tuple(
-            Quarter(
-                patients=int(size),
-                baseline_risk=float(control[n].mean()),
-                modelled=estimate(control[n] - treated[n], PATIENT_INTERVAL),
-                observed=_observed(trial.take(quarter == n), pair),
-            )
-            for n, size in enumerate(sizes)
-        ),
+    treated, control = (
+        average_patient(posterior, trial.rows.in_arm(arm), trial.patients) for arm in pair
     )
+    return _average((treated, control), endpoint)
 
 
-def _baseline_bands(baseline: Floats, totals: Floats) -> Codes:
+def _medians(
+    posterior: Posterior, trial: Trial, pair: Pair, endpoint: Endpoint
+) -> dict[str, Floats]:
+    """Each patient's, for every measure that is quick enough."""
+    keys = [key for key, measure in endpoint.measures.items() if not measure.is_costly]
+    work = len(trial.rows) * (endpoint.family.slots if posterior.rival else 1)
+    draws = int(np.clip(_MEDIAN_WORK // work, _FEWEST_DRAWS, _MEDIAN_DRAWS))
+    every, medians = (
+        max(posterior.diagnostics.draws // draws, 1),
+        np.empty((len(keys), len(trial.rows))),
+    )
+    arms = (posterior.predictors(trial.rows.in_arm(arm), every) for arm in pair)
+    for (chunk, treated), (_, control) in zip(*arms, strict=True):
+        found = endpoint.compare((treated, control), keys)
+        medians[:, chunk] = [quantiles(values, 0.5)[0] for values in found.values()]
+    return dict(zip(keys, medians, strict=True))
+
+
+def population(
+    posterior: Posterior, trial: Trial, pair: Pair, endpoint: Endpoint
+) -> tuple[Population, list[Predictor]]:
+    """The study's own comparison; and, for every arm, the whole trial as one patient."""
+    found, totals, family = (
+        _medians(posterior, trial, pair, endpoint),
+        trial.patients,
+        endpoint.family,
+    )
+    baseline = found[endpoint.measures.control.key].round(10)
+    medians = np.array([held_in(values, totals) for values in found.values()])
+    band = _baseline_bands(baseline, totals, endpoint.is_event)
+    edges = [_edges(medians[:2], totals)] * 2 + [_edges(row[None], totals) for row in medians[2:]]
+    quarters = quantile_bins(baseline, totals, 4)
+    parts = [trial.take(quarters == n) for n in range(quarters.max() + 1)]
+    sums = [
+        [summed_moments(posterior, part.rows.in_arm(arm), part.patients) for part in parts]
+        for arm in range(len(trial.arms))
+    ]
+    averages = [family.from_moments(np.sum(each, axis=0) / totals.sum()) for each in sums]
+
+    def quarter(n: int, part: Trial) -> Quarter:
+        size, measures = part.patients.sum(), endpoint.measures
+        treated, control = (family.from_moments(sums[arm][n] / size) for arm in pair)
+        draws = endpoint.compare(
+            (treated, control), (measures.control.key, measures.difference.key)
+        )
+        return Quarter(
+            patients=int(size),
+            baseline_risk=float(draws[measures.control.key].mean()),
+            modelled=estimate(draws[measures.difference.key][0], PATIENT_INTERVAL),
+            observed=_observed(part, pair, endpoint),
+        )
+
+    by_band = np.bincount(band, totals * medians[0]) / np.bincount(band, totals)
+    result = Population(
+        average=_average((averages[pair[0]], averages[pair[1]]), endpoint),
+        spreads={key: _spread(medians[n], edges[n], totals, band) for n, key in enumerate(found)},
+        baseline_bands=[rounded(value, 4) for value in by_band],
+        quarters=tuple(quarter(n, part) for n, part in enumerate(parts)),
+    )
+    return result, averages
+
+
+def _baseline_bands(baseline: Floats, totals: Floats, is_risk: bool) -> Codes:
     """Narrow where patients are many, and reaching into the sparse high risks."""
     steps = np.linspace(0, 1, _BASELINE_BANDS + 1)[1:-1]
-    codes = np.searchsorted(
-        np.union1d(weighted_quantiles(baseline, totals, steps), steps), baseline
-    )
+    cuts = np.union1d(weighted_quantiles(baseline, totals, steps), steps if is_risk else [])
+    codes = np.searchsorted(cuts, baseline)
     return merged_bins(np.bincount(codes, totals)[:, None], _BAND_PATIENTS)[codes]
 
 
@@ -131,45 +148,16 @@ def _percentiles(values: Floats, totals: Floats) -> tuple[float, float, float]:
     return low, middle, high
 
 
-def _observed(trial: Trial, pair: Pair) -> Estimate | None:
-    """The crude ARR, with Agresti and Caffo's interval."""
-    events, totals = (
-        np.bincount(trial.rows.arm, counts, len(trial.arms))[list(pair)]
-        for counts in (trial.events, trial.patients)
+def _observed(trial: Trial, pair: Pair, endpoint: Endpoint) -> Estimate | None:
+    """The crude difference, with a normal interval."""
+    treated, control = (
+        shown_crude(endpoint, trial.response.take(trial.rows.arm == arm)) for arm in pair
     )
-    if min(events.min(), (totals - events).min()) < SMALLEST_COUNT:
+    if not (treated and control):
         return None
-    crude, adjusted = float(np.diff(events / totals)[0]), (events + 1) / (totals + 2)
-    centre, se = np.diff(adjusted)[0], np.sqrt((adjusted * (1 - adjusted) / (totals + 2)).sum())
-    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * se
-    crude, lower, upper = (round(value, 4) for value in (crude, centre - margin, centre + margin))
+    crude = endpoint.measures.difference_of(treated.value, control.value)
+    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * np.sqrt(
+        treated.variance + control.variance
+    )
+    crude, lower, upper = (rounded(value, 4) for value in (crude, crude - margin, crude + margin))
     return Estimate(mean=crude, median=crude, lower=lower, upper=upper)
-
-
-def performance(points: Points, values: Pointwise) -> Performance:
-    """From each patient's leave-one-out probability of their own outcome.
-
-    Among identical patients that risk is lower for those who had the event, so they are binned
-    together, by their fitted risk, and count as ties in the C index.
-    """
-    happened, copies = points.trial.events, points.copies
-    risks, fitted = (
-        np.where(happened == 1, np.exp(x), -np.expm1(x)) for x in (values.loo, values.fitted)
-    )
-    brier = float(np.average((risks - happened) ** 2, weights=copies))
-    if not points.trial.study.covariates:
-        return Performance(c_index=None, brier=brier, calibration=())
-
-    def counts(by: Floats) -> tuple[Floats, Floats]:
-        rank = np.unique(by, return_inverse=True)[1]
-        events, others = (np.bincount(rank, copies * x) for x in (happened, 1 - happened))
-        return events, others
-
-    events, others = counts(risks)
-    concordant = events @ (np.cumsum(others) - others / 2) + np.dot(*counts(fitted.round(11))) / 2
-    bins = int(np.clip(copies.sum() // 100, 3, 10))
-    return Performance(
-        c_index=float(concordant / (events.sum() * others.sum())),
-        brier=brier,
-        calibration=rate_bins(risks, copies * happened, copies, bins, by=fitted.round(11)),
-    )

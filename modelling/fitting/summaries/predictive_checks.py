@@ -5,8 +5,8 @@ import numpy as np
 from ...arrays import Floats
 from ...defaults import DOSE_INTERVAL
 from ...disclosure import SMALLEST_COUNT, hidden_rows
-from ...effects.contrasts import risk_of
 from ...effects.estimates import estimate
+from ...families.binary import risk_of
 from ...model.posterior import Posterior
 from ...model.summaries import PredictiveCheck
 from ...study.trial import Trial
@@ -19,8 +19,8 @@ def predictive_checks(posterior: Posterior, trial: Trial, seed: int) -> tuple[Pr
     cell, cells = trial.rows.group * arms + trial.rows.arm, len(trial.groups) * arms
     # The observed events come first, then each replicate's.
     events: Floats = np.zeros((cells, 1 + len(range(0, posterior.diagnostics.draws, _EVERY))))
-    events[:, 0] = np.bincount(cell, trial.events, cells)
-    for chunk, log_odds in posterior.log_odds_in_chunks(trial.rows, _EVERY):
+    events[:, 0] = np.bincount(cell, trial.response.value, cells)
+    for chunk, (log_odds, *_) in posterior.predictors(trial.rows, _EVERY):
         replicated = rng.binomial(trial.patients[chunk, None].astype(int), risk_of(log_odds))
         for each in np.unique(cell[chunk]):
             events[each, 1:] += replicated[cell[chunk] == each].sum(axis=0)

@@ -8,11 +8,12 @@ import numpy as np
 from ...arrays import Codes
 from ...disclosure import SMALLEST_COUNT, coarse_quantiles, held_in, merged_bins, rounded
 from ...effects.resemblance import bands, cell_name, few_patients
+from ...families.endpoint import Endpoint
 from ...model.covariate_terms import standardised
 from ...model.summaries import CovariateSummary, Neighbourhoods, OutcomeCount, Summaries
 from ...study.spec import NOT_RECORDED
 from ...study.trial import Trial
-from .counts import Counts, counts_by
+from .counts import Counts, counts_by, shown_crude
 from .losses import extreme_cases
 from .table_one import table_one
 
@@ -21,32 +22,49 @@ _FINE = (0.03, 0.15, 0.5, 0.85, 0.97)
 _PATIENTS_PER_CELL = 10
 
 
-def describe_sample(trial: Trial) -> Summaries:
-    arms = [trial.study.arm_label(arm) for arm in trial.arms]
+def describe_sample(trial: Trial, endpoint: Endpoint) -> Summaries:
+    arms, family = [trial.study.arm_label(arm) for arm in trial.arms], endpoint.family
+    counts = counts_by(trial, family, trial.rows.arm, len(arms), by_arm=False)
+    by_arm = (
+        trial.response.take(trial.rows.arm == n) for n in range(0 if trial.drugs else len(arms))
+    )
     return Summaries(
         patients=int(trial.patients.sum()),
-        by_arm=_by_outcome(arms, counts_by(trial, trial.rows.arm, len(arms), by_arm=False)),
-        table_one=table_one(trial),
-        covariates={name: _covariate(trial, name) for name in trial.study.covariates},
+        by_arm=_by_outcome(trial, endpoint, trial.rows.arm, arms, counts),
+        table_one=table_one(trial, endpoint),
+        covariates={name: _covariate(trial, endpoint, name) for name in trial.study.covariates},
         neighbourhoods=_neighbourhoods(trial),
-        extreme_cases=extreme_cases(trial),
+        extreme_cases=extreme_cases(trial, family),
+        observed=tuple(filter(None, map(family.observed_curve, by_arm))),
     )
 
 
-def _by_outcome(labels: list[str], counts: Counts) -> tuple[OutcomeCount, ...]:
-    return tuple(
-        OutcomeCount(label=label, events=None if hide else events, others=None if hide else others)
-        for label, (events, others), hide in zip(
-            labels, counts.by_outcome, counts.hidden, strict=True
+def _by_outcome(
+    trial: Trial, endpoint: Endpoint, codes: Codes, labels: list[str], counts: Counts
+) -> tuple[OutcomeCount, ...]:
+    def count(level: int) -> OutcomeCount:
+        classes = counts.by_outcome[level]
+        if counts.hidden[level]:
+            return OutcomeCount(
+                label=labels[level], patients=None, events=None, others=None, crude=None
+            )
+        events, others = classes if len(classes) == 2 else (None, None)
+        crude = shown_crude(endpoint, trial.response.take(codes == level))
+        return OutcomeCount(
+            label=labels[level],
+            patients=classes.sum(),
+            events=events,
+            others=others,
+            crude=crude and crude.value,
         )
-        if events + others
-    )
+
+    return tuple(map(count, np.flatnonzero(counts.by_outcome.any(axis=1)).tolist()))
 
 
-def _covariate(trial: Trial, name: str) -> CovariateSummary:
+def _covariate(trial: Trial, endpoint: Endpoint, name: str) -> CovariateSummary:
     covariate, values = trial.study.covariates[name], trial.rows.covariates[name]
     if not covariate.is_numeric:
-        counts = counts_by(trial, values.astype(np.intp), len(covariate.levels))
+        counts = counts_by(trial, endpoint.family, values.astype(np.intp), len(covariate.levels))
         patients = counts.by_outcome.sum(axis=1)
         rare = patients < SMALLEST_COUNT
         mix = np.ones(len(patients)) if rare.all() else np.where(rare, 0, patients)
@@ -56,17 +74,24 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
             typical=float(patients.argmax()),
             shares=(mix / mix.sum()).tolist() if moderates else (),
             rare_levels=np.flatnonzero(rare).tolist(),
-            by_outcome=_by_outcome([covariate.labels.get(x, x) for x in covariate.levels], counts),
+            by_outcome=_by_outcome(
+                trial,
+                endpoint,
+                values.astype(np.intp),
+                [covariate.labels.get(x, x) for x in covariate.levels],
+                counts,
+            ),
         )
     known = ~np.isnan(values)
     low, high = _quantiles(trial, name, 0.005, 0.995)
     cuts = _cuts(trial, name, tuple(np.arange(1, 8) / 8))
     codes = bands(covariate, values, cuts)
-    runs = merged_bins(counts_by(trial, codes, len(cuts) + 2).by_outcome[:-1])
+    runs = merged_bins(counts_by(trial, endpoint.family, codes, len(cuts) + 2).by_outcome[:-1])
     edges = [f"{cut:g}" for cut, ends in zip(cuts, np.diff(runs), strict=True) if ends]
     labels = [f"over {a} to {b}" for a, b in pairwise(edges)]
     labels = [f"up to {edges[0]}", *labels, f"over {edges[-1]}"] if edges else ["any"]
-    merged = counts_by(trial, np.append(runs, len(labels))[codes], len(labels) + 1, by_arm=False)
+    codes = np.append(runs, len(labels))[codes]
+    merged = counts_by(trial, endpoint.family, codes, len(labels) + 1, by_arm=False)
     line = standardised(trial, name)
     return CovariateSummary(
         typical=rounded(np.exp(line.centre), 2) if line.is_logged else line.centre,
@@ -74,7 +99,7 @@ def _covariate(trial: Trial, name: str) -> CovariateSummary:
         high=high,
         whole_numbers=bool(np.all(held_in(values[known], trial.patients[known]) % 1 == 0)),
         has_missing=not known.all(),
-        by_outcome=_by_outcome([*labels, NOT_RECORDED], merged),
+        by_outcome=_by_outcome(trial, endpoint, codes, [*labels, NOT_RECORDED], merged),
     )
 
 

@@ -130,7 +130,7 @@ def _maximum_likelihood(columns: sparse.csr_array, trial: Trial) -> tuple[Floats
         risks = expit(columns @ fitted)
         weights = trial.patients * risks * (1 - risks)
         root = linalg.cho_factor((columns.T @ (columns * weights[:, None])).toarray() + ridge)
-        uphill = columns.T @ (trial.events - trial.patients * risks) - ridge @ fitted
+        uphill = columns.T @ (trial.response.value - trial.patients * risks) - ridge @ fitted
         step = linalg.cho_solve(root, uphill)
         fitted += step / max(np.abs(step).max() / 3, 1)
         if uphill @ step < 1e-8:
@@ -148,7 +148,7 @@ def _between_arms(
     cells, _ = distinct(len(trial.rows), [trial.rows.group, trial.rows.trial_arm])
     sums = sparse.csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
     residuals, sizes = (
-        sums @ (trial.events - trial.patients * expit(columns @ fitted)),
+        sums @ (trial.response.value - trial.patients * expit(columns @ fitted)),
         sums @ weights,
     )
     moments = (sums @ (columns * weights[:, None])).toarray()

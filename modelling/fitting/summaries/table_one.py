@@ -14,33 +14,34 @@ from ...disclosure import (
     stands_out,
     to_step,
 )
+from ...families.binary import Binary
+from ...families.endpoint import Endpoint
 from ...model.summaries import HIDDEN
 from ...study.trial import Trial
-from .counts import counts_by
+from .counts import counts_by, shown_crude
 
 type Row = tuple[str, ...]
 
 
-def table_one(trial: Trial) -> tuple[Row, ...]:
+def table_one(trial: Trial, endpoint: Endpoint) -> tuple[Row, ...]:
     arms = np.unique(trial.rows.arm)
     headings = ("Characteristic", *(trial.study.arm_label(trial.arms[arm]) for arm in arms))
-    rows = ((label, *(cells[arm] for arm in arms)) for label, cells in _rows(trial))
+    rows = ((label, *(cells[arm] for arm in arms)) for label, cells in _rows(trial, endpoint))
     return (headings, *rows)
 
 
-def _rows(trial: Trial) -> Iterator[tuple[str, list[str]]]:
+def _rows(trial: Trial, endpoint: Endpoint) -> Iterator[tuple[str, list[str]]]:
     """Each label, with a cell for every arm."""
     study, arms = trial.study, [trial.take(trial.rows.arm == n) for n in range(len(trial.arms))]
     patients = np.bincount(trial.rows.arm, trial.patients, len(arms))
-    yield "Patients", [f"{count:,.0f}" for count in patients]
+    if study.outcome.counts_patients:
+        yield "Patients", [f"{count:,.0f}" for count in patients]
     if study.groups:
         yield "Trials", [str(len(np.unique(arm.rows.group))) for arm in arms]
-    outcomes = (study.outcome, *study.further_outcomes), (trial.events, *trial.further_events)
-    for outcome, events in zip(*outcomes, strict=True):
-        known = replace(trial, events=events).take(~np.isnan(events))
-        counts = counts_by(known, known.rows.arm, len(arms), by_arm=False)
-        cells = zip(counts.by_outcome, counts.hidden, strict=True)
-        yield outcome.name, [HIDDEN if hide else _share(row[0], row.sum()) for row, hide in cells]
+    yield from _outcome_rows(trial, endpoint)
+    for outcome, response in zip(study.further_outcomes, trial.further, strict=True):
+        known = replace(trial, response=response).take(~np.isnan(response.value))
+        yield from _outcome_rows(known, Endpoint.of(Binary(), outcome))
     if study.dose:
         yield f"Dose in {study.dose.unit}, median (99th percentile)", list(map(_doses, arms))
     for name, covariate in study.covariates.items():
@@ -53,11 +54,36 @@ def _rows(trial: Trial) -> Iterator[tuple[str, list[str]]]:
             )
             continue
         counts = counts_by(
-            trial, trial.rows.covariates[name].astype(np.intp), len(covariate.levels)
+            trial,
+            endpoint.family,
+            trial.rows.covariates[name].astype(np.intp),
+            len(covariate.levels),
         )
         for level, row, hide in zip(covariate.levels, counts.by_arm, counts.hidden, strict=True):
             shares = [HIDDEN] * len(arms) if hide else list(map(_share, row, patients))
             yield f"{label}: {covariate.labels.get(level, level)}", shares
+
+
+def _outcome_rows(trial: Trial, endpoint: Endpoint) -> Iterator[tuple[str, list[str]]]:
+    """Those with the event, where patients can be counted; and the crude level, unless that is their share."""
+    family, name, measure = endpoint.family, endpoint.outcome.name, endpoint.measures.control
+    counts = counts_by(trial, family, trial.rows.arm, len(trial.arms), by_arm=False)
+    if endpoint.is_event:
+        cells = zip(counts.by_outcome, counts.hidden, strict=True)
+        label = f"{name} {endpoint.phrase if family.has_plain_events else 'at any time'}".strip()
+        yield label, [HIDDEN if hide else _share(row[0], row.sum()) for row, hide in cells]
+    if not family.has_plain_events:
+        own = (trial.response.take(trial.rows.arm == n) for n in range(len(trial.arms)))
+        found = (
+            None if hide else shown_crude(endpoint, x)
+            for x, hide in zip(own, counts.hidden, strict=True)
+        )
+        decimals, when = (1, f" {endpoint.phrase}") if endpoint.is_event else (measure.decimals, "")
+        yield (
+            f"{name}, crude {measure.name.lower()}{when}"
+            + f" ({measure.unit})" * bool(measure.unit),
+            [f"{measure.factor * x.value:,.{decimals}f}" if x else HIDDEN for x in found],
+        )
 
 
 def _share(count: float, among: float) -> str:

@@ -1,7 +1,6 @@
 """The Dose-response page's answer, and the question that each of its panels answers."""
 
 from ...arrays import Floats
-from ...effects.contrasts import odds_of
 from ...effects.dose.checks import dose_misfits
 from ...effects.dose.curves import patient_in
 from ...effects.dose.drugs import is_pooled, whole_curve
@@ -10,6 +9,7 @@ from ...effects.dose.untreated import untreated_risk
 from ...effects.estimates import estimate
 from ...effects.losses import losses
 from ...effects.prior_conflicts import prior_warnings
+from ...families.base import bounded_exp
 from ...model.stored_fit import StoredFit
 from .. import bedside, words
 from ..controls import Settings
@@ -99,7 +99,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
         outcome, choice.control, taken, untreated, untreated + difference, interval
     )
     points = words.with_interval(estimate(difference, interval), words.points)
-    odds_ratio = estimate(odds_of(choice.log_odds_ratio(drug, dose, choice.subgroup)), interval)
+    odds_ratio = estimate(bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup)), interval)
     among = f" in subgroup “{settings['subgroup']}”" if choice.subgroup else ""
     who = f"Out of 1,000 {'simulated ' * fit.study.simulated}trial patients{among}"
     facts = [

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from ...arrays import Floats
-from ...effects.contrasts import odds_of
 from ...effects.dose.drugs import NamedDrug, is_pooled, usual_dose, whole_curve
 from ...effects.dose.response import lowest_dose_reaching
 from ...effects.estimates import estimate, quantiles
 from ...errors import EffectLensError
+from ...families.base import bounded_exp
 from ...figures.curves import chosen_point, dose_figure, partly_studied, split_line
 from ...figures.distributions import densities
 from ...figures.theme import Trace, axis, held_range, rule
@@ -34,7 +34,7 @@ def density(fit: StoredFit, settings: Settings) -> Panels:
     choice, tail = DoseChoice(fit, settings), tail_of(settings, "effect")
     drug, dose, interval = choice.drug, choice.dose, choice.interval
     draws = choice.risk_difference(drug, dose)
-    odds_ratio = odds_of(choice.log_odds_ratio(drug, dose, choice.subgroup))
+    odds_ratio = bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup))
     summary = words.with_interval(estimate(draws, interval), words.points)
     question = words.tail_question("risk difference", tail, " points")
     plot = densities(

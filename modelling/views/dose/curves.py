@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats
-from ...effects.contrasts import risk_of
 from ...effects.dose.drugs import NamedDrug
 from ...effects.estimates import estimate, quantiles
+from ...families.binary import risk_of
 from ...figures.curves import chosen_point, dose_figure, partly_studied
 from ...figures.intervals import single_draws
 from ...figures.theme import INK, MUTED, Trace, axis, markers, round_range, tint

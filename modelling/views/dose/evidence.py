@@ -5,10 +5,10 @@ from statistics import NormalDist
 import numpy as np
 
 from ...defaults import DOSE_INTERVAL
-from ...effects.contrasts import odds_of
 from ...effects.dose.checks import DoseCheck, dose_checks, dose_misfits
 from ...effects.dose.drugs import NamedDrug, as_studied, is_pooled
 from ...effects.estimates import estimate, quantiles
+from ...families.base import bounded_exp
 from ...figures.curves import CHOSEN, chosen_point, dose_figure, partly_studied, whiskers
 from ...figures.intervals import Estimates
 from ...figures.theme import (
@@ -40,7 +40,7 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
     choice = DoseChoice(fit, settings)
     drug, response, subgroup = choice.drug, choice.response, choice.subgroup
     doses = choice.grid([drug], end, [subgroup])
-    draws = odds_of(response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup))
+    draws = bounded_exp(response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup))
     series = choice.series(drug, draws, named=False)
     traces = partly_studied(doses, series, choice.interval, choice.studied(drug, doses, subgroup))
     within = doses <= choice.data_end(drug, subgroup) * (1 + 1e-9)
@@ -78,7 +78,9 @@ def odds_ratios(fit: StoredFit, settings: Settings) -> Panels:
     drug, dose = choice.drug, choice.dose
     end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
     traces, described, notes = _drawn(fit, settings, end)
-    here = estimate(odds_of(choice.log_odds_ratio(drug, dose, choice.subgroup)), choice.interval)
+    here = estimate(
+        bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup)), choice.interval
+    )
     marked, y = [*traces, chosen_point(dose, here.median)], ratio_axis("Odds ratio", traces)
     return {
         "odds_ratios": Panel(

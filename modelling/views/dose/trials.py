@@ -4,10 +4,10 @@ import numpy as np
 
 from ...arrays import Floats
 from ...defaults import DOSE_INTERVAL
-from ...effects.contrasts import odds_of
 from ...effects.dose.drugs import as_studied
 from ...effects.dose.response import dose_response
 from ...effects.estimates import band, estimate, quantiles
+from ...families.base import bounded_exp
 from ...figures.curves import chosen_point, dose_figure, partly_studied
 from ...figures.distributions import Series
 from ...figures.intervals import Estimates, forest, many_lines
@@ -48,7 +48,7 @@ def _mean_and_new(choice: DoseChoice, doses: Floats, mean: Floats) -> tuple[Floa
     """From the mean curve's log odds ratios at these doses: its odds ratios, and a new trial's."""
     drug = choice.drug
     departure = choice.response.draws.new_trial_departure(drug.curve, drug.equivalent(doses))
-    return odds_of(mean), odds_of(mean + departure)
+    return bounded_exp(mean), bounded_exp(mean + departure)
 
 
 def _mean_and_new_here(choice: DoseChoice) -> tuple[Floats, Floats]:
@@ -173,7 +173,7 @@ def _trials_at_dose(choice: DoseChoice) -> Panel:
     positions = np.array([trial for trial, _ in trials.values()])
     asked = np.full(len(trials), drug.equivalent(dose))
     own = choice.response.draws.log_odds_ratio(drug.curve, asked, choice.moderators(), positions)
-    draws = np.vstack([*_mean_and_new_here(choice), odds_of(own)])
+    draws = np.vstack([*_mean_and_new_here(choice), bounded_exp(own)])
     names = [
         "Mean",
         "A new trial",

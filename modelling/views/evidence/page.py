@@ -8,8 +8,9 @@ import numpy as np
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import SMALLEST_COUNT
-from ...effects.contrasts import find_pair, risk_of
+from ...effects.contrasts import find_pair
 from ...effects.estimates import band
+from ...families.binary import risk_of
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
 from ...figures.theme import axis, figure
@@ -132,7 +133,7 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
     )
     series = [
         Series(
-            100 * risk_of(fit.posterior(INTERACTION).log_odds(rows.in_arm(n))),
+            100 * risk_of(fit.posterior(INTERACTION).eta(rows.in_arm(n))),
             arm_colour(fit, n),
             fit.study.arm_label(arm),
         )

@@ -1,0 +1,241 @@
+"""The contract that every kind of outcome meets."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..errors import EffectLensError
+from ..study.response import Response
+from ..study.spec import Frozen, Outcome
+from .measures import Measures
+
+_LARGEST_ETA = 100.0
+
+
+class Predictor(NamedTuple):
+    """All that a model says of some rows, before it is turned into expected outcomes."""
+
+    eta: Floats
+    """The linear predictor, such as the log-odds: rows by draws."""
+    auxiliary: Floats
+    """The family's own parameters: slots by rows by draws, with one row where all rows agree."""
+    rival: "Predictor | None" = None
+    """The same for a competing event."""
+
+    def shifted(self, shift: Floats) -> "Predictor":
+        return self._replace(eta=self.eta + shift)
+
+    def packed(self) -> Floats:
+        """One row's predictor as an array: causes by the linear predictor and then each slot, by draws."""
+        own = np.concatenate([self.eta, self.auxiliary[:, 0]])[None]
+        return np.concatenate([own, self.rival.packed()]) if self.rival else own
+
+    @classmethod
+    def unpacked(cls, values: Floats) -> "Predictor":
+        rival = cls.unpacked(values[1:]) if len(values) > 1 else None
+        return cls(values[0, :1], values[0, 1:, None], rival)
+
+
+class Expected(Protocol):
+    """One arm's expected outcomes, as rows by draws. A family adds what its measures read."""
+
+    @property
+    def level(self) -> Floats:
+        """The risk, mean or rate."""
+
+
+class Profile(NamedTuple):
+    """How some coefficients load on a family's auxiliary parameters."""
+
+    name: str
+    loadings: Floats
+    """Slots by coefficients."""
+    prior: Literal["shape", "baseline_scale", "departure_scale"]
+    """Its key under [priors]."""
+    by_treatment: bool = False
+    """Whether each arm, or each drug's dose, has its own copy of the coefficients."""
+
+
+class Curvature(NamedTuple):
+    """Minus the log-likelihood's second derivatives, or their expectation, for rows of one arm."""
+
+    eta: Floats
+    """By row."""
+    cross: Floats
+    """Between a row's linear predictor and the auxiliary parameters: rows by slots."""
+    auxiliary: Floats
+    """Slots by slots, summed over the rows."""
+
+
+class Crude(NamedTuple):
+    """The risk, mean or rate that some patients show, adjusted for nothing."""
+
+    value: float
+    variance: float
+
+
+class Statistic(NamedTuple):
+    """A feature of the outcomes that a wrong family fails to reproduce."""
+
+    label: str
+    values: Floats
+    """One for each set of outcomes."""
+    tolerance: float
+    """A smaller miss changes no answer, however clear it is."""
+    advice: str
+
+
+class ObservedCurve(Frozen):
+    """One arm's crude risk at several times or levels, with several patients in every step."""
+
+    ats: tuple[float, ...]
+    risks: tuple[float, ...]
+    at_risk: tuple[tuple[float, int], ...] = ()
+    """Round times, with the patients still followed then; to the nearest five after the first."""
+
+
+class Words(NamedTuple):
+    regression: str
+    """Such as "logistic regression"."""
+    effect: str
+    """The model's own contrast, such as "odds ratio"."""
+    effect_key: str
+    link: str
+    """The scale of the linear predictor, such as "log-odds"."""
+    level: str
+    """What `Expected.level` is, such as "risk"."""
+
+
+class Family(Frozen):
+    """A likelihood, its expected values and its measures. Fields hold what it learned from a trial.
+
+    A model gives each row a linear predictor and, where the family has any, auxiliary parameters
+    such as log hazards by interval. Both are ordinary coefficients times a design.
+
+    For example, from two arms' predictors::
+
+        Endpoint.of(Binary(), outcome).compare((treated, control))["ARR"]
+    """
+
+    words: ClassVar[Words]
+    adds_up: ClassVar[bool] = False
+    """Whether alike rows merge by adding their values and totals, as a binomial's do."""
+    has_plain_events: ClassVar[bool] = False
+    """Whether `classes` tells for each patient whether the event of the default endpoint happened."""
+
+    at: float = 0.0
+    """The default time, or level's position, where the family has any."""
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, outcome: Outcome, response: Response) -> Self:
+        """Take from the outcomes only what describes no single patient."""
+
+    @property
+    def slots(self) -> int:
+        """How many auxiliary parameters a row has."""
+        return 0
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return []
+
+    @abstractmethod
+    def log_density(self, predictor: Predictor, response: Response) -> Floats:
+        """Of one copy of each row's outcome: rows by draws."""
+
+    @abstractmethod
+    def curvature(self, eta: Floats, auxiliary: Floats, response: Response) -> Curvature:
+        """At one point, for rows that share their auxiliary parameters. It must not be negative."""
+
+    @abstractmethod
+    def simulate(
+        self, predictor: Predictor, response: Response, rng: np.random.Generator
+    ) -> Floats:
+        """New values for these rows: rows by draws."""
+
+    @abstractmethod
+    def expected(self, predictor: Predictor, at: float) -> Any:
+        """An `Expected`, for the time or level `at`."""
+
+    @abstractmethod
+    def measures(self, outcome: Outcome, at: float) -> Measures: ...
+
+    @abstractmethod
+    def moments(self, predictor: Predictor) -> Floats:
+        """Quantities that average over patients, and fix every expected value: those by rows by draws."""
+
+    @abstractmethod
+    def from_moments(self, moments: Floats) -> Predictor:
+        """The one patient whose expected outcomes are those of a whole group. It reverses `moments`."""
+
+    @abstractmethod
+    def shift_to(self, predictor: Predictor, level: float, at: float) -> Floats:
+        """What to add to the linear predictor for the risk, mean or rate to be `level`."""
+
+    @abstractmethod
+    def crude(self, response: Response, at: float) -> Crude: ...
+
+    def effect(self, difference: Floats) -> Floats:
+        """The model's own contrast, from a difference between linear predictors."""
+        return bounded_exp(difference)
+
+    def read_at(self, given: float | str | None, outcome: Outcome) -> float:
+        """The time or level that a user asks for, checked; by default the study's own."""
+        if given is not None:
+            raise EffectLensError(
+                f"A {outcome.kind or 'binary'} outcome has no time or level to choose."
+            )
+        return self.at
+
+    def at_phrase(self, at: float, outcome: Outcome) -> str:
+        """Such as "by 5 years", to follow the outcome's name; empty where there is no choice."""
+        return ""
+
+    def classes(self, response: Response) -> Floats:
+        """Each row's patients by the outcome that a count could give away: rows by classes."""
+        return response.patients[:, None]
+
+    def observed_curve(self, response: Response) -> ObservedCurve | None:
+        return None
+
+    def ordering(self, response: Response) -> tuple[Floats, Mask]:
+        """For a C index: how high each outcome is, and whether it is known to exceed lower ones."""
+        return response.value, np.ones(len(response), bool)
+
+    def level_from_density(self, log_density: Floats, response: Response) -> Floats | None:
+        """The predicted level, where the probability of a patient's own outcome fixes it."""
+        return None
+
+    def statistics(
+        self, values: Floats, predictor: Predictor, response: Response
+    ) -> list[Statistic]:
+        """Of `values`, rows by sets: the observed outcomes or simulated ones, each under its own draw."""
+        return []
+
+    def rival_response(self, response: Response) -> Response | None:
+        """The outcomes as a competing event's model sees them, if there is one."""
+        return None
+
+
+def bounded_exp(values: Floats) -> Floats:
+    """The exponential, held short of overflow and of 0."""
+    held = np.clip(values, -_LARGEST_ETA, _LARGEST_ETA)
+    return np.exp(held, out=held)
+
+
+def uncoupled(eta: Floats, auxiliary: Floats) -> Curvature:
+    """Where the linear predictor tells nothing of the auxiliary parameters, given their diagonal."""
+    return Curvature(eta, np.zeros((len(eta), len(auxiliary))), np.diag(auxiliary))
+
+
+def read_time(given: float | str) -> float:
+    try:
+        time = float(given)
+    except ValueError:
+        time = np.nan
+    if not 0 < time < np.inf:
+        raise EffectLensError(f"The time must be a number above 0, not {given!r}.")
+    return time

@@ -1,0 +1,35 @@
+"""The observed chance of an event over time, allowing for censoring and competing events."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..study.response import CENSORED, EVENT, Response
+
+
+def cumulative_incidence(response: Response, times: Floats) -> tuple[Floats, Floats]:
+    """Aalen and Johansen's estimate at each time, and its variance.
+
+    With no competing event it is 1 minus Kaplan and Meier's, with Greenwood's variance. It is NaN
+    beyond the last patient's follow-up, unless nobody was left.
+    """
+    assert response.time is not None
+    seen, position = np.unique(response.time, return_inverse=True)
+    leaving, events, ended = (
+        np.bincount(position, response.patients * which)
+        for which in (True, response.value == EVENT, response.value != CENSORED)
+    )
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    free = np.cumprod(np.append(1, 1 - ended / at_risk))
+    steps = free[:-1] * events / at_risk
+    risks = np.cumsum(steps)
+    taken = np.searchsorted(seen, times, "right")
+
+    def by_then(values: Floats) -> Floats:
+        return np.asarray(np.append(0, np.cumsum(values))[taken])
+
+    risk, weights = by_then(steps), ended / (at_risk * np.maximum(at_risk - ended, 1))
+    variance = risk**2 * by_then(weights) - 2 * risk * by_then(weights * risks)
+    variance += by_then(weights * risks**2 + steps * free[:-1] * (at_risk - events) / at_risk**2)
+    variance -= 2 * (risk * by_then(steps / at_risk) - by_then(steps * risks / at_risk))
+    is_known = (times <= seen[-1]) | (free[-1] == 0)
+    return np.where(is_known, risk, np.nan), np.where(is_known, np.maximum(variance, 0), np.nan)
