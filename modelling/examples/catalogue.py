@@ -8,7 +8,7 @@ from ..errors import EffectLensError, unknown
 from ..files import packaged
 from ..model.protection import protected
 from ..study.coding.building import build_trial, needed_columns
-from ..study.coding.outcome_names import with_named_outcomes
+from ..study.coding.outcomes.naming import with_named_outcomes
 from ..study.reading.opening import read_table
 from ..study.spec import Study
 from ..study.study_file import parse_study, read_study

@@ -1,7 +1,8 @@
 """Gathering everything that is wrong with a file into one message."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..errors import EffectLensError
 from .names import counted
@@ -20,6 +21,17 @@ def setting(key: str, value: object) -> str:
     else:
         text = json.dumps(value, ensure_ascii=False)
     return f"{toml_key(key)} = {text}".replace("\x7f", r"\u007f")  # TOML forbids a bare DEL
+
+
+def levels_setting(key: str, levels: Iterable[str]) -> str:
+    """A line that lists levels, such as `missing = [9, "unknown"]`."""
+    return f"{key} = [{', '.join(map(level_as_toml, levels))}]"
+
+
+def level_as_toml(level: str) -> str:
+    """A level as a study file has it: bare if it is a number."""
+    is_number = re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,3}[1-9])?", level)
+    return level if is_number else setting("x", level).removeprefix("x = ")
 
 
 def places(word: str, numbers: Sequence[int], total: int) -> str:

@@ -16,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from .limits import MAX_OUTCOME_LEVELS
+
 NOT_RECORDED = "Not recorded"
 """The level that a category takes where its value is missing."""
 
@@ -146,6 +148,10 @@ class Outcome(Frozen):
             raise ValueError("with `total`, each row is a mean: name its `se` or `sd` column too")
         if len(set(self.levels)) < len(self.levels):
             raise ValueError("a level is listed twice")
+        if self.levels and not 2 <= len(self.levels) <= MAX_OUTCOME_LEVELS:
+            raise ValueError(f"an ordinal outcome has 2 to {MAX_OUTCOME_LEVELS} `levels`")
+        if set(self.levels) & set(self.missing or ()):
+            raise ValueError("a value cannot be in both `levels` and `missing`")
         return self
 
 

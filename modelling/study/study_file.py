@@ -53,6 +53,8 @@ def study_to_toml(study: Study) -> str:
     content = study.model_dump(
         mode="json", exclude={"priors"}, exclude_defaults=True, exclude_none=True
     )
+    if study.outcome.kind == "time" and "competing" in study.outcome.model_fields_set:
+        content["outcome"]["competing"] = study.outcome.competing  # even an empty list vouches
     # Default priors differ by key and by kind of study, so a changed one is written whole.
     defaults = Study.model_validate(content).priors.model_dump(mode="json")
     priors = study.priors.model_dump(mode="json")

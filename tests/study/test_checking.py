@@ -97,7 +97,7 @@ def test_one_message_lists_every_problem():
     ("columns", "parts", "message"),
     [
         ({}, {"missing_outcome": "error"}, "row 5: the outcome is missing"),
-        ({"y": [0, 1, 0, 1, 9, 0]}, {}, "row 5: an outcome takes two values"),
+        ({"y": [0, 1, 0, 1, 9, 0]}, {}, "row 5: a binary outcome takes two values"),
         ({"y": 0}, {}, "no patient has the event"),
         ({"y": None}, {}, "has no patients with an outcome"),
         ({"y": list("ababab")}, {"outcome": {"event": "c"}}, "unknown event 'c'"),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from effectlens.errors import EffectLensError
-from tests.study.test_rows import arms, counts, doses, read, settled
+from tests.study.test_rows import arms, as_binary, counts, doses, read, settled
 
 TRIALS = doses("r")
 
@@ -99,7 +99,7 @@ def test_follow_up_between_dates_however_written(patients, layout):
     start = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(0, 700, 400), "D")
     end = start + pd.to_timedelta(np.minimum(event, last).round(), "D")
     data = patients.assign(y=event < last, a=start.strftime(layout), b=end.strftime(layout))
-    assert settled(arms("y"), data, "kind", "outcome")
+    assert as_binary(arms("y"), data)
 
 
 def test_patients_named_in_the_study_file_are_not_kept(patients):

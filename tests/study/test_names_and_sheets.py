@@ -8,7 +8,7 @@ from benchmarks.simulated import arms_data
 from effectlens.errors import EffectLensError
 from effectlens.examples.catalogue import open_study
 from effectlens.explorer.uploading.preview import preview
-from effectlens.study.drafting.level_order import order_by_name
+from effectlens.study.coding.level_order import order_by_name
 from effectlens.study.spec import Study
 
 

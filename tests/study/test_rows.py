@@ -40,6 +40,13 @@ def settled(study, data, key, table=None):
     return read(study | ({table: study.get(table, {}) | line} if table else line), data)
 
 
+def as_binary(study, data):
+    """The trial, once a stop for follow-up has been settled in the second way that it offers."""
+    with pytest.raises(EffectLensError, match=r'`kind = "time"`.*`kind = "binary"`'):
+        read(study, data)
+    return read(study | {"outcome": study["outcome"] | {"kind": "binary"}}, data)
+
+
 def counts(trial):
     return [np.bincount(trial.rows.arm, x).tolist() for x in (trial.response.value, trial.patients)]
 
@@ -114,7 +121,7 @@ def test_where():
 
 def test_censoring_flag(meaning):
     study, path = arms("CNSR", "TRT01P", covariates=AGE), meaning("censor_flag.xpt")
-    assert odds_ratio(settled(study, path, "kind", "outcome")) == pytest.approx(1 / 1.5, abs=0.02)
+    assert odds_ratio(as_binary(study, path)) == pytest.approx(1 / 1.5, abs=0.02)
     with pytest.raises(EffectLensError, match="`event = 0`"):
         read(arms("CNSR", "TRT01P", {"kind": "binary", "event": 1}), path)
     with pytest.raises(EffectLensError, match="AVAL"):
@@ -134,10 +141,10 @@ def test_follow_up_is_found_by_its_values(shared, file, arm, time):
     data = pd.read_csv(shared(f"data/{file}.csv"))
     ended = data.filter(["died", "cens", "status", "DIED"]).iloc[:, 0].isin([1, "death"])
     data = pd.DataFrame({"arm": data[arm], "y": ended, "x": data[time]})
-    assert settled(arms("y"), data, "kind", "outcome").response.value.sum() == ended.sum()
+    assert as_binary(arms("y"), data).response.value.sum() == ended.sum()
     start = pd.Timestamp("2001-01-01") + pd.to_timedelta(data.index % 700, "D")
     data = data.assign(a=start, x=start + pd.to_timedelta(data.x, "D"))
-    assert settled(arms("y"), data, "kind", "outcome").response.value.sum() == ended.sum()
+    assert as_binary(arms("y"), data).response.value.sum() == ended.sum()
 
 
 def test_flag_or_blank(meaning):

@@ -47,9 +47,9 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
         Column,
         Reading,
     )
-    from ...study.coding.outcomes import is_censoring_flag, plain_event
+    from ...study.coding.level_order import guess_order
+    from ...study.coding.outcomes.events import is_censoring_flag, plain_event
     from ...study.coding.reshaping import tidied
-    from ...study.drafting.level_order import guess_order
     from ...study.drafting.roles import guess_roles
     from ...study.names import spell
     from ...study.reading.opening import checked, read_file

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...arrays import Codes, Floats
+from ..coding.outcomes.registry import reader_for
 from ..trial import Trial
 from .chance import Tally, concordance, exact_tail, midranks
 
@@ -30,6 +31,8 @@ def baseline_problems(trial: Trial) -> list[str]:
     covariates, arm = trial.study.covariates, _randomised_arm(trial)
     chance = min(CHANCE, _CHANCE_PER_STUDY / max(len(covariates), 1))
     strata = None if arm is None else _strata(trial, arm)
+    splits = reader_for(trial.study.outcome).splits(trial.response)
+    splits += [further.value for further in trial.further]
     problems = []
     for name, covariate in covariates.items():
         if covariate.baseline:
@@ -47,7 +50,7 @@ def baseline_problems(trial: Trial) -> list[str]:
             signs.append("differs between arms by more than randomisation allows")
         if any(
             decides_outcome(values, events, is_numeric=is_numeric, patients=trial.patients)
-            for events in (each.value for each in (trial.response, *trial.further))
+            for events in splits
         ):
             signs.append("all but decides the outcome")
         if signs:
@@ -126,7 +129,7 @@ def decides_outcome(
 def _randomised_arm(trial: Trial) -> Codes | None:
     """What each row was randomised to; None where rows are not patients, or that is not known."""
     study = trial.study
-    if study.outcome.total or (study.dose and study.dose.cumulative):
+    if study.outcome.is_aggregate or (study.dose and study.dose.cumulative):
         return None
     return trial.rows.trial_arm if study.dose else trial.rows.arm
 

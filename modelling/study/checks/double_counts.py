@@ -11,6 +11,7 @@ from ..coding.columns import Column, Reading
 from ..limits import MAX_LEVELS
 from ..names import level_key, plainly_named, quoted, spell
 from ..problems import setting
+from ..response import Response
 from ..spec import Study
 
 _SUMS = (
@@ -24,10 +25,11 @@ _FEWEST_PATTERNS = 30
 _MOST_COPIES = 6
 
 
-def check_sums(reading: Reading, study: Study, arms: Codes, events: Floats, totals: Floats) -> None:
-    """Complain if, in a table of counts, some trials, strata or arms add up to others."""
+def check_sums(reading: Reading, study: Study, arms: Codes, response: Response) -> None:
+    """Complain if, in a table of arms, some trials, strata or arms add up to others."""
     if study.id is False:
         return
+    events = response.value if response.se is None else np.zeros(len(response))
     treatment = named_columns(reading, [study.treatment.column] if study.treatment else [])
     trials = [study.groups.column] if study.groups else []
     strata = named_columns(reading, [*study.covariates, *trials])
@@ -37,12 +39,14 @@ def check_sums(reading: Reading, study: Study, arms: Codes, events: Floats, tota
             continue
         within = joined(arms) if column in strata else np.zeros_like(arms)
         counts = np.zeros((count_of(levels), 2, count_of(within)))
-        for position, each in enumerate((events, totals)):
+        for position, each in enumerate((events, response.total)):
             np.add.at(counts[:, position], (levels, within), each)
         names = _level_names(column, levels)
-        for parts, again in _equal_sums(counts):
+        sums = _equal_sums(counts) if study.outcome.counts_patients else _named_sums(names)
+        for parts, again in sums:
             is_named = plainly_named((names[level] for level in again), _SUMS)
-            if is_named or _is_telling(counts[[*parts, *again], 1], least=10):
+            is_telling = _is_telling(counts[[*parts, *again], 1], least=10)
+            if is_named or (is_telling and _means_agree(response, levels, parts, again)):
                 kept = [name for level, name in enumerate(names) if level not in again]
                 column.complain(
                     f"the counts of {quoted(names[level] for level in again)} add up to the same "
@@ -54,10 +58,9 @@ def check_sums(reading: Reading, study: Study, arms: Codes, events: Floats, tota
                 return
 
 
-def check_reprints(
-    reading: Reading, study: Study, arms: Codes, events: Floats, totals: Floats
-) -> None:
+def check_reprints(reading: Reading, study: Study, arms: Codes, response: Response) -> None:
     """Complain of one trial under two names: all of its arms alike, or one and the name's stem."""
+    events, totals = response.value, response.total
     columns = named_columns(reading, [study.groups.column] if study.groups else [])
     if study.id is False or not columns or len(totals) > 5 * MAX_LEVELS:
         return
@@ -119,6 +122,22 @@ def _equal_sums(counts: Floats) -> Iterator[tuple[list[int], list[int]]]:
         for last in np.flatnonzero((running == 2 * running[end]).all(axis=(1, 2))):
             if last > 1:
                 yield levels[: end + 1], levels[end + 1 :]
+
+
+def _named_sums(names: list[str]) -> Iterator[tuple[list[int], list[int]]]:
+    """Where arms' sizes are unknown, only a name can show that a level sums up the rest."""
+    if name := plainly_named(names, ("total", "all patients", "overall", "pooled")):
+        yield [level for level, other in enumerate(names) if other != name], [names.index(name)]
+
+
+def _means_agree(response: Response, levels: Codes, *sides: list[int]) -> bool:
+    """Whether two sets of levels have one mean but for rounding. Events are compared as sums."""
+    if response.se is None:
+        return True
+    first, second = (
+        np.average(response.value, weights=response.total * np.isin(levels, side)) for side in sides
+    )
+    return bool(abs(first - second) < 0.1 * response.se.min())
 
 
 def _is_telling(sizes: Floats, *, least: int) -> bool:

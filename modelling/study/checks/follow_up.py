@@ -1,6 +1,6 @@
 """Noticing that patients were followed for different times, which a yes or no outcome ignores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -10,7 +10,9 @@ import pandas as pd
 from ...arrays import Floats, Mask
 from ..coding.cells import every_column, is_called, mentions, named_columns, used_columns
 from ..coding.columns import Column, Reading
-from ..coding.outcomes import is_censoring_flag
+from ..coding.outcomes.events import is_censoring_flag
+from ..problems import setting
+from ..response import Response
 from ..spec import Study
 
 _UNIT = (
@@ -31,9 +33,9 @@ _BEFORE = (
     r"age|since|onset|prior|prev\w*|before|base\w*|history|diagnos\w+|symptoms?"
     r"|pack|smok\w+|disease|illness|educ\w+|gestation\w*|delay"
 )
-_SETTLE = (
-    "Time to an event is not modelled. To compare only whether the event was seen, ignoring "
-    'how long each patient was followed, add `kind = "binary"` under [outcome]'
+_NO_COVARIATE = (
+    "it looks like the time for which each patient was followed, which cannot be a covariate. "
+    "Remove it from [covariates], or if it was known before randomisation give it `baseline = true`"
 )
 _DATE_LAYOUTS = {
     r"\d{4}[-./]\d\d?[-./]\d\d?": ("%Y-%m-%d",),
@@ -74,44 +76,103 @@ def check_follow_up(reading: Reading, study: Study, events: Floats) -> None:
     is_accepted = study.outcome.kind == "binary"
     for flag in named_columns(reading, [study.outcome.column]):
         if is_censoring_flag(flag) and not is_accepted:
-            flag.complain(f"it is a censoring flag, so follow-up differs. {_SETTLE}")
+            settle = _settle(named_follow_up(reading, but=[flag.name]))
+            flag.complain(f"it is a censoring flag, so follow-up differs. {settle}")
             is_accepted = True
-    rows = np.flatnonzero(~np.isnan(events))
-    sample = np.zeros(len(events), bool)
-    sample[np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]] = True
-    reading, happened = reading.among(sample), events[sample] > 0
-
-    doubted = [name for name, covariate in study.covariates.items() if not covariate.baseline]
-    for column in named_columns(reading, doubted):
-        if _is_follow_up(column, happened, is_covariate=True):
-            column.complain(
-                "it looks like the time for which each patient was followed, which cannot be a "
-                "covariate. Remove it from [covariates], or if it was known before randomisation "
-                "give it `baseline = true`" + ("" if is_accepted else f". {_SETTLE}")
-            )
-            is_accepted = True
-    if is_accepted:
+    if check_timed_covariates(reading, study, events, offer_time=not is_accepted) or is_accepted:
         return
+    reading, happened = _sampled(reading, events)
     others = every_column(reading, but=used_columns(study))
     for column in others:
-        if _is_follow_up(column, happened, is_covariate=False):
-            column.complain(f"it looks like follow-up that differs between patients. {_SETTLE}")
+        if is_follow_up(column, happened):
+            column.complain(
+                f"it looks like follow-up that differs between patients. {_settle(column)}"
+            )
             return
     for (start, began), (end, ended) in permutations(list(_dates(others))[:_MOST_DATES], 2):
         if _ends_at_events(ended - began, happened, _SOME_DURATION):
-            end.complain(f"follow-up from {start.name!r} differs between patients. {_SETTLE}")
+            end.complain(f"follow-up from {start.name!r} differs between patients. {_settle(None)}")
             return
 
 
-def _is_follow_up(column: Column, happened: Mask, *, is_covariate: bool) -> bool:
-    """The less its name says so, the more its values must."""
+def check_timed_covariates(
+    reading: Reading, study: Study, events: Floats, *, offer_time: bool = False
+) -> bool:
+    """Complain of covariates that end at events as follow-up does, and say whether any did."""
+    reading, happened = _sampled(reading, events)
+    found = [c for c in _doubted(reading, study) if is_follow_up(c, happened, is_covariate=True)]
+    for column in found:
+        is_offered = offer_time and column is found[0]
+        column.complain(_NO_COVARIATE + (f". {_settle(column)}" if is_offered else ""))
+    return bool(found)
+
+
+def check_covariates_against(reading: Reading, study: Study, response: Response) -> None:
+    """Complain of a covariate that is the outcome's own follow-up again, as in another unit."""
+    times = pd.Series(response.time, dtype=float)[~np.isnan(response.value)]
+    for column in _doubted(reading, study):
+        pairs = pd.DataFrame({"time": times, "covariate": pd.Series(column.parsed.values)}).dropna()
+        varies = len(pairs) and pairs.nunique().min() >= 2 * _FEWEST
+        if varies and pairs.rank().corr().to_numpy()[0, 1] > 0.95:
+            column.complain(_NO_COVARIATE)
+
+
+def is_named_follow_up(column: Column) -> bool:
+    """Whether its name alone suggests the time for which each patient was followed."""
+    return _is_plainly_named(column) or _is_bare_unit(column)
+
+
+def named_follow_up(reading: Reading, but: Iterable[str | None]) -> Column | None:
+    """The first column of varied numbers whose name suggests follow-up."""
+    named = filter(is_named_follow_up, every_column(reading, but))
+    return next((c for c in named if pd.Series(c.parsed.values).nunique() >= _FEWEST), None)
+
+
+def _settle(follow_up: Column | None) -> str:
+    time = "a column of the time from randomisation as `time`"
+    if follow_up:
+        time = f"`{setting('time', follow_up.name)}`"
+    return (
+        f'To model the time to the event, add `kind = "time"` and {time} under [outcome]. To '
+        "compare only whether the event was seen, ignoring how long each patient was followed, "
+        'add `kind = "binary"` under [outcome]'
+    )
+
+
+def _doubted(reading: Reading, study: Study) -> list[Column]:
+    return named_columns(reading, (name for name, c in study.covariates.items() if not c.baseline))
+
+
+def _sampled(reading: Reading, events: Floats) -> tuple[Reading, Mask]:
+    """Enough of the rows with an outcome, and whether each had the event."""
+    rows = np.flatnonzero(~np.isnan(events))
+    sample = np.zeros(len(events), bool)
+    sample[np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]] = True
+    return reading.among(sample), events[sample] > 0
+
+
+def _has_unit(column: Column) -> bool:
+    return mentions(column, _UNIT) and not mentions(column, _BEFORE)
+
+
+def _is_plainly_named(column: Column) -> bool:
+    return is_called(column, _PLAIN_FOLLOW_UP) or (
+        _has_unit(column) and mentions(column, _FOLLOW_UP)
+    )
+
+
+def _is_bare_unit(column: Column) -> bool:
+    return is_called(column, rf"({_UNIT})( ({_UNIT}))?")
+
+
+def is_follow_up(column: Column, happened: Mask, *, is_covariate: bool = False) -> bool:
+    """Whether it is follow-up that differs. The less its name says so, the more its values must."""
     times = column.parsed.values
-    has_unit = mentions(column, _UNIT) and not mentions(column, _BEFORE)
-    if is_called(column, _PLAIN_FOLLOW_UP) or (has_unit and mentions(column, _FOLLOW_UP)):
+    if _is_plainly_named(column):
         return _split(times, happened) is not None
-    if is_called(column, rf"({_UNIT})( ({_UNIT}))?"):
+    if _is_bare_unit(column):
         return _ends_at_events(times, happened, _Bar(z=3) if is_covariate else _Bar())
-    if has_unit:
+    if _has_unit(column):
         return _ends_at_events(times, happened, _WITH_UNIT)
     is_duration = mentions(column, _DURATION) and not mentions(column, _BEFORE)
     return _ends_at_events(times, happened, _SOME_DURATION if is_duration else _BY_VALUES_ALONE)

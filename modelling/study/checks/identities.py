@@ -55,7 +55,7 @@ def chosen_patients(reading: Reading, study: Study) -> Reading:
 
 def _one_row_each(reading: Reading, study: Study) -> Reading:
     """The table with a row for each patient. Rows of one patient that disagree are a problem."""
-    if study.id is False or study.outcome.total or study.outcome.frequency:
+    if study.id is False or study.outcome.is_aggregate or study.outcome.frequency:
         return reading
     column = reading.column(study.id) if study.id else _repeated_id(reading, study)
     if column is None:

@@ -43,7 +43,9 @@ def check_totals(reading: Reading, study: Study, arms: Codes, totals: Floats) ->
     """Whether rows with a `total` can be counts: not if the outcome is one patient's yes or no."""
     outcome = study.outcome
     columns = named_columns(reading, [outcome.column, outcome.total])
-    if study.id is False or len(columns) < 2 or not np.mean(totals >= 3) > 0.5:
+    if study.id is False or outcome.se or outcome.sd or len(columns) < 2:
+        return True
+    if not np.mean(totals >= 3) > 0.5:
         return True
     events, total = columns
     if count_of(cell_codes(events)) != 2 or (events.parsed.values > 2).any():

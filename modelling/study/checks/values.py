@@ -1,6 +1,5 @@
 """Stopping at a covariate's values that could mean two things, with the line that settles each."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ..coding.columns import Column
 from ..names import quoted, spell
-from ..problems import setting
+from ..problems import level_as_toml, levels_setting
 from ..spec import NOT_RECORDED, Covariate
 from .suspect_values import MOST_LISTED, far_values, is_skewed, missing_codes
 
@@ -72,16 +71,10 @@ def complain_of_blanks(column: Column, covariate: Covariate, value: str, blanks:
     if_unknown = "leave it out" if covariate.is_numeric else f'put `blank = "{NOT_RECORDED}"`'
     column.complain(
         f"every cell is {quoted([value])} or blank, so a blank could mean no. If so, put "
-        f"`blank = {_as_toml(meaning)}` in {_ENTRY}; if it means unknown, {if_unknown}",
+        f"`blank = {level_as_toml(meaning)}` in {_ENTRY}; if it means unknown, {if_unknown}",
         blanks,
     )
 
 
 def _missing_line(covariate: Covariate, values: Iterable[float]) -> str:
-    codes = (*(covariate.missing or ()), *map(spell, values))
-    return f"missing = [{', '.join(map(_as_toml, codes))}]"
-
-
-def _as_toml(label: str) -> str:
-    is_number = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", label)
-    return label if is_number else setting("x", label).removeprefix("x = ")
+    return levels_setting("missing", (*(covariate.missing or ()), *map(spell, values)))

@@ -1,14 +1,14 @@
 """From a study and a table to a checked, coded trial."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Codes, Floats, Mask
 from ..checks.baseline import baseline_problems
 from ..checks.double_counts import check_copies, check_reprints, check_sums
-from ..checks.follow_up import check_follow_up
 from ..checks.identities import chosen_patients
 from ..checks.pooling import check_one_trial, check_repeated_arms, check_totals, repeated_controls
 from ..limits import MAX_COVARIATES, SMALLEST_COUNT
@@ -24,7 +24,7 @@ from .columns import Levels, Reading
 from .covariates import code_covariate
 from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
 from .frequencies import as_patients, check_no_frequencies, read_frequencies
-from .outcomes import code_outcome
+from .outcomes.registry import code_outcome, reader_for
 from .references import resolve_references
 from .reshaping import tidied_for
 from .selecting import filled_down
@@ -36,97 +36,181 @@ def needed_columns(study: Study) -> list[str]:
     return list(dict.fromkeys([*used_columns(study), *naming, *study.where]))
 
 
+@dataclass(frozen=True)
+class _Coded:
+    """Every row of the table as numbers, and which of them will be fitted."""
+
+    reading: Reading
+    study: Study
+    response: Response
+    further: tuple[Response, ...]
+    keep: Mask
+    arms: Levels | None = None
+    """None, like the next two, if a problem prevents it or the study has none."""
+    groups: Levels | None = None
+    dosing: Dosing | None = None
+    excluded: dict[str, int] = field(default_factory=dict)
+    unconnected: tuple[str, ...] = ()
+
+    @property
+    def rows_are_arms(self) -> bool:
+        return bool((self.response.total > 1).any())
+
+    @cached_property
+    def assigned(self) -> Codes:
+        return _assigned(self.reading, self.study, self.arms)
+
+
 def build_trial(study: Study, table: Table) -> Trial:
     """Check and code the data, or raise one error that lists every problem."""
     study, table = tidied_for(study, table)
     reading = Reading(table, notes=list(table.notes))
     _check_roles(reading, study)
+    reader_for(study.outcome).check_layout(reading, study)
     reading = chosen_patients(filled_down(reading, study), study)
-    required = study.missing_outcome == "error"
-    outcome, events, totals = code_outcome(reading, study.outcome, required=required)
-    further = [code_outcome(reading, other) for other in study.further_outcomes]
-    update = {"outcome": outcome, "further_outcomes": tuple(f[0] for f in further), "data": None}
-    study = study.model_copy(update=update)
-    if outcome.frequency:
-        totals = read_frequencies(reading, outcome.frequency)
-        events = events * totals
 
-    arms = groups = dosing = None
-    if study.dose:
-        groups, dosing = code_groups(reading, study.groups), code_doses(reading, study, study.dose)
-        arms = dosing.arms if dosing else None
-    elif study.treatment:
-        treatment, arms = code_arms(reading, study.treatment)
-        study = study.model_copy(update={"treatment": treatment})
-
-    keep = ~np.isnan(events) & (totals != 0)
-    lost, assigned = np.isnan(events) & (totals != 0), _assigned(reading, study, arms)
-    has_counts = bool((totals > 1).any()) and not outcome.frequency
-    is_understood = not has_counts or check_totals(reading, study, assigned, totals)
-    if has_counts and is_understood:
-        keep &= ~repeated_controls(reading, study, assigned, events, totals)
-        if not reading.problems:
-            for check in (check_sums, check_reprints):
-                check(reading.among(keep), study, assigned[keep], events[keep], totals[keep])
-    excluded = _exclusions(reading, arms, lost, totals) if arms else {}
-    is_control = ~dosing.doses.any(axis=1) if dosing else assigned == 0
-    listed, unconnected = keep.copy(), tuple[str, ...]()
-    if dosing and groups and not reading.problems:
-        keep = _comparable(reading, dosing, groups, keep)
-        keep, unconnected = _connected(reading, dosing, groups, keep)
-        dosing = dosing.among(keep)
-        excluded = {arm: count for arm, count in excluded.items() if arm in dosing.arms.names}
-        study = dosing.study
-    elif arms and not study.dose:
-        for name in np.array(arms.names)[~np.isin(np.arange(len(arms.names)), arms.codes[keep])]:
-            reading.problems.append(f"the arm {str(name)!r} has no patients with an outcome")
-    if not keep.any():
-        reading.finish()
-        raise refusal(table.source, [f"column {outcome.column!r}: no row has an outcome"])
-    if not has_counts and not outcome.frequency:
-        check_no_frequencies(reading, study)
-        check_copies(reading, study, assigned)
-        check_follow_up(reading, study, events)
-    patients, events, totals = np.nan_to_num(totals, nan=1.0), events[keep], totals[keep]
-    further_events = tuple(other_events[keep] * totals for _, other_events, _ in further)
-    if not reading.problems:
-        outcomes = (outcome, *study.further_outcomes)
-        for each, counts in zip(outcomes, (events, *further_events), strict=True):
-            _check_events(reading, each.column, counts, totals)
-    study, covariates = _code_covariates(reading.among(keep), study, totals)
-    if arms and is_understood:
-        given, assigned = reading.among(listed), assigned[listed]
-        if not has_counts or check_repeated_arms(given, study, assigned, is_control[listed]):
-            check_one_trial(
-                given, study, assigned if has_counts else arms.codes[listed], patients[listed]
-            )
+    coded = _with_arms(_with_outcomes(reading, study))
+    is_understood = not coded.rows_are_arms or check_totals(
+        reading, coded.study, coded.assigned, coded.response.total
+    )
+    listed = _with_exclusions(_counted_once(coded) if is_understood else coded)
+    coded = _with_comparisons(listed)
+    _check_outcomes(coded)
+    study, covariates = _code_covariates(
+        reading.among(coded.keep), coded.study, coded.response.patients[coded.keep]
+    )
+    if is_understood:
+        _check_pooling(replace(listed, study=study))
     reading.finish()
 
-    assert arms
-    notes = tuple(dict.fromkeys(reading.notes))
-    rows = replace(Rows.of(len(events), covariates), arm=arms.codes[keep])
-    response, *others = (Response.of(each, totals) for each in (events, *further_events))
-    trial = Trial(study, rows, response, arms.names, (), (), tuple(others), excluded, notes)
-    if dosing and groups:
-        groups = groups.among(keep)
-        within = dosing.trial_arms(groups.codes, totals)
-        rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses, within)
-        trial = replace(
-            trial,
-            rows=rows,
-            arms=dosing.arms.names,
-            drugs=dosing.drugs,
-            groups=groups.names,
-            unconnected=unconnected,
-        )
-    trial = as_patients(trial) if outcome.frequency else trial
-    rows, response = trial.rows, trial.response
-    keys = [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values(), response.total]
-    keys += [*response.columns, *(other.value for other in trial.further)]
-    trial = trial.take(np.lexsort(keys[::-1]))
+    trial = _in_fixed_order(_assembled(replace(coded, study=study), covariates))
     if problems := baseline_problems(trial):
         raise refusal(table.source, problems)
     return trial
+
+
+def _with_outcomes(reading: Reading, study: Study) -> _Coded:
+    """The outcomes, weighted by any frequency. Rows with no outcome or no patients are not kept."""
+    required = study.missing_outcome == "error"
+    outcome, response = code_outcome(reading, study.outcome, required=required)
+    further = [code_outcome(reading, other) for other in study.further_outcomes]
+    if outcome.frequency:
+        response = response.weighted(read_frequencies(reading, outcome.frequency))
+    update = {"outcome": outcome, "further_outcomes": tuple(f[0] for f in further), "data": None}
+    others = tuple(other.weighted(response.weight) for _, other in further)
+    keep = ~np.isnan(response.value) & (response.patients != 0)
+    return _Coded(reading, study.model_copy(update=update), response, others, keep)
+
+
+def _with_arms(coded: _Coded) -> _Coded:
+    """What each row was assigned to, and in which trial."""
+    reading, study = coded.reading, coded.study
+    if study.dose:
+        groups, dosing = code_groups(reading, study.groups), code_doses(reading, study, study.dose)
+        return replace(coded, arms=dosing.arms if dosing else None, groups=groups, dosing=dosing)
+    assert study.treatment
+    treatment, arms = code_arms(reading, study.treatment)
+    return replace(coded, study=study.model_copy(update={"treatment": treatment}), arms=arms)
+
+
+def _counted_once(coded: _Coded) -> _Coded:
+    """In a table of arms: without reprinted controls, and with a complaint of other repeats."""
+    if not coded.rows_are_arms:
+        return coded
+    reading, study, response, assigned = coded.reading, coded.study, coded.response, coded.assigned
+    keep = coded.keep & ~repeated_controls(reading, study, assigned, response.value, response.total)
+    if not reading.problems:
+        for check in (check_sums, check_reprints):
+            check(reading.among(keep), study, assigned[keep], response.take(keep))
+    return replace(coded, keep=keep)
+
+
+def _with_exclusions(coded: _Coded) -> _Coded:
+    if not coded.arms:
+        return coded
+    patients = coded.response.patients
+    lost = np.isnan(coded.response.value) & (patients != 0)
+    return replace(coded, excluded=_exclusions(coded.reading, coded.arms, lost, patients))
+
+
+def _with_comparisons(coded: _Coded) -> _Coded:
+    """Without the trials and drugs that compare nothing. An arm with no patients is a problem."""
+    reading, arms, groups, dosing = coded.reading, coded.arms, coded.groups, coded.dosing
+    if arms and not coded.study.dose:
+        for code in np.setdiff1d(np.arange(len(arms.names)), arms.codes[coded.keep]):
+            reading.problems.append(f"the arm {arms.names[code]!r} has no patients with an outcome")
+    if not (dosing and groups) or reading.problems:
+        return coded
+    keep = _comparable(reading, dosing, groups, coded.keep)
+    keep, unconnected = _connected(reading, dosing, groups, keep)
+    kept = dosing.among(keep)
+    excluded = {arm: count for arm, count in coded.excluded.items() if arm in kept.arms.names}
+    return replace(coded, study=kept.study, keep=keep, excluded=excluded, unconnected=unconnected)
+
+
+def _check_outcomes(coded: _Coded) -> None:
+    """Complain if rows taken as patients are not, or if the outcomes cannot give an answer."""
+    reading, study = coded.reading, coded.study
+    if not coded.keep.any():
+        reading.finish()
+        problem = f"column {study.outcome.column!r}: no row has an outcome"
+        raise refusal(reading.table.source, [problem])
+    if not coded.rows_are_arms and not study.outcome.frequency:
+        check_no_frequencies(reading, study)
+        check_copies(reading, study, coded.assigned)
+        reader_for(study.outcome).check_other_columns(reading, study, coded.response)
+    if reading.problems:
+        return
+    outcomes = (study.outcome, *study.further_outcomes)
+    for outcome, response in zip(outcomes, (coded.response, *coded.further), strict=True):
+        for column in named_columns(reading, [outcome.column]):
+            reader_for(outcome).check_kept(column, outcome, response.take(coded.keep))
+
+
+def _check_pooling(coded: _Coded) -> None:
+    """Complain of rows that would be added together but are not one randomised comparison."""
+    if not coded.arms:
+        return
+    study, keep = coded.study, coded.keep
+    reading, arms = coded.reading.among(keep), coded.arms.codes[keep]
+    if coded.rows_are_arms:
+        arms = coded.assigned[keep]
+        is_control = ~coded.dosing.doses[keep].any(axis=1) if coded.dosing else arms == 0
+        if not check_repeated_arms(reading, study, arms, is_control):
+            return
+    check_one_trial(reading, study, arms, np.nan_to_num(coded.response.patients[keep], nan=1.0))
+
+
+def _assembled(coded: _Coded, covariates: dict[str, Floats]) -> Trial:
+    """The kept rows as a trial, with a row for each patient that a frequency stands for."""
+    assert coded.arms
+    keep, response = coded.keep, coded.response.take(coded.keep)
+    trial = Trial(
+        coded.study,
+        replace(Rows.of(len(response), covariates), arm=coded.arms.codes[keep]),
+        response,
+        coded.arms.names,
+        further=tuple(other.take(keep) for other in coded.further),
+        excluded=coded.excluded,
+        notes=tuple(dict.fromkeys(coded.reading.notes)),
+        unconnected=coded.unconnected,
+    )
+    if coded.dosing and coded.groups:
+        dosing, groups = coded.dosing.among(keep), coded.groups.among(keep)
+        within = dosing.trial_arms(groups.codes, response.patients)
+        rows = Rows(covariates, dosing.arms.codes, groups.codes, dosing.doses, within)
+        trial = replace(
+            trial, rows=rows, arms=dosing.arms.names, drugs=dosing.drugs, groups=groups.names
+        )
+    return as_patients(trial) if coded.study.outcome.frequency else trial
+
+
+def _in_fixed_order(trial: Trial) -> Trial:
+    """Sorted by content, so that the order of the file's rows changes no answer."""
+    rows, response = trial.rows, trial.response
+    keys = [rows.group, rows.arm, *rows.doses.T, *rows.covariates.values(), response.total]
+    keys += [*response.columns, *(other.value for other in trial.further)]
+    return trial.take(np.lexsort(keys[::-1]))
 
 
 def _assigned(reading: Reading, study: Study, arms: Levels | None) -> Codes:
@@ -220,18 +304,6 @@ def _connected(
             f"{dosing.arms.names[0]!r}: {quoted(drugs, most=20)}."
         )
     return keep & ~dosing.doses[:, apart].any(axis=1), drugs
-
-
-def _check_events(reading: Reading, column: str, events: Floats, totals: Floats) -> None:
-    known = ~np.isnan(events)
-    if events[known].sum() in (0, totals[known].sum()):
-        who = "every patient" if events[known].any() else "no patient"
-        reading.problems.append(f"column {column!r}: {who} has the event, so arms cannot differ")
-    if not known.all():
-        reading.notes.append(
-            f"{column!r} is missing for {some_patients(totals[~known].sum())}, "
-            "left out for that outcome alone."
-        )
 
 
 def _code_covariates(

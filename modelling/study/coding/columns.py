@@ -1,7 +1,7 @@
 """Turning a table's columns into numbers and levels, and noting what is wrong with them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -160,15 +160,21 @@ class Column:
         labels: Mapping[str, str] | None = None,
         *,
         missing: frozenset[str] = MISSING,
+        if_too_many: Callable[[], str] | None = None,
     ) -> Levels | None:
         """The levels in use, naturally sorted; None if there are more than `limit`.
 
         A cell takes the spelling in `named` if it is that level's code, label or value label.
         Otherwise it takes its value label, or the commonest of the spellings that differ in case.
         """
+
+        def refuse(count: int) -> None:
+            plain = f"{count:,} different values; the limit is {limit:,}"
+            self.complain(if_too_many() if if_too_many else plain)
+
         codes, cells = self.distinct
         if len(cells) > 20 * limit:  # too many even to be spellings of few enough
-            self.complain(f"{len(cells):,} different values; the limit is {limit:,}")
+            refuse(len(cells))
             return None
         known = {level_key(name): name for name in named}
         for level, label in (labels or {}).items():
@@ -190,7 +196,7 @@ class Column:
             )
         found = natural(name for name in spelling.values() if name)
         if len(found) > limit:
-            self.complain(f"{len(found):,} different values; the limit is {limit:,}")
+            refuse(len(found))
             return None
         position = {level_key(name): i for i, name in enumerate(found)}
         recoded = np.array([position.get(level_key(name), ABSENT) for name in names], np.intp)

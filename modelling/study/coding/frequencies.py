@@ -8,7 +8,6 @@ import numpy as np
 from ...arrays import Floats
 from ..limits import MAX_ROWS
 from ..problems import setting
-from ..response import Response
 from ..spec import Study
 from ..trial import Trial
 from .cells import (
@@ -45,10 +44,11 @@ def read_frequencies(reading: Reading, name: str) -> Floats:
 
 
 def as_patients(trial: Trial) -> Trial:
-    """A row for each patient, from rows in which either all or none had each event."""
-    response, *further = (Response.of(x.value / x.total) for x in (trial.response, *trial.further))
+    """A row for each patient, from rows that are weighted by their frequency."""
+    weight = trial.response.weight
+    response, *further = (x.weighted(np.ones(len(x))) for x in (trial.response, *trial.further))
     each = replace(trial, response=response, further=tuple(further))
-    return each.take(np.repeat(np.arange(len(response)), trial.patients.astype(np.intp)))
+    return each.take(np.repeat(np.arange(len(weight)), weight.astype(np.intp)))
 
 
 def check_no_frequencies(reading: Reading, study: Study) -> None:

@@ -68,13 +68,13 @@ def tidied(table: Table) -> Table:
 
 def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
     """The table with an arm per row, for a study of counts that says either `r` or `r1`."""
-    if not study.outcome.total:
+    if not study.outcome.is_aggregate:
         return study, table
     stems = wide_columns(table)
     stem_of = {
         column_key(name): stem for stem, of in stems.items() for name in (stem, *of.values())
     }
-    if column_key(study.outcome.total) not in stem_of:
+    if column_key(study.outcome.total or study.outcome.se) not in stem_of:
         return study, table
 
     def renamed[P: Frozen](part: P | None, *keys: str) -> P | None:
@@ -83,7 +83,7 @@ def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
         return part.model_copy(update=update) if part else None
 
     parts = {
-        "outcome": renamed(study.outcome, "column", "total"),
+        "outcome": renamed(study.outcome, "column", "total", "se", "sd", "time"),
         "treatment": renamed(study.treatment, "column"),
         "dose": renamed(study.dose, "column"),
     }
@@ -158,7 +158,7 @@ def _stems(table: Table, split: Callable[[str], tuple[str, str]]) -> Stems:
 
 
 def _holds_counts(table: Table, stems: Stems) -> bool:
-    """Whether two of the stems are events and patients, as opposed to a patient's measurements."""
+    """Whether two of the stems sum up arms, as opposed to a patient's measurements."""
     reading = Reading(table)
     values: dict[str, Floats] = {
         stem: np.column_stack([Column(reading, of[arm]).parsed.values for arm in sorted(of)])
@@ -168,7 +168,7 @@ def _holds_counts(table: Table, stems: Stems) -> bool:
         r, n = values[events], values[total]
         if stems[events].keys() != stems[total].keys() or np.isnan(r).all() or np.isnan(n).all():
             continue
-        if _TOTAL.fullmatch(column_key(total)):
+        if _TOTAL.fullmatch(column_key(total)) or column_key(total) in ("se", "sem"):
             return True
         is_counted = not ((r < 0) | (r > n) | (r % 1 > 0) | (n % 1 > 0)).any()
         has_binary = any(

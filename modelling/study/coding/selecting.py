@@ -65,7 +65,7 @@ def filled_down(reading: Reading, study: Study) -> Reading:
     if study.groups:
         names = named_columns(reading, [study.groups.column])
     else:
-        names = every_column(reading)[:1] if study.outcome.total else []
+        names = every_column(reading)[:1] if study.outcome.is_aggregate else []
     if not names:
         return reading
     # Unless the column names trials, a dash may be a value, as in + or -.
@@ -78,8 +78,8 @@ def filled_down(reading: Reading, study: Study) -> Reading:
         return reading
     if not is_marked and (np.diff(cell_codes(names[0])[starts])[lengths[:-1] == 1] == 0).any():
         return reading
-    dose = study.dose
-    per_arm = [study.outcome.column, study.outcome.total, *(dose.names if dose else ())]
+    outcome, doses = study.outcome, study.dose.names if study.dose else ()
+    per_arm = [outcome.column, outcome.total, outcome.se, outcome.sd, outcome.time, *doses]
     frame = reading.table.frame.copy()
     for column in every_column(reading, but=per_arm):
         if _is_blank(column)[~is_named].all():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..coding.arms import plain_control
 from ..coding.columns import Column, Reading
-from ..coding.outcomes import plain_event
+from ..coding.outcomes.events import plain_event
 from ..coding.reshaping import tidied
 from ..limits import MAX_DRUGS, MAX_LEVELS
 from ..names import match, plainly_named, quoted

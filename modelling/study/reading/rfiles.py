@@ -120,10 +120,22 @@ def _columns(name: str, item: _Object) -> Iterator[_Column]:
     elif len(shape := item.attribute("dim")) > 1 and (width := int(np.prod(shape[1:]))) > 1:
         cells, height = _cells(item), shape[0]
         for position, part in enumerate(_headings(item, width)):
-            yield _Column(f"{name}.{part}", cells[position * height : (position + 1) * height])
+            column = _Column(f"{name}.{part}", cells[position * height : (position + 1) * height])
+            yield _described_survival(column, item) if item.is_a("Surv") else column
     else:
         label = next(map(str, item.attribute("label")), None)
         yield _Column(name, _cells(item), label, _value_labels(item))
+
+
+def _described_survival(column: _Column, surv: _Object) -> _Column:
+    """A part of a Surv object, labelled with what only the object's attributes say."""
+    if column.name.endswith(".status"):
+        states = surv.attribute("states")
+        return replace(
+            column, value_labels=dict(enumerate(["censored", *states] if states else []))
+        )
+    censoring = {"left": "Left-censored time", "interval": "Interval-censored time"}
+    return replace(column, label=censoring.get(next(iter(surv.attribute("type")), "")))
 
 
 def _headings(matrix: _Object, width: int) -> list[Any]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..coding.columns import Column
-from ..coding.covariates import code_covariate
 from ..names import level_key
 from ..spec import Covariate
+from .columns import Column
+from .covariates import code_covariate
 
 _SCALES = (
     "no none absent nil normal|minimal|very low|low mild slight small light early"

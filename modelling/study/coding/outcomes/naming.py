@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from ..limits import MAX_LEVELS
-from ..reading.table import Table
-from ..spec import Outcome, Study, event_name
-from ..trial import Trial
-from .columns import Reading
-from .outcomes import plain_event
+from ...limits import MAX_LEVELS
+from ...reading.table import Table
+from ...spec import Outcome, Study, event_name
+from ...trial import Trial
+from ..columns import Reading
+from .events import cdisc_event, plain_event
 
 
 def with_named_outcomes(trial: Trial, written: Study, table: Table) -> Trial:
@@ -29,6 +29,8 @@ def _named[O: Outcome](outcome: O, written: O, table: Table) -> O:
     column = Reading(table).column(outcome.column)
     if written.label or outcome.total or outcome.event is None or column is None:
         return outcome
+    if outcome.time and cdisc_event(column, (outcome.event,)):
+        return outcome  # named after its parameter, not after the flag
     subject = outcome.label or outcome.column
     event = column.value_labels.get(outcome.event, outcome.event)
     name = event_name(subject, event)

@@ -1,0 +1,1 @@
+"""Reading each kind of outcome into a `Response`."""
