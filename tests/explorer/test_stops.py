@@ -17,9 +17,29 @@ from effectlens.explorer.uploading.stops import in_form_words
             "“Patient id”, under Patients and rows",
         ),
         (
-            'add `kind = "binary"` under [outcome]',
-            "use “Ignore differences in follow-up”",
+            'ignoring how long each was followed, add `kind = "binary"` under [outcome]',
+            "ignoring how long each was followed, use “Ignore differences in follow-up”",
             "“Ignore differences in follow-up”, under More about the outcome",
+        ),
+        (
+            'write `kind = "binary"` under [outcome]',
+            "use “Kind of outcome: Yes or no”",
+            "“Kind of outcome”",
+        ),
+        (
+            'write `kind = "ordinal"` under [outcome]',
+            "use “Kind of outcome: Ordered scale”",
+            "“Kind of outcome”",
+        ),
+        (
+            "put `missing = [0, 9]` under [outcome]",
+            "use “Codes for no value: 0; 9”",
+            "“Codes for no value”",
+        ),
+        (
+            "add `competing = []`",
+            "use “Every other value is censoring”",
+            "“Every other value is censoring”, under More about the outcome",
         ),
         ('add `column = "site"` under [groups]', "use “Trial: site”", "“Trial”"),
         (

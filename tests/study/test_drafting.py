@@ -1,6 +1,7 @@
 import re
 import tomllib
 from contextlib import suppress
+from unittest.mock import ANY
 
 import numpy as np
 import pandas as pd
@@ -130,10 +131,13 @@ def test_age_is_kept_among_few_patients(shared):
 @pytest.mark.parametrize(
     ("name", "later"),
     [
-        ("as-saved/strep_tb.rda", {"dose_strep_g", "strep_resistance", "radiologic_6m", "rad_num"}),
-        ("actg175.csv", {"offtrt", "cd420", "days"}),
-        ("as-saved/ACTG175.txt", {"offtrt", "cd420", "cd496", "cd820", "r", "days"}),
-        ("colon.csv", {"days", "first_days", "first_event"}),
+        (
+            "as-saved/strep_tb.rda",
+            {"dose_strep_g", "strep_resistance", "radiologic_6m", "improved"},
+        ),
+        ("actg175.csv", {"offtrt", "cd420"}),
+        ("as-saved/ACTG175.txt", {"offtrt", "cd420", "cd496", "cd820", "r"}),
+        ("colon.csv", {"first_days", "first_event"}),
     ],
 )
 def test_nothing_measured_after_randomisation_is_taken(shared, name, later):
@@ -181,7 +185,13 @@ def test_drafts_offer_what_values_call_for_and_vouch_for_nothing(shared):
     assert re.search(r"\n# age = .*missing = \[-99, 999\]", text("missing_codes.csv"))
     assert re.search(r'\n# crp = .*"smooth", missing = \[1500, 13500\]', text("two_outliers.csv"))
     censored = tomllib.loads(text("censor_flag.xpt"))
-    assert censored["outcome"] == {"column": "CNSR", "event": "0", "label": "Censor"}
+    assert censored["outcome"] == {
+        "kind": "time",
+        "column": "CNSR",
+        "event": "0",
+        "time": "AVAL",
+        "label": ANY,
+    }
     assert censored["covariates"] == {"AGE": {"kind": "linear"}}
 
 
@@ -222,3 +232,68 @@ def test_several_trials_are_compared_within_each_only_when_asked(shared):
     with pytest.raises(EffectLensError, match="baseline = true"):
         drafted(table)
     assert list(drafted(table, "trial").study.covariates) == ["trial"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("colon.csv", {"kind": "time", "column": "died", "time": "days", "time_unit": "days"}),
+        ("pbc.csv", {"kind": "time", "event": "death", "competing": ["transplant"]}),
+        ("ist_outcomes.csv", {"kind": "time", "column": "DIED", "time": "TD"}),
+        ("formats/adtte.xpt", {"kind": "time", "column": "CNSR", "event": "0", "time": "AVAL"}),
+        ("strep_tb.csv", {"kind": "ordinal", "column": "rad_num", "levels": [1, 2, 3, 4, 5, 6]}),
+        ("as-saved/strep_tb.rda", {"kind": "ordinal", "column": "rad_num"}),
+        ("cgd.csv", {"kind": "count", "column": "infections", "time": "days"}),
+        ("alogliptin.csv", {"kind": "continuous", "column": "y", "se": "se", "total": "n"}),
+        ("aripiprazole.csv", {"kind": "continuous", "column": "y", "sd": "sd", "total": "n"}),
+    ],
+)
+def test_each_kind_of_outcome_is_drafted_ready_to_read(shared, name, expected):
+    table = read_table(shared(f"data/{name}"))
+    outcome = tomllib.loads(draft_study(table, None)[0])["outcome"]
+    assert {key: outcome.get(key) for key in expected} == expected and "harmful" not in outcome
+    assert len(drafted(table).rows) == len(table.frame)
+
+
+@pytest.mark.parametrize("name", ["actg175.csv", "as-saved/ACTG175.txt"])
+def test_a_censoring_flags_event_is_asked_for_and_other_outcomes_are_listed(shared, name):
+    text = draft_study(read_table(shared(f"data/{name}")), None)[0]
+    outcome = tomllib.loads(text)["outcome"]
+    assert outcome == {"kind": "time", "column": "cens", "time": "days", "time_unit": "days"}
+    assert '#   kind = "continuous"; column = "cd420"' in text
+
+
+def test_a_long_file_of_times_needs_only_its_rows_chosen(shared):
+    trial = drafted(read_table(shared("data/as-saved/colon_long.csv")), "where")
+    assert (trial.study.outcome.kind, trial.response.value.sum()) == ("time", 452)
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (("x.time", "x.status"), ("time", "x.status", "x.time")),
+        (("pfs_months", "os_months", "os_event"), ("time", "os_event", "os_months")),
+        (("futime", "stroke"), ("time", "stroke", "futime")),
+        (("sbp_baseline", "sbp_week12"), ("continuous", "sbp_week12", None)),
+        (("mrs", "weight"), ("ordinal", "mrs", None)),
+        (("exacerbations", "followup_years"), ("count", "exacerbations", "followup_years")),
+    ],
+)
+def test_kinds_are_told_under_other_names(columns, expected):
+    rng = np.random.default_rng(3)
+    events, ends = rng.exponential(20, 300), rng.uniform(10, 40, 300)
+    values = {"mrs": rng.integers(0, 7, 300), "exacerbations": rng.poisson(1.5, 300)}
+    values |= dict.fromkeys(("x.status", "os_event", "stroke"), (events < ends) * 1)
+    values |= dict.fromkeys(("x.time", "os_months", "futime"), np.minimum(events, ends))
+    frame = patients().drop(columns="died")
+    draft = guess_roles(read_table(frame.assign(**{c: values.get(c, ends) for c in columns})))
+    assert (draft.kind, draft.outcome, draft.time) == expected
+
+
+def test_tables_of_levels_and_of_rates_are_drafted(shared):
+    tb, cgd = (pd.read_csv(shared(f"data/{name}.csv")) for name in ("strep_tb", "cgd"))
+    levels = drafted(read_table(tb.groupby(["arm", "rad_num"]).size().reset_index(name="n")))
+    assert (levels.study.outcome.kind, len(levels.rows)) == ("ordinal", 107)
+    sums = {"events": ("infections", "sum"), "person_days": ("days", "sum"), "n": ("id", "size")}
+    rates = drafted(read_table(cgd.groupby("arm").agg(**sums)))
+    assert (rates.study.outcome.time_unit, rates.response.value.tolist()) == ("days", [56, 20])

@@ -7,8 +7,20 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
 from ...views import words
-from .choices import WITH_DOSE, Choices, Read, chosen_column, chosen_levels
-from .fields import ANSWERS, DOSES, FILTERS, FOLDS, LABELS, NO_ID, OPTIONS, OUTCOME, ROLES, ROWS
+from .choices import WITH_DOSE, Choices, Read, chosen_column, chosen_kind, chosen_levels, has_field
+from .fields import (
+    ANSWERS,
+    DOSES,
+    FILTERS,
+    FOLDS,
+    KINDS_WITH,
+    LABELS,
+    NO_ID,
+    OPTIONS,
+    OUTCOME,
+    ROLES,
+    ROWS,
+)
 from .inputs import select
 from .preview import Preview
 
@@ -29,7 +41,7 @@ def assignment_ui(preview: Preview, start: Choices, title: str) -> TagList:
             _fields(ui.input_text("title", "Title", start.plain.get("title") or title)),
             _rows_ui(preview, start),
         ),
-        _section("The outcome", "What happened, or did not.", _outcome_ui(preview, start)),
+        _section("The outcome", "What happened to each patient.", _outcome_ui(preview, start)),
         _section("The treatment", "What was randomised.", _treatment_ui(preview, start)),
         _section(
             "Covariates",
@@ -121,23 +133,55 @@ def _by_position(options: tuple[str, ...]) -> dict[str, str]:
     return {str(position): option for position, option in enumerate(options)}
 
 
+def _is_kind_with(name: str) -> str:
+    """In JavaScript, whether the chosen kind of outcome has this field."""
+    return f"{list(KINDS_WITH[name])}.includes(input.outcome_kind)"
+
+
+def _if_kind_has(name: str, *fields: TagChild) -> Tag:
+    return ui.panel_conditional(_is_kind_with(name), *fields)
+
+
 def _outcome_ui(preview: Preview, start: Choices) -> TagList:
+    plain, kinds = start.plain, ANSWERS["outcome_kind"]
+    harmful = ui.input_select(
+        "harmful",
+        TagList(
+            _if_kind_has("event", LABELS["harmful"]),
+            ui.panel_conditional(f"!{_is_kind_with('event')}", "A higher value or later level is"),
+        ),
+        {"": "Choose…"} | ANSWERS["harmful"],
+        selected=plain.get("harmful") or "",
+    )
     return TagList(
         _fields(
+            ui.input_select("outcome_kind", LABELS["outcome_kind"], kinds, selected=start.kind),
             _role(preview, start, "outcome"),
-            ui.output_ui("event_choice"),
-            _answer(start.plain, "harmful", "Choose…").add_class("needed"),
-            _text(start.plain, "label", "Such as: Death within 30 days"),
-            _role(preview, start, "total"),
+            ui.output_ui("outcome_values"),
+            _if_kind_has("time", _role(preview, start, "time")),
+            ui.output_ui("time_unit_choice"),
+            _if_kind_has("outcome_unit", _text(plain, "outcome_unit", "Such as: mmHg")),
+            harmful.add_class("needed"),
+            _text(plain, "label", "Such as: Death, or Pain score"),
+            _if_kind_has("missing", _text(plain, "missing", "999; -99, or none")),
+            *(_if_kind_has(role, _role(preview, start, role)) for role in ("total", "se", "sd")),
         ),
-        _fold(
-            OUTCOME,
-            _fields(
-                _text(start.plain, "blank", "Not known"),
-                ui.panel_conditional("input.total", _answer(start.plain, "percent", _UNSAID)),
+        ui.panel_conditional(
+            "input.outcome_kind !== 'continuous'",
+            _fold(
+                OUTCOME,
+                _fields(
+                    _if_kind_has("blank", _text(plain, "blank", "Not known")),
+                    _if_kind_has("at", _text(plain, "at", "Taken from the data")),
+                    ui.panel_conditional(
+                        f"input.total && {_is_kind_with('percent')}",
+                        _answer(plain, "percent", _UNSAID),
+                    ),
+                ),
+                _if_kind_has("binary", _tick(plain, "binary")),
+                _if_kind_has("competing", _tick(plain, "censoring")),
+                is_open=_is_used(OUTCOME, start),
             ),
-            _tick(start.plain, "binary"),
-            is_open=_is_used(OUTCOME, start),
         ),
     )
 
@@ -184,9 +228,10 @@ def _covariate_ui(preview: Preview, position: int, name: str, start: Mapping[str
         ui.panel_conditional("!input.dose", _tick(start, "modifiers", position)),
         is_open=any(value for key, value in start.items() if key not in ("kind", "order")),
     )
+    is_hidden = dict.fromkeys(WITH_DOSE, "!input.dose")
+    is_hidden |= {name: f"!{_is_kind_with(name)}" for name in KINDS_WITH}
     is_free = [
-        f"({'!input.dose || ' if role in WITH_DOSE else ''}input.{role} !== '{position}')"
-        for role in ROLES
+        f"({is_hidden.get(role, 'false')} || input.{role} !== '{position}')" for role in ROLES
     ]
     return ui.panel_conditional(
         " && ".join(is_free),
@@ -229,17 +274,37 @@ def _ordering_ui(name: str, levels: tuple[str, ...], order: tuple[str, ...]) -> 
     )
 
 
-def event_ui(read: Read, preview: Preview, start: Choices) -> Tag | None:
-    if chosen_column(read, preview, "total"):
+def outcome_values_ui(read: Read, preview: Preview, start: Choices) -> TagChild:
+    """What the outcome's values mean: their order, or which is the event and which compete."""
+    kind, column = chosen_kind(read), chosen_column(read, preview, "outcome")
+    levels = chosen_levels(read, preview, "outcome")
+    if has_field(kind, "levels") and column and column in preview.codes:
+        order = _ordering_ui("levels", levels, start.order_for(preview, column))
+        return tags.div(tags.p(LABELS["levels"], class_="heading"), order, class_="tall")
+    if not has_field(kind, "event") or chosen_column(read, preview, "total"):
         return None
-    column, levels = (
-        chosen_column(read, preview, "outcome"),
-        chosen_levels(read, preview, "outcome"),
+    is_kept = column == start.columns["outcome"]
+    event = start.levels["event"] if is_kept else preview.events.get(column or "")
+    choices = _by_position(levels)
+    competing = ui.input_checkbox_group(
+        "competing",
+        LABELS["competing"],
+        choices,
+        selected=[n for n, level in choices.items() if is_kept and level in start.competing],
     )
-    event = start.level("event", column)
-    if column and column != start.columns["outcome"]:
-        event = preview.events.get(column)
-    return select("event", LABELS["event"], levels, event, "Choose…").add_class("needed")
+    return TagList(
+        select("event", LABELS["event"], levels, event, "Choose…").add_class("needed"),
+        competing.add_class("tall")
+        if has_field(kind, "competing") and column in preview.codes
+        else None,
+    )
+
+
+def time_unit_ui(read: Read, preview: Preview, start: Choices) -> Tag | None:
+    if not (column := chosen_column(read, preview, "time")):
+        return None
+    kept = start.plain.get("time_unit") if column == start.columns["time"] else None
+    return _text({"time_unit": kept or preview.time_units[column]}, "time_unit", "Such as: days")
 
 
 def arms_ui(read: Read, preview: Preview, start: Choices) -> TagList:

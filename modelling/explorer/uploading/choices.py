@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from .fields import FILTERS, NO_ID, ROLES
+from .fields import FILTERS, KINDS_WITH, NO_ID, ROLES
 from .inputs import chosen_option
 from .preview import Preview
 
@@ -18,13 +18,24 @@ _DEFINING = ("outcome", "total", "treatment", "dose")
 _LEVEL_OF = {"event": "outcome", "reference": "treatment", "treated": "treatment"}
 _PLAIN = (
     *("title", "one_trial", "harmful", "label", "blank", "percent", "binary"),
+    *("time_unit", "outcome_unit", "at", "missing", "censoring"),
     *("unit", "equivalents", "common_scale", "pool_drugs"),
 )
 _OF_COVARIATE = ("kind", "missing", "blank", "transform", "baseline", "modifiers")
 
 
+def has_field(kind: str, name: str) -> bool:
+    """Whether the form shows this field for an outcome of this kind."""
+    return kind in KINDS_WITH.get(name, (kind,))
+
+
+def chosen_kind(read: Read) -> str:
+    return str(read("outcome_kind") or "binary")
+
+
 def chosen_column(read: Read, preview: Preview, role: str) -> str | None:
-    if role in WITH_DOSE and not read("dose"):  # the field is hidden
+    """None while the field is hidden."""
+    if (role in WITH_DOSE and not read("dose")) or not has_field(chosen_kind(read), role):
         return None
     return chosen_option(read(role), preview.columns)
 
@@ -44,6 +55,10 @@ class Choices:
     where: dict[str, tuple[str, ...]]
     covariates: dict[str, dict[str, Any]]
     """For every column: its kind, options and order."""
+    kind: str
+    competing: tuple[str, ...]
+    order: tuple[str, ...] = ()
+    """Of an ordinal outcome's levels."""
     plain: dict[str, Any] = field(default_factory=dict)
     """What is typed, ticked or picked from a fixed list."""
 
@@ -57,6 +72,8 @@ class Choices:
                 name: {"kind": preview.covariates.get(name), "order": preview.orders.get(name, ())}
                 for name in preview.columns
             },
+            preview.roles["kind"] or "binary",
+            preview.competing,
         )
 
     @classmethod
@@ -73,6 +90,7 @@ class Choices:
             levels = preview.levels.get(name, ())
             order = _at(read(f"order{n}").split(), levels) if levels else ()
             covariates[name]["order"] = _completed(order, levels)
+        levels = chosen_levels(read, preview, "outcome")
         return cls(
             {role: chosen_column(read, preview, role) for role in ROLES},
             {
@@ -81,6 +99,9 @@ class Choices:
             },
             where,
             covariates,
+            chosen_kind(read),
+            _at(read("competing") or (), levels),
+            _completed(_at(read("levels").split(), levels), levels),
             {name: read(name) for name in _PLAIN} | {"no_id": read("id") == NO_ID},
         )
 
@@ -99,6 +120,11 @@ class Choices:
             covariates[name] = kept | {"order": order}
         where = {name: kept for name, kept in self.where.items() if name in preview.filterable}
         return replace(self, where=where, covariates=covariates)
+
+    def order_for(self, preview: Preview, column: str) -> tuple[str, ...]:
+        """A column's levels as an ordinal outcome: as they were left, or else as guessed."""
+        is_kept = self.kind == "ordinal" and column == self.columns["outcome"]
+        return _completed(self.order if is_kept else (), preview.orders[column])
 
     def level(self, name: str, column: str | None) -> str | None:
         """The event or an arm, if it was chosen for this column."""

@@ -15,7 +15,7 @@ from ...views.evidence.priors import PRIORS
 from ...views.page import OpenPage
 from ..pages.evidence import priors_ui
 from ..shell import form
-from .assignment import arms_ui, assignment_ui, event_ui, filter_values
+from .assignment import arms_ui, assignment_ui, filter_values, outcome_values_ui, time_unit_ui
 from .choices import Choices
 from .data import Upload, reader_of
 from .editing import MAX_STUDY_CHARACTERS, editor_ui, serve_editor
@@ -101,8 +101,13 @@ def describe_study(
 
     @even_if_hidden
     @render.ui
-    def event_choice() -> TagChild:
-        return event_ui(value, shown().preview, shown().start)
+    def outcome_values() -> TagChild:
+        return outcome_values_ui(value, shown().preview, shown().start)
+
+    @even_if_hidden
+    @render.ui
+    def time_unit_choice() -> TagChild:
+        return time_unit_ui(value, shown().preview, shown().start)
 
     @even_if_hidden
     @render.ui

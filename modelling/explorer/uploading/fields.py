@@ -10,7 +10,26 @@ COVARIATE_OPTIONS = f"the covariate's {OPTIONS}"
 BY_HAND = "Edit it by hand"
 NO_ID = "false"
 
-ROLES = ("outcome", "total", "treatment", "dose", "groups", "id", "frequency", "split_by")
+ROLES = (
+    *("outcome", "total", "time", "se", "sd"),
+    *("treatment", "dose", "groups", "id", "frequency", "split_by"),
+)
+KINDS_WITH = {
+    "event": ("binary", "time"),
+    "competing": ("time",),
+    "time": ("time", "count"),
+    "at": ("time", "count", "ordinal"),
+    "total": ("binary", "continuous", "count"),
+    "se": ("continuous",),
+    "sd": ("continuous",),
+    "outcome_unit": ("continuous",),
+    "levels": ("ordinal",),
+    "missing": ("continuous", "ordinal", "count"),
+    "blank": ("binary", "time", "count"),
+    "percent": ("binary",),
+    "binary": ("binary",),
+}
+"""The fields that only some kinds of outcome have."""
 FILTERS = ("where0", "where1", "where2")
 """The fields that choose a column to keep rows by. Each appears once the one before is used."""
 
@@ -19,10 +38,20 @@ LABELS = {
     "id": "Patient id",
     "where": "Keep only rows by",
     "outcome": "Outcome",
+    "outcome_kind": "Kind of outcome",
+    "time": "Follow-up time",
+    "time_unit": "Unit of time",
+    "competing": "Values that rule the event out",
+    "censoring": "Every other value is censoring",
+    "at": "Time or level to show first",
+    "outcome_unit": "Outcome's unit",
+    "se": "Standard error, for arms' means",
+    "sd": "Or standard deviation",
+    "levels": "Order of the levels",
     "event": "The value that is the event",
     "harmful": "The event is",
     "label": "The outcome in words",
-    "total": "Patients per row, for counts",
+    "total": "Patients per row, for a table of arms",
     "frequency": "Frequency of each row",
     "percent": "The outcome's numbers are",
     "blank": "An empty cell means",
@@ -47,6 +76,13 @@ LABELS = {
 
 ANSWERS = {
     "id": {NO_ID: "Repeats are no mistake"},
+    "outcome_kind": {
+        "binary": "Yes or no",
+        "time": "Time to an event",
+        "continuous": "Measurement",
+        "ordinal": "Ordered scale",
+        "count": "Count of events",
+    },
     "harmful": {"true": "A harm, to be avoided", "false": "Wanted, such as recovery"},
     "percent": {"false": "Counts of patients", "true": "Percentages"},
     "common_scale": {"true": "On one common scale", "false": "Each on its own scale"},
@@ -63,7 +99,7 @@ ANSWERS = {
 
 FOLDS = {
     ROWS: ("id", "where", "frequency", "one_trial"),
-    OUTCOME: ("percent", "blank", "binary"),
+    OUTCOME: ("percent", "blank", "binary", "at", "censoring"),
     DOSES: ("split_by", "equivalents", "common_scale", "pool_drugs"),
     COVARIATE_OPTIONS: ("missing", "transform", "baseline", "modifiers"),
 }

@@ -5,8 +5,9 @@ from typing import Any
 import tomli_w
 
 from ...errors import EffectLensError
-from .choices import Choices
-from .fields import LABELS
+from ...study.names import match
+from .choices import Choices, has_field
+from .fields import ANSWERS, LABELS
 from .preview import Preview
 
 _ANSWERS = {"": None, "true": True, "false": False}
@@ -58,26 +59,64 @@ def study_text(choices: Choices, preview: Preview) -> str:
 
 
 def _outcome(choices: Choices, preview: Preview) -> dict[str, Any]:
-    column, plain = choices.columns, choices.plain
-    if not column["total"] and column["outcome"] not in preview.levels:
-        raise EffectLensError(
-            "That outcome has too many values: it must have two, or be a count of events."
-        )
-    if not column["total"] and choices.levels["event"] is None:
-        raise EffectLensError("Choose the value that is the event.")
-    if not plain["harmful"]:
-        raise EffectLensError("Say whether the event is a harm or is wanted. It is never guessed.")
+    column, plain, kind = choices.columns, choices.plain, choices.kind
+
+    def shown(name: str, value: Any) -> Any:
+        return value if has_field(kind, name) else None
+
+    has_event = has_field(kind, "event") and not column["total"]
+    _check_outcome(choices, preview, has_event=has_event)
+    competing = [level for level in choices.competing if level != choices.levels["event"]]
+    at = plain["at"].strip() if column["time"] or kind == "ordinal" else ""
     return {
         "column": column["outcome"],
-        "kind": "binary" if plain["binary"] else None,
-        "total": column["total"],
-        "event": None if column["total"] else choices.levels["event"],
-        "frequency": column["frequency"],
-        "percent": _ANSWERS.get(plain["percent"]) if column["total"] else None,
-        "blank": plain["blank"].strip() or None,
+        "kind": kind if kind != "binary" or plain["binary"] else None,
+        **{role: column[role] for role in ("total", "time", "se", "sd", "frequency")},
+        "event": choices.levels["event"] if has_event else None,
+        "competing": shown("competing", competing if competing or plain["censoring"] else None),
+        "time_unit": (plain["time_unit"].strip() or None) if column["time"] else None,
+        "at": at or None,
+        "unit": shown("outcome_unit", plain["outcome_unit"].strip() or None),
+        "levels": shown("levels", _without_codes(choices.order, plain["missing"])),
+        "missing": shown("missing", _codes(plain["missing"])),
+        "percent": shown("percent", _ANSWERS.get(plain["percent"]) if column["total"] else None),
+        "blank": shown("blank", plain["blank"].strip() or None),
         "label": plain["label"].strip() or None,
         "harmful": plain["harmful"] == "true",
     }
+
+
+def _check_outcome(choices: Choices, preview: Preview, *, has_event: bool) -> None:
+    """Say what is still to be chosen about the outcome."""
+    name, plain = choices.columns["outcome"] or "", choices.plain
+    if (has_event or choices.kind == "ordinal") and name not in preview.codes:
+        raise EffectLensError(
+            "That outcome has too many values for its kind. For a number such as blood pressure, "
+            f"use “{LABELS['outcome_kind']}: {ANSWERS['outcome_kind']['continuous']}”. For the time "
+            "to an event, the outcome is the column that says how follow-up ended."
+        )
+    if has_event and choices.levels["event"] is None:
+        raise EffectLensError("Choose the value that is the event.")
+    if choices.kind == "time" and not choices.columns["time"]:
+        raise EffectLensError("Choose the column of follow-up time.")
+    if choices.kind == "ordinal" and preview.codes[name] and not plain["missing"].strip():
+        raise EffectLensError(
+            f"In {name}, {' and '.join(preview.codes[name])} may mean no value. If so, use "
+            f"“{LABELS['missing']}: {'; '.join(preview.codes[name])}”; if not, type “none” there."
+        )
+    if not plain["harmful"]:
+        subject = "the event" if has_field(choices.kind, "event") else "a higher value"
+        raise EffectLensError(f"Say whether {subject} is a harm or is wanted. It is never guessed.")
+
+
+def _codes(typed: str) -> list[str] | None:
+    """The codes for no value. "none" gives an empty list, which says that every value is real."""
+    codes = [code.strip() for code in typed.split(";") if code.strip()]
+    return [] if [code.lower() for code in codes] == ["none"] else codes or None
+
+
+def _without_codes(order: tuple[str, ...], typed: str) -> list[str] | None:
+    return [level for level in order if not match(level, _codes(typed) or ())] or None
 
 
 def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
@@ -93,13 +132,11 @@ def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
 
 def _covariate(chosen: dict[str, Any]) -> dict[str, Any]:
     kind = chosen["kind"]
-    codes = [code.strip() for code in chosen["missing"].split(";") if code.strip()]
-    levels = [level for level in chosen["order"] if level not in codes or codes == ["none"]]
     is_number = kind in ("linear", "smooth")
     return {
         "kind": "category" if kind == "moderator" else kind,
-        "levels": (levels or None) if kind == "ordinal" else None,
-        "missing": [] if [code.lower() for code in codes] == ["none"] else codes or None,
+        "levels": _without_codes(chosen["order"], chosen["missing"]) if kind == "ordinal" else None,
+        "missing": _codes(chosen["missing"]),
         "blank": chosen["blank"].strip() or None,
         "transform": (chosen["transform"] or None) if is_number else None,
         "baseline": bool(chosen["baseline"]) or None,

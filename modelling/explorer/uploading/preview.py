@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from ...errors import EffectLensError
+from ...study.limits import MAX_OUTCOME_LEVELS
 from ...study.spec import Frozen
 
 MOST_COLUMNS = 300
@@ -20,6 +21,7 @@ class Preview(Frozen):
     """The column names, then the first rows."""
     roles: dict[str, str | None]
     """The guesses, by the Fit page's names for them."""
+    competing: tuple[str, ...]
     where: dict[str, str]
     covariates: dict[str, str]
     doubtful: dict[str, str]
@@ -28,6 +30,9 @@ class Preview(Frozen):
     """Each column's level that would plainly be the event, were it the outcome."""
     orders: dict[str, tuple[str, ...]]
     """A guess at each column's levels from lowest to highest."""
+    codes: dict[str, tuple[str, ...]]
+    """Each column's levels that may stand for no value, were it an ordinal outcome."""
+    time_units: dict[str, str | None]
     labels: dict[str, str]
     notes: tuple[str, ...]
 
@@ -48,7 +53,9 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
         Reading,
     )
     from ...study.coding.level_order import guess_order
-    from ...study.coding.outcomes.events import is_censoring_flag, plain_event
+    from ...study.coding.outcomes.durations import unit_of
+    from ...study.coding.outcomes.events import cdisc_event, is_censoring_flag, plain_event
+    from ...study.coding.outcomes.ordinal import codes_for_missing
     from ...study.coding.reshaping import tidied
     from ...study.drafting.roles import guess_roles
     from ...study.names import spell
@@ -78,6 +85,10 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
     ]
     roles = (
         "outcome",
+        "kind",
+        "time",
+        "se",
+        "sd",
         "event",
         "total",
         "treatment",
@@ -94,17 +105,26 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
         rows=len(table.frame),
         head=(names, *rows),
         roles={role: getattr(draft, role) for role in roles},
+        competing=draft.competing,
         where=draft.where,
         covariates=dict(draft.covariates),
         doubtful=draft.doubtful,
         levels={name: tuple(levels) for name, levels in draft.levels.items()},
         events={
-            name: None if is_censoring_flag(columns[name]) else plain_event(columns[name], levels)
+            name: cdisc_event(columns[name], levels)
+            if is_censoring_flag(columns[name])
+            else plain_event(columns[name], levels)
             for name, levels in draft.levels.items()
         },
         orders={
             name: tuple(guess_order(columns[name], levels)) for name, levels in draft.levels.items()
         },
+        codes={
+            name: tuple(c.value_labels.get(x, x) for x in map(spell, codes_for_missing(c)))
+            for name, c in columns.items()
+            if len(draft.levels[name]) <= MAX_OUTCOME_LEVELS
+        },
+        time_units={name: unit_of(Column(Reading(table), name)) for name in names},
         labels=dict(table.labels),
         notes=table.notes,
     )

@@ -57,20 +57,22 @@ def in_form_words(problem: str) -> tuple[str, list[str]]:
         key, value = _setting(quoted["line"])
         if key == "column":
             key = next((role for table, role in _TABLES.items() if table in quoted[0]), key)
-        elif (key, value) == ("kind", "binary"):
-            key, value = "binary", True
+        else:
+            key, value = _outcome_field(key, value, problem)
         if isinstance(value, dict) and "kind" in value:  # a covariate's whole entry
             places.append(f"“{key}”, under Covariates")
             parts = [_choice(key, ANSWERS["kind"].get(value.pop("kind")))]
             return " with ".join(parts + [_field(*option) for option in value.items()])
         if key == "kind" and value in ANSWERS["kind"]:
             return f"“{ANSWERS['kind'][value]}”"
-        if key not in LABELS:
+        if key not in LABELS or (key == "levels" and "[treatment]" in quoted[0]):
             places.append(f"“{BY_HAND}”, under Study file")
             return quoted[0]
         folds = [fold for fold, held in FOLDS.items() if key in held]
         if key == "blank" and "[covariates]" in problem:
             folds = [COVARIATE_OPTIONS]
+        elif key == "missing" and "[covariates]" not in problem:
+            folds = []
         places.append(", under ".join([f"“{LABELS[key]}”", *folds[:1]]))
         return _field(key, value)
 
@@ -78,6 +80,17 @@ def in_form_words(problem: str) -> tuple[str, list[str]]:
     for pattern, words in _REWORDINGS.items():
         text = re.sub(pattern, words, text)
     return re.sub(r"^[a-z_]+(\.[^:]+)?(?=: )", _field_at, text), list(dict.fromkeys(places))
+
+
+def _outcome_field(key: str, value: Any, problem: str) -> tuple[str, Any]:
+    """The form's own field and answer, for lines under [outcome] that it words otherwise."""
+    if (key, value) == ("kind", "binary") and "ignoring how long" in problem:
+        return "binary", True
+    if key == "kind" and str(value) in ANSWERS["outcome_kind"]:
+        return "outcome_kind", value
+    if (key, value) == ("competing", []):
+        return "censoring", True
+    return key, value
 
 
 def _setting(line: str) -> tuple[str, Any]:

@@ -17,6 +17,10 @@ type Kind = Literal["smooth", "linear", "category"]
 _FEW_LEVELS = 12
 _EVENTS_FOR_SMOOTHS = 200
 IS_FOLLOW_UP = "may be the length of follow-up, which is part of the outcome"
+_LATER = "may have been measured after randomisation"
+_BY_ARM = "differs by arm more than randomisation allows"
+_DECISIVE = "all but decides the outcome, so may be a part of it"
+LIKE_AN_OUTCOME = (_LATER, _BY_ARM, _DECISIVE)
 _UNDATED = "nothing shows that it was known before randomisation"
 
 
@@ -44,7 +48,11 @@ def guess_covariates(
     has_counts: bool,
     filters: Collection[str],
 ) -> dict[str, Candidate]:
-    """A candidate for each column. `has_counts` says that a row stands for several patients."""
+    """A candidate for each column.
+
+    `outcome` is None unless it is a yes or no. `has_counts` says that a row stands for several
+    patients.
+    """
     is_large = outcome is not None and _rarer_count(outcome) >= _EVENTS_FOR_SMOOTHS
     smooth = is_large and not has_dose and not has_counts
     trials = groups or next((p for p in profiles if _is_trial(p) and p.count > 1), None)
@@ -133,7 +141,7 @@ def _doubt_by_name(profile: Profile, has_total: bool) -> str:
     if profile.is_called(words.Name(words.FOLLOW_UP, r"first|to|in|event|follow|up|fu")):
         return IS_FOLLOW_UP
     if profile.mentions("|".join((*words.OUTCOME, words.LATER, words.SINCE))):
-        return "may have been measured after randomisation"
+        return _LATER
     if profile.says(words.DOSE.core) or profile.mentions("dose"):
         return "may be a dose; if it was assigned, it belongs under [dose]"
     if profile.says("|".join((words.CODED_ARM, *(arm.core for arm in words.ARM[:-1])))):
@@ -164,11 +172,11 @@ def _doubt_by_values(
         values = profile.numbers
     strata = trials.codes + 1 if trials else None
     if treatment and differs_by_arm(values, treatment.codes, is_numeric=is_numeric, strata=strata):
-        return "differs by arm more than randomisation allows"
+        return _BY_ARM
     if outcome:
         events = np.where(outcome.codes < 0, 0 if outcome.is_ticked else np.nan, outcome.codes == 0)
         if decides_outcome(values, events, is_numeric=is_numeric):
-            return "all but decides the outcome, so may be a part of it"
+            return _DECISIVE
     return ""
 
 

@@ -2,12 +2,24 @@
 
 from pathlib import PurePath
 
+from ..coding.columns import Reading
+from ..coding.outcomes.durations import parameter
 from ..names import quoted
-from ..problems import setting
+from ..problems import levels_setting, setting
 from ..reading.table import Table
+from ..spec import Kind
 from .covariates import IS_FOLLOW_UP, blank_for
 from .roles import Draft, guess_roles
 
+_EVENT = "true if to be avoided, false if wanted"
+_WORDS: dict[Kind, tuple[str, str]] = {
+    "binary": ("Death within 30 days", _EVENT),
+    "time": ("Death", _EVENT),
+    "continuous": ("Blood pressure at 12 weeks", "true if higher is worse, false if better"),
+    "ordinal": ("Disability at 90 days", "true if later levels are worse, false if better"),
+    "count": ("Infections", "true if more is worse, false if better"),
+}
+"""By kind of outcome, an example of a label, and what `harmful` means."""
 _COVARIATES = """
 # Only what was known before randomisation. kind is smooth, linear, category or
 # ordinal; each may also have a label, a unit, limits or levels.
@@ -40,25 +52,8 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
 
     lines += _rows(draft)
 
-    lines += ["", "[outcome]", _entry("column", draft.outcome)]
-    if draft.total:
-        lines.append(_entry("total", draft.total, "patients per row"))
-    else:
-        lines.append(_entry("event", draft.event, _choices(draft, draft.outcome)))
-    if draft.frequency:
-        lines.append(_entry("frequency", draft.frequency, "each row stands for this many patients"))
-    if draft.may_be_percent:
-        lines.append(_noted("# percent = true", "if it is a percentage of the total, not a count"))
-    if draft.may_be_ticked:
-        no = blank_for(draft.event or "")
-        lines.append(_noted(f'# blank = "{no}"', "if an empty cell means no event"))
-    if IS_FOLLOW_UP in draft.doubtful.values():
-        lines.append(_noted('# kind = "binary"', "to ignore differences in follow-up"))
-    label = table.labels.get(draft.outcome or "")
-    lines.append(_entry("label", label, 'a short phrase, such as "Death within 30 days"'))
-    lines.append(
-        "# harmful =                    # required: true if to be avoided, false if wanted"
-    )
+    lines += _outcome(draft, table)
+    lines += _other_outcomes(draft)
 
     if draft.treatment or not draft.dose:
         lines += ["", "[treatment]", _entry("column", draft.treatment)]
@@ -76,6 +71,70 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
     lines += _covariates(draft)
     lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
     return "\n".join(lines) + "\n", tuple(draft.unsure)
+
+
+def _outcome(draft: Draft, table: Table) -> list[str]:
+    lines = ["", "[outcome]"]
+    if draft.kind != "binary":
+        lines.append(_entry("kind", draft.kind, "binary, time, continuous, ordinal or count"))
+    lines.append(_entry("column", draft.outcome))
+    if draft.kind == "time" or (draft.kind == "binary" and not draft.total):
+        lines.append(_entry("event", draft.event, _choices(draft, draft.outcome)))
+    lines += _lines_of_kind(draft)
+    if draft.total or draft.sd:
+        lines.append(_entry("total", draft.total, "patients per row"))
+    if draft.frequency:
+        lines.append(_entry("frequency", draft.frequency, "each row stands for this many patients"))
+    if draft.may_be_percent:
+        lines.append(_noted("# percent = true", "if it is a percentage of the total, not a count"))
+    if draft.may_be_ticked:
+        no = blank_for(draft.event or "")
+        lines.append(_noted(f'# blank = "{no}"', "if an empty cell means no event"))
+    if draft.kind == "binary" and IS_FOLLOW_UP in draft.doubtful.values():
+        lines.append(_noted('# kind = "binary"', "to ignore differences in follow-up"))
+    label = parameter(Reading(table)) or table.labels.get(draft.outcome or "")
+    example, worse = _WORDS[draft.kind]
+    lines.append(_entry("label", label, f'a short phrase, such as "{example}"'))
+    return [*lines, _noted("# harmful =", f"required: {worse}")]
+
+
+def _lines_of_kind(draft: Draft) -> list[str]:
+    """The lines under [outcome] that a binary one has no use for."""
+    lines = []
+    if draft.kind == "time" and len(draft.levels.get(draft.outcome or "", ())) > 2:
+        line = levels_setting("competing", draft.competing)
+        note = "these rule the event out; any other value is censoring"
+        lines.append(_noted(line if draft.competing else f"# {line}", note))
+    if draft.kind in ("time", "count"):
+        lines.append(_entry("time", draft.time, "the column of follow-up"))
+        lines.append(_entry("time_unit", draft.time_unit, 'its unit, such as "days"'))
+    if draft.kind == "continuous":
+        lines.append(_entry("unit", None, 'such as "mmHg"'))
+    if draft.se or draft.sd:
+        lines.append(_entry("se" if draft.se else "sd", draft.se or draft.sd, "each row is a mean"))
+    if draft.order:
+        lines.append(_noted(levels_setting("levels", draft.order), "in order"))
+    if draft.codes:
+        line = levels_setting("missing", draft.codes)
+        lines.append(_noted(f"# {line}", "if these are codes for no value"))
+    return lines
+
+
+def _other_outcomes(draft: Draft) -> list[str]:
+    lines = []
+    for guess in draft.other_outcomes:
+        keys = {
+            "kind": guess.kind,
+            "column": guess.column,
+            "event": guess.event,
+            "time": guess.time,
+        }
+        parts = [setting(key, value) for key, value in keys.items() if value]
+        lists = {"competing": guess.competing, "levels": guess.levels, "missing": guess.codes}
+        parts += [levels_setting(key, values) for key, values in lists.items() if values]
+        lines.append(f"#   {'; '.join(parts)}")
+    heading = "# Other columns that may be outcomes. To fit one, put its keys above, one to a line."
+    return ["", heading, *lines] if lines else []
 
 
 def _rows(draft: Draft) -> list[str]:

@@ -1,30 +1,41 @@
 """Guessing each column's role from its whole name and its values."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..coding.arms import plain_control
 from ..coding.columns import Column, Reading
-from ..coding.outcomes.events import plain_event
 from ..coding.reshaping import tidied
 from ..limits import MAX_DRUGS, MAX_LEVELS
-from ..names import match, plainly_named, quoted
+from ..names import plainly_named, quoted
 from ..reading.table import Table
+from ..spec import Kind as OutcomeKind
 from . import vocabulary as words
-from .covariates import Candidate, Kind, guess_covariates
+from .covariates import LIKE_AN_OUTCOME, Candidate, Kind, guess_covariates
+from .outcomes import (
+    OutcomeGuess,
+    Test,
+    guess_outcome,
+    may_be_outcome,
+    outcome_tests,
+    scale_behind,
+    with_time,
+)
 from .profiles import Profile, combinations
 from .rows import (
+    ArmSummary,
     find_frequency,
     find_id,
     find_population,
+    find_summary,
     find_total,
     find_visits,
     may_count_events,
 )
 
-type Test = Callable[[Profile], object]
+_MOST_OTHER_OUTCOMES = 8
 
 
 @dataclass
@@ -32,7 +43,18 @@ class Draft:
     """Best guesses at a study. None stands for what could not be told."""
 
     outcome: str | None = None
+    kind: OutcomeKind = "binary"
     event: str | None = None
+    competing: tuple[str, ...] = ()
+    time: str | None = None
+    time_unit: str | None = None
+    order: tuple[str, ...] = ()
+    """An ordinal outcome's levels."""
+    codes: tuple[str, ...] = ()
+    """The outcome's values that may stand for no value."""
+    other_outcomes: list[OutcomeGuess] = field(default_factory=list)
+    se: str | None = None
+    sd: str | None = None
     total: str | None = None
     frequency: str | None = None
     treatment: str | None = None
@@ -79,27 +101,25 @@ class _Guesser:
         self.free = {name: Profile.of(Column(reading, name)) for name in table.frame.columns}
         levels = {name: p.names for name, p in self.free.items() if 0 < p.count <= MAX_LEVELS}
         self.draft = Draft(levels=levels, unsure=list(table.notes))
+        self.times: list[Profile] = []
         self.ask = self.draft.unsure.append
 
     def guess(self) -> Draft:
         draft, columns = self.draft, self.free.values()
-        frequency = self.claim(find_frequency(columns))
-        total = None if frequency else self.claim(find_total(columns))
-        patient = None if total or frequency else self.claim(find_id(columns))
+        summary = find_summary(columns)
+        frequency = None if summary else self.claim(find_frequency(columns))
+        total = self.claim(summary.total if summary else None if frequency else find_total(columns))
+        outcome = self.summarised(summary) if summary else None
+        has_arms = bool(total or summary)
+        patient = None if has_arms or frequency else self.claim(find_id(columns))
         treatment = self.treatment()
-        dose = self.dose(treatment, total)
-        groups = self.trial(treatment, dose, total) if dose else None
+        dose = self.dose(treatment, has_arms)
+        groups = self.trial(treatment, dose, has_arms) if dose else None
         visits = find_visits(columns, patient)
-        outcome = self.outcome(total, visits)
+        outcome = outcome or (self.events(total) if total else self.outcome(visits))
         draft.outcome, draft.total, draft.frequency = map(_name, (outcome, total, frequency))
         draft.treatment, draft.dose, draft.groups = map(_name, (treatment, dose, groups))
         self.rows(patient, groups, outcome, visits)
-        if outcome and total:
-            draft.may_be_percent = outcome.mentions(words.PERCENT)
-            if draft.may_be_percent:
-                self.ask(f"Is {outcome.name!r} a percentage of {total.name!r}? Set `percent`.")
-        elif outcome:
-            self.event(outcome)
         if treatment:
             draft.reference = plain_control(treatment.names)
             if draft.reference is None and not dose:
@@ -111,14 +131,16 @@ class _Guesser:
 
         draft.candidates = guess_covariates(
             columns,
-            outcome,
+            outcome if outcome and outcome.is_binary and not has_arms else None,
             treatment,
             groups,
             has_dose=bool(dose),
-            has_total=bool(total),
-            has_counts=bool(total or frequency),
+            has_total=has_arms,
+            has_counts=has_arms or bool(frequency),
             filters=[*draft.where, *(visit.name for visit in visits)],
         )
+        if not has_arms:
+            draft.other_outcomes = self.other_outcomes()
         if draft.doubtful:
             self.ask(
                 f"Not taken as covariates: {quoted(draft.doubtful, most=8)}. "
@@ -126,7 +148,8 @@ class _Guesser:
             )
         if draft.covariates:
             self.ask("Check that every covariate was known before randomisation.")
-        self.ask("Is the event harmful or wanted? `harmful` is never guessed.")
+        subject = "the event" if draft.kind in ("binary", "time") else "a higher value"
+        self.ask(f"Is {subject} harmful or wanted? `harmful` is never guessed.")
         return draft
 
     def claim(self, profile: Profile | None) -> Profile | None:
@@ -157,7 +180,7 @@ class _Guesser:
             self.ask(f"The treatment {found.name!r} is a guess from its values.")
         return found
 
-    def dose(self, treatment: Profile | None, total: Profile | None) -> Profile | None:
+    def dose(self, treatment: Profile | None, has_arms: bool) -> Profile | None:
         """By its whole name or, in a table of arms, by a unit and being 0 on the control alone."""
         amounts = [
             p
@@ -165,18 +188,16 @@ class _Guesser:
             if p.numbers is not None and p.count > 1 and not (p.numbers < 0).any()
         ]
         has_trials = any(p.is_called(words.TRIAL) and p.count > 1 for p in self.free.values())
-        if treatment and not total and not has_trials:
+        if treatment and not has_arms and not has_trials:
             # Within one trial, a dose that adds to the arm may be what was taken, not assigned.
             amounts = [p for p in amounts if p.count <= 12 and _is_zero_on_control(p, treatment)]
             amounts = [p for p in amounts if not treatment.determines(p)]
         tests: list[Test] = [lambda p: p.words == "dose", _called(words.DOSE)]
-        if treatment and total:
+        if treatment and has_arms:
             tests.append(lambda p: p.says(words.DOSE.core) and _is_zero_on_control(p, treatment))
         return self.take("dose", tests, amounts)
 
-    def trial(
-        self, treatment: Profile | None, dose: Profile, total: Profile | None
-    ) -> Profile | None:
+    def trial(self, treatment: Profile | None, dose: Profile, has_arms: bool) -> Profile | None:
         """By its whole name or, in a table of arms, by holding each arm once."""
         arm = [dose, treatment] if treatment else [dose]
 
@@ -187,43 +208,83 @@ class _Guesser:
 
         tests = [
             _called(words.TRIAL),
-            *([_called(words.PUBLICATION), holds_each_arm_once] if total else []),
+            *([_called(words.PUBLICATION), holds_each_arm_once] if has_arms else []),
         ]
         return self.take("trial", tests, self.free.values())
 
-    def outcome(self, total: Profile | None, visits: list[Profile]) -> Profile | None:
-        options = [
+    def summarised(self, summary: ArmSummary) -> Profile | None:
+        """Take a table of arms' means, or of their events over person-time."""
+        guess = OutcomeGuess(summary.outcome.name, "count" if summary.time else "continuous")
+        self.draft.se, self.draft.sd = _name(self.claim(summary.se)), _name(self.claim(summary.sd))
+        if summary.sd and not summary.total:
+            self.ask("Which column holds each arm's patients? Name it as `total`.")
+        self.adopt(with_time(guess, summary.time) if summary.time else guess)
+        return self.claim(summary.outcome)
+
+    def events(self, total: Profile) -> Profile | None:
+        """The column that counts each row's events."""
+        options = [p for p in self.possible_outcomes() if may_count_events(p, total)]
+        found = self.take("outcome", map(_saying, words.OUTCOME), options) or self.last(options)
+        if found and found.mentions(words.PERCENT):
+            self.draft.may_be_percent = True
+            self.ask(f"Is {found.name!r} a percentage of {total.name!r}? Set `percent`.")
+        return found
+
+    def outcome(self, visits: list[Profile]) -> Profile | None:
+        """The column of each patient's own outcome."""
+        others = self.free.values()
+        options = [p for p in self.possible_outcomes() if all(p is not visit for visit in visits)]
+        found = self.take("outcome", outcome_tests(others), options)
+        found = found or self.last(list(filter(may_be_outcome, options)))
+        if found is None:
+            return None
+        guess = guess_outcome(found, others)
+        is_bare_flag = guess.kind == "binary" and not found.says(words.MAIN)
+        if is_bare_flag and (scale := scale_behind(found, options)):
+            self.ask(f"{found.name!r} is a cut of {scale.name!r}, so the whole scale is taken.")
+            self.free[found.name], found = found, self.free.pop(scale.name)
+            guess = guess_outcome(found, others)
+        self.draft.may_be_ticked = found.is_ticked
+        self.adopt(guess)
+        return found
+
+    def possible_outcomes(self) -> list[Profile]:
+        return [
             p
             for p in self.free.values()
-            if (may_count_events(p, total) if total else p.is_binary)
-            and all(p is not visit for visit in visits)
-            and not (p.is_called(words.TRAIT) or p.is_called(words.POPULATION) or p.is_earlier)
+            if not (p.is_called(words.TRAIT) or p.is_called(words.POPULATION) or p.is_earlier)
         ]
-        tests = [_saying(pattern) for pattern in words.OUTCOME]
-        if named := self.take("outcome", tests, options):
-            return named
+
+    def last(self, options: list[Profile]) -> Profile | None:
+        """Where no name tells, the outcome usually comes last."""
         if not options:
-            self.ask("No column looks like a yes-or-no outcome, or a count of one.")
+            self.ask("No column looks like an outcome.")
             return None
         self.ask(f"No name marks the outcome; {options[-1].name!r} is a guess from its values.")
         return self.claim(options[-1])
 
-    def event(self, outcome: Profile) -> None:
-        draft, names = self.draft, outcome.names
-        if outcome.words == "cnsr":
-            draft.event = match("0", names)
-            self.ask(f"In {outcome.name!r}, as in any ADaM file, 0 is the event and 1 is censored.")
-        elif outcome.is_ticked:
-            draft.event = names[0]
-        elif not outcome.says(r"cens\w*"):  # either way round is in use
-            draft.event = plain_event(outcome.column, names) or plainly_named(
-                names, ("yes", "y", "ja", "oui", "si")
-            )
-        if draft.event is None:
-            self.ask(f"Which of {quoted(names)} in {outcome.name!r} is the event?")
-        if outcome.is_ticked:
-            draft.may_be_ticked = True
-            self.ask(f"Does an empty cell in {outcome.name!r} mean no event? If so, set `blank`.")
+    def adopt(self, guess: OutcomeGuess) -> None:
+        draft = self.draft
+        draft.kind, draft.event, draft.competing = guess.kind, guess.event, guess.competing
+        draft.time, draft.time_unit = guess.time, guess.time_unit
+        draft.order, draft.codes = guess.levels, guess.codes
+        draft.unsure += guess.unsure
+        self.times = [self.free.pop(guess.time)] if guess.time else []
+
+    def other_outcomes(self) -> list[OutcomeGuess]:
+        """The columns left out of the covariates for looking as outcomes do."""
+        doubtful, columns = self.draft.doubtful, [*self.free.values(), *self.times]
+        found = [
+            p
+            for p in self.possible_outcomes()
+            if may_be_outcome(p)
+            and p.name in doubtful
+            and (doubtful[p.name] in LIKE_AN_OUTCOME or p.says(f"{words.SCALE}|{words.EPISODES}"))
+        ]
+        return [
+            guess_outcome(p, [other for other in columns if other is not p])
+            for p in found[:_MOST_OTHER_OUTCOMES]
+        ]
 
     def rows(
         self,

@@ -1,9 +1,12 @@
 """Guessing what a row is: whose it is, whether it counts, and how many patients it stands for."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..coding.cells import is_called
+from ..coding.outcomes.continuous import SD, SE
 from ..names import plainly_named
 from . import vocabulary as words
 from .profiles import YES, Profile, combinations
@@ -63,12 +66,67 @@ def find_frequency(profiles: Collection[Profile]) -> Profile | None:
         if (
             profile.is_called(words.FREQUENCY)
             and is_count(profile)
-            and any(p.is_binary and p.says("|".join(words.OUTCOME)) for p in others)
+            and any(_is_tabulated_outcome(p) for p in others)
             and np.prod([float(max(p.count, 1)) for p in others]) <= 4 * len(profile.codes)
             and combinations(*others) == len(profile.codes)
         ):
             return profile
     return None
+
+
+def _is_tabulated_outcome(profile: Profile) -> bool:
+    """Whether it is a named yes or no, or a scale whose levels are listed for each arm."""
+    if profile.is_binary:
+        return profile.says("|".join(words.OUTCOME))
+    roles = (words.ID, words.TRIAL, words.TRAIT, words.PLACE, words.DOSE, *words.ARM)
+    is_listed = 2 < profile.count <= 0.6 * len(profile.codes)
+    is_events = profile.numbers is not None and profile.says(r"r|events|responders|deaths|cases")
+    return is_listed and not is_events and not any(map(profile.is_called, roles))
+
+
+@dataclass(frozen=True)
+class ArmSummary:
+    """The columns of a table of arms whose outcome is a mean, or events over person-time."""
+
+    outcome: Profile
+    total: Profile | None
+    se: Profile | None = None
+    sd: Profile | None = None
+    time: Profile | None = None
+
+
+def find_summary(profiles: Collection[Profile]) -> ArmSummary | None:
+    """A mean beside its spread, or events beside person-time, unless the rows look like patients."""
+    rows = max((len(p.codes) for p in profiles), default=0)
+    has_trials = any(p.is_called(words.TRIAL) and p.count > 1 for p in profiles)
+    if find_id(profiles) and not has_trials and rows > _MOST_VISITS:
+        return None
+    numeric = [p for p in profiles if not p.column.parsed.text.all() and not p.is_earlier]
+    numeric = [p for p in numeric if not p.says(f"{words.TRAIT.core}|{words.DOSE.core}|bmi")]
+    total = next((p for p in numeric if p.is_called(words.TOTAL) and is_count(p)), None)
+    if rows > (10 * _MOST_ARM_ROWS if has_trials else _MOST_ARM_ROWS if total else _MOST_VISITS):
+        return None
+    numeric = [p for p in numeric if p is not total and not p.is_called(words.TRIAL)]
+    named = "|".join((*words.OUTCOME[:2], "r|cases", words.EPISODES))
+    events = [p for p in numeric if p.says(named) and is_count(p)]
+    time = next((p for p in numeric if p.mentions(words.PERSON_TIME)), None)
+    if total and time and events:
+        return ArmSummary(events[0], total, time=time)
+    se, sd = (next((p for p in numeric if is_called(p.column, n)), None) for n in (SE, SD))
+    if not (spread := se or sd):
+        return None
+    means = [p for p in numeric if p is not se and p is not sd]
+    if events and not any(p.says(r"y|means?|chang\w*") for p in means):
+        return None
+    names = [p.name for p in numeric]
+
+    def distance(mean: Profile) -> tuple[bool, float]:
+        """One that is named as a mean first; then the nearest, which is usually on the left."""
+        gap = names.index(spread.name) - names.index(mean.name)
+        return not mean.says(r"y|means?|avg|average"), abs(gap - 0.25)
+
+    mean = min(means, key=distance, default=None)
+    return ArmSummary(mean, total, se, None if se else sd) if mean else None
 
 
 def find_total(profiles: Collection[Profile]) -> Profile | None:

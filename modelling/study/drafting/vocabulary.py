@@ -86,3 +86,18 @@ LATER = (
     r"|offtrt|actual|disposition|efficacy|safety"
 )
 FOLLOW_UP = r"aval|(fu|surv)?time|days|weeks|months|years|trtdurd?"
+
+MAIN = r"outcome|primary|endpoint"
+STATUS = r"status|state|events?|cause|outcome|cnsr|[fdo]stat(us)?"
+CENSORED = r"alive|censor\w*|none|no|free|lost|withdr\w+|ongoing|living|complete\w*|0"
+"""Among the ways in which follow-up ended, those that are no event."""
+SETBACK = r"recur\w*|relapse\w*|progress\w*|failure|event"
+EPISODES = (
+    r"(infection|exacerbation|seizure|episode|fall|attack|relapse|admission|hospitali[sz]ation"
+    r"|event|bleed|flare|lesion|migraine|fracture|recurrence|visit)s"
+    r"|(n|no|num|number)( of)? [a-z]{3,}|^counts?$"
+)
+"""What a patient may have several of."""
+SCALE = r"m?rs|rankin|gose?|ordinal|scale|grade|likert|cgi|nyha|ecog|severity|rating"
+MEASURE = r"aval|score|y|means?|value"
+PERSON_TIME = r"(person|patient|pt) (years?|yrs|months|days|time)|p(years|yrs|time)|py|at risk"
