@@ -252,7 +252,8 @@ def test_each_kind_of_outcome_is_drafted_ready_to_read(shared, name, expected):
     table = read_table(shared(f"data/{name}"))
     outcome = tomllib.loads(draft_study(table, None)[0])["outcome"]
     assert {key: outcome.get(key) for key in expected} == expected and "harmful" not in outcome
-    assert len(drafted(table).rows) == len(table.frame)
+    trial = drafted(table)
+    assert len(trial.rows) + sum(trial.excluded.values()) == len(table.frame)
 
 
 @pytest.mark.parametrize("name", ["actg175.csv", "as-saved/ACTG175.txt"])

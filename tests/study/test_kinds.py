@@ -68,7 +68,7 @@ def test_a_death_that_may_compete_stops_until_settled(real):
     ("column", "cell", "message"),
     [
         ("days", -1, "row 4: a time is negative"),
-        ("days", np.nan, "row 4: a value is missing"),
+        ("days", np.nan, "row 4: a time is missing"),
         ("days", 99999, "row 4: 99999 looks like a code"),
         ("status", "daeth", "row 4: 'daeth' .* spelling of 'death'"),
         ("status", "died", "row 4: 'died' .* spelling of 'death'"),
@@ -79,6 +79,15 @@ def test_a_bad_time_or_status_is_named_with_its_row(real, column, cell, message)
     pbc.loc[3, column] = cell
     outcome = TIME | {"event": "death", "competing": ["transplant"]}
     assert re.search(message, stop(pbc, "status", outcome))
+
+
+def test_only_a_negligible_share_may_have_neither_an_event_nor_a_time(real):
+    ist, outcome = real("ist_outcomes"), {"kind": "time", "time": "TD"}
+    assert read(ist, "DIED", outcome, arm="RXASP").excluded == {"N": 1, "Y": 1}
+    assert "a time is missing" in stop(ist[11_000:12_000], "DIED", outcome, arm="RXASP")
+    assert "a time is missing" in stop(
+        ist.assign(DIED=1 - ist["DIED"]), "DIED", outcome, arm="RXASP"
+    )
 
 
 def test_what_a_time_to_event_study_may_not_ask(real):

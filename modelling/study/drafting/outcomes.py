@@ -228,7 +228,11 @@ def _kind_of_values(profile: Profile, *, has_time: bool) -> Kind:
         if profile.says(words.EPISODES) or (tails_off and (has_time or sizes[-1] <= 2)):
             return "count"
     is_short = profile.count <= _SHORT_SCALE and 2 * profile.count <= len(profile.codes)
-    return "ordinal" if is_short and not (profile.numbers % 1 > 0).any() else "continuous"
+    return (
+        "ordinal"
+        if is_short and not (profile.numbers > np.floor(profile.numbers)).any()
+        else "continuous"
+    )
 
 
 def _guess_values(guess: OutcomeGuess, profile: Profile) -> None:

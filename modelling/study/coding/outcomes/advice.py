@@ -29,7 +29,7 @@ def _suited(column: Column) -> list[tuple[Kind, str, str]]:
     count = len(levels.names) if levels else MAX_LEVELS
     values = column.parsed.values[~np.isnan(column.parsed.values)]
     is_numeric = len(values) > column.parsed.text.sum()
-    is_whole = is_numeric and not ((values < 0) | (values % 1 > 0)).any()
+    is_whole = is_numeric and not ((values < 0) | (values > np.floor(values))).any()
     follow_up = named_follow_up(column.reading, but=[column.name])
     time = f"`{setting('time', follow_up.name)}`" if follow_up else "its follow-up as `time`"
 

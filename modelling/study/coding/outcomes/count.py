@@ -76,7 +76,7 @@ def _unlike_counts(column: Column, outcome: Outcome) -> str:
     values = column.parsed.values[~np.isnan(column.parsed.values)]
     if holds_text(column):
         return "it holds text, where a count is a number"
-    if 4 * np.count_nonzero((values < 0) | (values % 1 > 0)) > max(len(values), 12):
+    if 4 * np.count_nonzero((values < 0) | (values > np.floor(values))) > max(len(values), 12):
         return "a count must be a whole number, 0 or more, and many of these are not"
     if not outcome.total and set(np.unique(values)) == {0, 1} and values.sum() >= 20:
         return "it holds only 0 and 1, so no patient has a second event"

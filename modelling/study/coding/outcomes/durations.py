@@ -28,8 +28,11 @@ def read_durations(column: Column, known: Mask) -> Floats:
     if column.cells.dtype.kind in "Mm":
         column.complain("it holds dates. Work out the time from randomisation, as a number")
         return times + 1
-    own = Column(column.reading.among(known), column.name)
-    times[known] = own.numbers(required=True)
+    times[known] = Column(column.reading.among(known), column.name).numbers()
+    column.complain(
+        "a time is missing. Give it, or empty the outcome's cell to leave the patient out",
+        known & is_untimed(column),
+    )
     column.complain("a time is negative", times < 0, quote=True)
     for code in filter(is_code, missing_codes(times[known])):
         if code > 2 * times[times < code].max(initial=0):
@@ -39,6 +42,11 @@ def read_durations(column: Column, known: Mask) -> Floats:
                 times == code,
             )
     return times
+
+
+def is_untimed(column: Column) -> Mask:
+    """The rows that have no time at all."""
+    return np.isnan(column.parsed.values) & ~column.parsed.text
 
 
 def unit_of(column: Column) -> str | None:

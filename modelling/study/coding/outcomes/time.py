@@ -17,12 +17,14 @@ from ..cells import every_column, is_called, mentions, named_columns, used_colum
 from ..columns import ABSENT, Column, Levels, Reading
 from ..selecting import selected
 from .advice import other_kinds
-from .durations import parameter, read_durations, resolved_time, resolved_unit
+from .durations import is_untimed, parameter, read_durations, resolved_time, resolved_unit
 from .events import cdisc_event, default_event, with_blanks
 from .reader import Reader, unread
 
 _DEATH = r"dea(d|ths?)|died|deceased|fatal|mortality|tod|tot|(ge|ver)storben|d[ée]c[èe]s|muert[eo]"
 _NEGATED = r"(no|not|non|never|without|free|alive|kein\w*)"
+_NEGLIGIBLE = 1 / 5_000
+"""So few patients with neither an event nor a time were never followed: their outcome is missing."""
 _START = r"t?start|entry|enter|begin|t(ime)? [01]"
 _STOP = r"t?stop|exit|end|t(ime)? [12]"
 
@@ -48,6 +50,9 @@ class TimeReader(Reader):
             "time_unit": resolved_unit(time, outcome),
             "at": resolved_time(reading, outcome),
         }
+        never_followed = is_untimed(time) & (endings == CENSORED)
+        if never_followed.mean() <= _NEGLIGIBLE:
+            endings[never_followed] = np.nan
         times = read_durations(time, ~np.isnan(endings))
         return outcome.model_copy(update=resolved), Response.of(endings, time=times)
 
