@@ -59,7 +59,9 @@ class Binary(Family):
     def simulate(
         self, predictor: Predictor, response: Response, rng: np.random.Generator
     ) -> Floats:
-        return 1.0 * rng.binomial(response.total[:, None].astype(int), risk_of(predictor.eta))
+        return np.asarray(
+            rng.binomial(response.total[:, None].astype(int), risk_of(predictor.eta)), float
+        )
 
     def expected(self, predictor: Predictor, at: float) -> Chance:
         return Chance(bounded_exp(predictor.eta))

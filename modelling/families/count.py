@@ -66,7 +66,7 @@ class Count(Family):
             days = days_in(outcome.time_unit)
             is_long = days and median * days > 60
             usual = 365.25 / days if days and is_long else round_duration(median, outcome.time_unit)
-        rate = max(response.value @ response.weight, 1) / (time @ response.weight)
+        rate = max(float(response.value @ response.weight), 1) / float(time @ response.weight)
         family = cls(rate=rounded(rate, 2), at=usual)
         return family.model_copy(update={"at": family.read_at(outcome.at, outcome)})
 
@@ -107,7 +107,7 @@ class Count(Family):
         self, predictor: Predictor, response: Response, rng: np.random.Generator
     ) -> Floats:
         mean, size = self._mean_and_size(predictor, response)
-        return 1.0 * rng.poisson(np.minimum(rng.gamma(size, mean / size), 1e12))
+        return np.asarray(rng.poisson(np.minimum(rng.gamma(size, mean / size), 1e12)), float)
 
     def expected(self, predictor: Predictor, at: float) -> Rate:
         return Rate(
@@ -148,7 +148,7 @@ class Count(Family):
         """Its variance is the patients' own scatter, and at least a Poisson's."""
         time, weight = person_time(response) / at, response.weight
         rate = float(response.value @ weight / (time @ weight))
-        squares = max(weight @ (response.value - rate * time) ** 2, response.value @ weight, 1)
+        squares = np.max([weight @ (response.value - rate * time) ** 2, response.value @ weight, 1])
         return Crude(rate, float(squares / (time @ weight) ** 2))
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:

@@ -70,7 +70,8 @@ class Measures(Mapping[str, Measure]):
     def difference_of[T: (float, Floats)](self, treated: T, control: T) -> T:
         """Of two arms' levels, in the direction that `difference` has."""
         arms = SimpleNamespace(level=treated), SimpleNamespace(level=control)
-        return cast(T, self.difference.compute(*arms))
+        difference: Any = self.difference.compute(*arms)
+        return cast(T, difference)
 
     @property
     def contrasts(self) -> list[Measure]:

@@ -182,7 +182,7 @@ class Ordinal(Family):
         return np.asarray(np.log(level / (1 - level) / self.expected(predictor, at).odds))
 
     def crude(self, response: Response, at: float) -> Crude:
-        return crude_share(response.patients @ (response.value >= at), response.patients.sum())
+        return crude_share(response.patients[response.value >= at].sum(), response.patients.sum())
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:

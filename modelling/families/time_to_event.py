@@ -107,7 +107,7 @@ class TimeToEvent(Family):
         family = cls(
             cuts=_cuts(times, events, horizon),
             horizon=horizon,
-            rate=rounded(max(events.sum(), 1) / (times @ patients), 2),
+            rate=rounded(max(events.sum(), 1.0) / float(times @ patients), 2),
             at=round_duration(usual, outcome.time_unit),
         )
         return family.model_copy(update={"at": family.read_at(outcome.at, outcome)})
@@ -160,7 +160,9 @@ class TimeToEvent(Family):
         self, predictor: Predictor, response: Response, rng: np.random.Generator
     ) -> Floats:
         """Counts of events over each row's own follow-up, which stand in for times that it hides."""
-        return 1.0 * rng.poisson(np.minimum(self._hazard_met(predictor, response), 1e6))
+        return np.asarray(
+            rng.poisson(np.minimum(self._hazard_met(predictor, response), 1e6)), float
+        )
 
     def courses(self, predictor: Predictor, times: Floats) -> Iterator[Course]:
         """At each of these rising times, exactly, interval by interval."""
@@ -281,7 +283,7 @@ class TimeToEvent(Family):
             for n in (5, 4, 3, 2, 1, 0.5, 0.2, 0.1, self.at / self.horizon)
             if n * self.horizon / self.at <= 9
         )
-        return step * np.arange(int(self.horizon / step + 1e-9) + 1)
+        return np.asarray(step * np.arange(int(self.horizon / step + 1e-9) + 1), float)
 
     def observed_curve(self, response: Response) -> ObservedCurve:
         times, patients = _times(response), response.patients

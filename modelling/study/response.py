@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -50,4 +50,5 @@ class Response:
         return replace(self, weight=weight)
 
     def _each(self, change: Callable[[Floats], Floats]) -> "Response":
-        return Response(**{k: None if v is None else change(v) for k, v in vars(self).items()})
+        changed: dict[str, Any] = {k: change(v) for k, v in vars(self).items() if v is not None}
+        return Response(**changed)

@@ -107,7 +107,7 @@ def held_out_density(family: Family, predictor: Predictor, response: Response) -
 
     heights = likelihood(_ANY_ETA)
     likely = _ANY_ETA[heights > heights.max() - 50][[0, -1]] + [-0.01, 0.01]
-    grid = np.union1d(mean + sd * np.linspace(-10, 10, 201), np.linspace(*likely, 201))
+    grid = np.union1d(mean + sd * np.linspace(-10, 10, 201), np.linspace(likely[0], likely[1], 201))
     kernels = -0.5 * ((grid[:, None] - centres) / width) ** 2
     predicted = logsumexp(kernels, axis=1) - np.log(len(centres) * width * sqrt(2 * pi))
     return float(logsumexp(predicted + likelihood(grid), b=np.gradient(grid)))

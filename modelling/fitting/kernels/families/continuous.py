@@ -19,7 +19,10 @@ class Outcomes(NamedTuple):
 
 
 def lay_out(family: Continuous, response: Response, cell: Codes) -> tuple[Outcomes, Codes]:
-    (values, errors), (order, starts) = family.standardised(response), in_runs(cell, cell.max() + 1)
+    (values, errors), (order, starts) = (
+        family.standardised(response),
+        in_runs(cell, int(cell.max()) + 1),
+    )
     weight = response.weight[order]
     return Outcomes(values[order], weight, weight / errors[order] ** 2, starts), order
 

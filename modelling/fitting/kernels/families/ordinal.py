@@ -30,7 +30,7 @@ class Outcomes(NamedTuple):
 
 def lay_out(family: Ordinal, response: Response, cell: Codes) -> tuple[Outcomes, Codes]:
     levels = family.slots + 2
-    key, runs = cell * levels + response.value.astype(np.intp), (cell.max() + 1) * levels
+    key, runs = cell * levels + response.value.astype(np.intp), (int(cell.max()) + 1) * levels
     order, starts = in_runs(key, runs)
     weight, key = response.weight[order], key[order]
     repeated = np.flatnonzero(weight != 1)

@@ -28,7 +28,7 @@ class Outcomes(NamedTuple):
 def lay_out(family: TimeToEvent, response: Response, cell: Codes) -> tuple[Outcomes, Codes]:
     assert response.time is not None
     interval, begins = family.interval_of(response.time), np.array([0, *family.cuts])
-    order, starts = in_runs(cell * family.slots + interval, (cell.max() + 1) * family.slots)
+    order, starts = in_runs(cell * family.slots + interval, (int(cell.max()) + 1) * family.slots)
     events = response.weight * (response.value == EVENT)
     last_stay = family.rate * (response.time - begins[interval])
     widths = family.rate * np.diff(begins, append=begins[-1])
