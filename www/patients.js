@@ -25,7 +25,7 @@ export function setKept(form, kept) {
   refresh(form);
 }
 
-const ASKED = /^(patient\..*|treated|control|model|control_risk|interval)$/s;
+const ASKED = /^(patient\..*|treated|control|model|at|control_risk|interval)$/s;
 const askedOf = (form) => Object.fromEntries(Object.entries(settingsOf(form)).filter(([key]) => ASKED.test(key)));
 
 export function keepPatient({ form }) {

@@ -5,7 +5,9 @@ from ..families.endpoint import Endpoint, Predictors
 from ..families.measures import Draws
 from ..model.posterior import Posterior
 from ..model.stored_fit import StoredFit
+from ..model.summaries import AverageEffect
 from ..study.trial import Rows
+from .estimates import estimate
 
 type Pair = tuple[int, int]
 """The treated arm, then the control."""
@@ -25,6 +27,17 @@ def contrast(
 ) -> Draws:
     """Each measure, as rows by draws. Given the control's own risk, the model's effect is applied to it."""
     return endpoint.compare(endpoint.anchored(under_each(posterior, rows, pair), control_level))
+
+
+def effect_of(draws: Draws, endpoint: Endpoint, interval: float) -> AverageEffect:
+    """One row's draws of every measure, summed up."""
+    control, treated = (
+        draws[x.key] for x in (endpoint.measures.control, endpoint.measures.treated)
+    )
+    return AverageEffect(
+        measures={key: estimate(values.ravel(), interval) for key, values in draws.items()},
+        probability_lower=float((treated < control).mean()),
+    )
 
 
 def find_pair(fit: StoredFit, compare: tuple[str, str] | None = None) -> Pair:

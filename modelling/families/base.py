@@ -194,6 +194,10 @@ class Family(Frozen):
         """Such as "by 5 years", to follow the outcome's name; empty where there is no choice."""
         return ""
 
+    def method(self, outcome: Outcome) -> list[str]:
+        """Sentences for a paper's methods, beyond the name of the regression."""
+        return []
+
     def classes(self, response: Response) -> Floats:
         """Each row's patients by the outcome that a count could give away: rows by classes."""
         return response.patients[:, None]

@@ -21,7 +21,7 @@ from .base import (
     bounded_exp,
     uncoupled,
 )
-from .measures import Measure, Measures, decimals_for, of_each_arm
+from .measures import Measure, Measures, of_each_arm
 
 _SKEWED = (
     "Means and their difference still hold, but the spread of patients does not. Fit the "
@@ -105,7 +105,7 @@ class Continuous(Family):
 
     def measures(self, outcome: Outcome, at: float) -> Measures:
         shown: dict[str, Any] = {"scale": "amount", "unit": outcome.unit or ""}
-        shown["decimals"] = decimals_for(self.scale * 2)
+        shown["size"] = self.scale
         difference = Measure(
             "MD",
             "Mean difference",
@@ -135,6 +135,16 @@ class Continuous(Family):
 
     def effect(self, difference: Floats) -> Floats:
         return self.scale * difference
+
+    def method(self, outcome: Outcome) -> list[str]:
+        errors = (
+            "Each arm's mean had a known standard error"
+            if self.of_means
+            else "Each arm had its own σ"
+        )
+        return [
+            f"{errors}. Priors were in units of {self.scale:g}, about the outcome's standard deviation."
+        ]
 
     def statistics(
         self, values: Floats, predictor: Predictor, response: Response

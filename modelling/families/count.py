@@ -23,7 +23,7 @@ from .base import (
     uncoupled,
 )
 from .durations import days_in, duration, round_duration
-from .measures import Measure, Measures, decimals_for, of_each_arm, ratio
+from .measures import Measure, Measures, of_each_arm, ratio
 
 _ZEROS = (
     "Rates still hold on average, but not the spread of patients. Ask whether there was any event "
@@ -118,7 +118,7 @@ class Count(Family):
         crowd = 1 if self.rate * at > _MANY else 100
         unit = f"per {'patient' if crowd == 1 else '100 patients'} {self.at_phrase(at, outcome)}"
         shown: dict[str, Any] = {"scale": "amount", "unit": unit.strip(), "factor": float(crowd)}
-        shown["decimals"] = decimals_for(2 * crowd * self.rate * at)
+        shown["size"] = crowd * self.rate * at
         return Measures(
             (
                 *of_each_arm("rate", "Rate", lambda arm: arm.level, reach=(0, np.inf), **shown),

@@ -50,7 +50,17 @@ class Endpoint:
             return f" {self.measures.control.name}s are per patient {self.phrase}."
         has_times = any(measure.scale == "amount" for measure in self.measures.values())
         unit = f" Times are in {self.outcome.time_unit or 'the unit of the data'}." * has_times
-        return f" The event is {self.outcome.name} {self.phrase}.{unit}"
+        return f" The event is {self.heading}.{unit}"
+
+    @property
+    def heading(self) -> str:
+        """Such as "Death by 5 years", with the study's horizon if the name leaves that out."""
+        name, horizon = self.outcome.name, self.outcome.horizon
+        if horizon and horizon.casefold() not in name.casefold():
+            name = f"{name} ({horizon})"
+        if not (self.is_event and self.phrase):
+            return name
+        return f"{name}{':' if self.outcome.levels else ''} {self.phrase}"
 
     def expected(self, predictor: Predictor) -> Any:
         return self.family.expected(predictor, self.at)

@@ -32,12 +32,16 @@ class Measure:
     unit: str = ""
     factor: float = 1.0
     """What its values are multiplied by to be in `unit`."""
-    decimals: int = 2
-    """For an amount, in `unit`."""
+    size: float = 1.0
+    """How large a difference in an amount might be, in `unit`. It sets digits and sliders."""
     days: float | None = None
     """For a length of time, the days in one of its values, if that is known."""
     is_costly: bool = False
     """Too slow to work out for each of a large trial's patients."""
+
+    @property
+    def decimals(self) -> int:
+        return max(2 - floor(log10(2 * self.size)), 0)
 
 
 @dataclass(frozen=True)
@@ -119,8 +123,3 @@ def risk_measures(harmful: bool) -> tuple[Measure, ...]:
         ratio("RR", "Risk ratio", lambda arm: arm.level, harmful),
         ratio("OR", "Odds ratio", lambda arm: arm.odds, harmful),
     )
-
-
-def decimals_for(size: float) -> int:
-    """Enough to show a number of this size to three figures."""
-    return max(2 - floor(log10(size)), 0)

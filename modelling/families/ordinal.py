@@ -205,6 +205,11 @@ class Ordinal(Family):
             return f"“{name}”"
         return f"“{name}” or {'worse' if outcome.harmful else 'better'}"
 
+    def method(self, outcome: Outcome) -> list[str]:
+        return [
+            "The gaps between cut points could differ by treatment, so odds need not be proportional."
+        ]
+
     def classes(self, response: Response) -> Floats:
         events = response.patients * (response.value >= self.at)
         return np.column_stack([events, response.patients - events])

@@ -25,7 +25,7 @@ from .base import (
 )
 from .durations import days_in, duration, round_duration
 from .incidence import cumulative_incidence
-from .measures import Measure, Measures, decimals_for, of_each_arm, ratio, risk_measures
+from .measures import Measure, Measures, of_each_arm, ratio, risk_measures
 
 _MOST_INTERVALS = 16
 _EVENTS_PER_INTERVAL = 8
@@ -201,7 +201,7 @@ class TimeToEvent(Family):
             "factor": factor,
             "is_costly": True,
         }
-        shown |= {"decimals": decimals_for(at * factor / 5), "days": days}
+        shown |= {"size": at * factor / 10, "days": days}
         return Measures(
             (
                 *risk_measures(outcome.harmful),
@@ -270,6 +270,17 @@ class TimeToEvent(Family):
 
     def at_phrase(self, at: float, outcome: Outcome) -> str:
         return f"by {duration(at, outcome.time_unit)}"
+
+    def method(self, outcome: Outcome) -> list[str]:
+        hazard = (
+            f"The hazard was constant on {self.slots} intervals, cut at quantiles of the event times. Its "
+            "logarithm followed a random walk, and so did the log hazard ratio, about its mean."
+        )
+        competing = (
+            f"Competing events ({', '.join(outcome.competing)}) had a hazard of their own, and risks are "
+            "cumulative incidences."
+        )
+        return [hazard, competing] if outcome.competing else [hazard]
 
     def classes(self, response: Response) -> Floats:
         events = response.patients * (response.value == EVENT)

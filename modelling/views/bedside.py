@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..arrays import Floats
+import numpy as np
+
 from ..disclosure import SMALLEST_COUNT
-from ..effects.contrasts import Measures
-from ..effects.estimates import estimate, quantiles
 from ..effects.resemblance import outside_trial, rare_combination
+from ..families.endpoint import Endpoint, Predictors
 from ..model.ladder import CONSTANT, INTERACTION, effect_varies
 from ..model.stored_fit import StoredFit
-from ..model.summaries import Estimate
+from ..model.summaries import AverageEffect, Estimate
 from ..study.spec import Outcome
 from ..study.trial import Rows
 from . import words
@@ -20,14 +20,12 @@ from .panels import Icons, Panel, Panels, Stat
 _CROWD = 1000
 
 
-def frequencies(control: Floats, treated: Floats) -> tuple[int, int]:
-    """Events per thousand from draws of two risks: the control's median, and that less the ARR's.
+def frequencies(control: Estimate, arr: Estimate) -> tuple[int, int]:
+    """Events per thousand in two arms: the control's median, and that less the ARR's.
 
     So the counts, their difference and the number needed to treat all agree.
     """
-    count, fewer = (
-        round(_CROWD * float(quantiles(x, 0.5)[0])) for x in (control, control - treated)
-    )
+    count, fewer = (round(_CROWD * each.median) for each in (control, arr))
     return count, min(max(count - fewer, 0), _CROWD)
 
 
@@ -37,9 +35,9 @@ def change(fewer: float) -> str:
     return f"{abs(count)} {'fewer' if count > 0 else 'more'}" if count else "no change"
 
 
-def likely_range(arr: Estimate) -> str:
-    """Its interval per thousand, from the end nearer to no effect."""
-    start, end = map(change, sorted((arr.lower, arr.upper), reverse=arr.median < 0))
+def likely_range(arr: Estimate, moved: words.Format = change) -> str:
+    """Its interval in words, from the end nearer to no effect."""
+    start, end = map(moved, sorted((arr.lower, arr.upper), reverse=arr.median < 0))
     if start == end:
         return start
     return f"{start.removesuffix(end[end.index(' ') :])} to {end}"
@@ -51,29 +49,89 @@ def change_with_interval(arr: Estimate, interval: float) -> str:
 
 
 def headline(
-    outcome: Outcome,
-    control: str,
-    treated: str,
-    control_risks: Floats,
-    treated_risks: Floats,
-    interval: float,
+    endpoint: Endpoint, control: str, treated: str, level: Estimate, difference: Estimate
 ) -> list[Stat]:
-    """Two arms' counts per thousand and their difference, as large figures."""
-    arr, counts = (
-        estimate(control_risks - treated_risks, interval),
-        frequencies(control_risks, treated_risks),
-    )
-    tone = "helped" if (arr.median > 0) == outcome.harmful else "harmed"
+    """Two arms and their difference as large figures, from the control's level and that difference."""
+    measures = endpoint.measures
+    if endpoint.is_event:
+        values, unit = list(map(str, frequencies(level, difference))), f"out of {_CROWD:,}"
+    else:
+        own = measures.difference
+        first, step = (round(own.factor * x.median, own.decimals) for x in (level, difference))
+        values, unit = [words.fixed(x, own.decimals) for x in (first, first + step)], own.unit
+    tone = "helped" if difference.median * measures.difference.better > 0 else "harmed"
+    said, likely = difference_in_words(endpoint, difference)
     return [
-        Stat(f"With {control}", str(counts[0]), f"out of {_CROWD:,}", "control"),
-        Stat(f"With {treated}", str(counts[1]), f"out of {_CROWD:,}", "treated"),
+        Stat(f"With {control}", values[0], unit, "control"),
+        Stat(f"With {treated}", values[1], unit, "treated"),
         Stat(
             "Difference",
-            change(arr.median).replace("no change", "About none"),
-            f"with {treated} (probably {likely_range(arr)})",
-            "unsure" if arr.lower <= 0 <= arr.upper else tone,
+            said.replace("no change", "About none"),
+            f"with {treated} (probably {likely})",
+            "unsure" if difference.lower <= 0 <= difference.upper else tone,
         ),
     ]
+
+
+def difference_in_words(endpoint: Endpoint, difference: Estimate) -> tuple[str, str]:
+    """Such as "54 fewer" and "19 to 91 fewer", or "7.2 higher" and "1.1 lower to 12.0 higher"."""
+    if endpoint.is_event:
+        return change(difference.median), likely_range(difference)
+
+    def moved(value: float) -> str:
+        size = words.shown(endpoint.measures.difference)(abs(value))
+        return f"{size} {'higher' if value > 0 else 'lower'}" if size.strip("0.") else "no change"
+
+    return moved(difference.median), likely_range(difference, moved)
+
+
+def summary_facts(comparison: Comparison, effect: AverageEffect) -> list[tuple[str, str]]:
+    """The lines under a headline: how sure it is, and the same effect in other terms."""
+    measures, found = comparison.measures, effect.measures
+    sure = words.opening(words.chance(comparison.does_better(effect)))
+    facts = [(f"Chance that {comparison.treated} is better on average", sure)]
+    if comparison.endpoint.is_event:
+        arr, sign = found[measures.difference.key], measures.difference.better
+        low, high = sorted((sign * arr.lower, sign * arr.upper))
+        facts.append(
+            number_needed(
+                Estimate(mean=sign * arr.mean, median=sign * arr.median, lower=low, upper=high)
+            )
+        )
+    # The odds and hazard ratios are the analyst's, and wait in the table.
+    others = measures.contrasts[1:]
+    plain = [x for x in others if x.scale == "ratio"][:1] + [
+        x for x in others if x.scale != "ratio"
+    ]
+    return facts + [(x.name, words.told(x, found[x.key])) for x in plain]
+
+
+def crowd(
+    comparison: Comparison, effect: AverageEffect, predictors: Predictors | None = None
+) -> Icons | None:
+    """The icon array, where the outcome is an event. `predictors` add any competing events."""
+    endpoint, competing = comparison.endpoint, 0
+    if not endpoint.is_event:
+        return None
+    counts = frequencies(*level_and_difference(endpoint, effect))
+    if predictors and predictors[0].rival:
+        # Under the arm with more events, so that the runs add up to that arm's thousand.
+        arm = predictors[counts[0] > counts[1]]
+        competing = round(_CROWD * float(np.median(endpoint.expected(arm).course.competing)))
+    return icons(endpoint.outcome, comparison.treated, *counts, comparison.control, competing)
+
+
+def level_and_difference(endpoint: Endpoint, effect: AverageEffect) -> tuple[Estimate, Estimate]:
+    return effect.measures[endpoint.measures.control.key], effect.measures[
+        endpoint.measures.difference.key
+    ]
+
+
+def whom(endpoint: Endpoint, patients: str) -> str:
+    """What a headline's figures are of, given words for the patients."""
+    if endpoint.is_event:
+        return f"Out of {_CROWD:,} {patients}"
+    return f"The {endpoint.family.words.level} among {patients}"
 
 
 def number_needed(gain: Estimate) -> tuple[str, str]:
@@ -93,36 +151,35 @@ def number_needed(gain: Estimate) -> tuple[str, str]:
     )
 
 
-def certainty(comparison: Comparison, draws: Measures) -> float:
-    return float((comparison.gain_sign * draws["ARR"] > 0).mean())
-
-
 def icons(
     outcome: Outcome,
     treated: str,
     control_count: int,
     treated_count: int,
     control: str = "the control",
+    competing: int = 0,
 ) -> Icons:
     """Two counts laid over each other. No trial shows which patients differ, so none is claimed."""
     (low, low_arm), (high, high_arm) = sorted(((control_count, control), (treated_count, treated)))
     tone = "helped" if (control_count > treated_count) == outcome.harmful else "harmed"
     have, spared = ("bad", "good") if outcome.harmful else ("wanted", "good")
     gap = f"fewer than with {control}" if low_arm == treated else f"more with {high_arm}"
+    competing = min(competing, _CROWD - high)
     runs = [
         (low, have, f"with {low_arm}"),
         (high - low, tone, gap),
-        (_CROWD - high, spared, "others"),
+        (competing, "competing", f"first had {' or '.join(outcome.competing)}"),
+        (_CROWD - high - competing, spared, "others"),
     ]
     return Icons([run for run in runs if run[0]])
 
 
-def disagreement(comparison: Comparison, by_model: dict[str, Measures], shown: str) -> str:
+def disagreement(comparison: Comparison, by_model: dict[str, AverageEffect], shown: str) -> str:
     """What to add to the headline where the two models differ on which arm does better."""
     other = CONSTANT if shown == INTERACTION else INTERACTION
     if other not in by_model:
         return ""
-    gains = {name: certainty(comparison, draws) > 0.5 for name, draws in by_model.items()}
+    gains = {name: comparison.does_better(effect) > 0.5 for name, effect in by_model.items()}
     if gains[shown] == gains[other]:
         return ""
     arm = comparison.treated if gains[other] else comparison.control
@@ -160,7 +217,7 @@ def context(fit: StoredFit, _: Settings) -> Panels:
         "Who took part": known.enrolled,
         "When": known.period,
         "Follow-up": known.follow_up,
-        "Patients analysed": f"{fit.summaries.patients:,}",
+        "Patients analysed": f"{fit.summaries.patients:,}" * study.outcome.counts_patients,
     }
     kind = "simulated trial" if study.simulated else "trial"
     title = f"About the {kind}{'s' if len(fit.record.groups) > 1 else ''}"

@@ -1,9 +1,11 @@
 """The two arms being compared, and how each measure between them is shown."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 from ..effects.contrasts import Pair, find_pair
+from ..families.endpoint import Endpoint
+from ..families.measures import Measure, Measures
 from ..figures.theme import series_colour
 from ..model.ladder import CONSTANT, DESCRIPTIONS, INTERACTION
 from ..model.stored_fit import StoredFit
@@ -12,43 +14,24 @@ from . import words
 from .controls import Choice
 
 
-class Scale(NamedTuple):
-    name: str
-    axis: str
-    factor: float
-    """From the probability scale to the axis."""
-    show: words.Format
-    no_effect: float
-    unit: str = ""
-
-
-SCALES = {
-    "ARR": Scale(
-        "Absolute risk reduction", "ARR (percentage points)", 100, words.points, 0, " points"
-    ),
-    "RR": Scale("Risk ratio", "Risk ratio", 1, words.ratio, 1),
-    "OR": Scale("Odds ratio", "Odds ratio", 1, words.ratio, 1),
-}
-
-
 def model_phrases(fit: StoredFit) -> dict[str, str]:
     """The models that answer on the pages, as a sentence names them."""
-    study = fit.study
+    study, effect = fit.study, fit.family.words.effect
     named = [study.covariate_label(name) for name in study.models.modifiers]
-    phrases = {CONSTANT: "the model with one odds ratio for everyone"}
+    phrases = {CONSTANT: f"the model with one {effect} for everyone"}
     if named:
         phrases[CONSTANT] = (
-            f"the model in which the odds ratio varies only with {words.listed(named)}"
+            f"the model in which the {effect} varies only with {words.listed(named)}"
         )
     if INTERACTION in fit.models:
-        phrases[INTERACTION] = "the model in which the odds ratio varies by patient"
+        phrases[INTERACTION] = f"the model in which the {effect} varies by patient"
     return phrases
 
 
 def model_title(fit: StoredFit, model: str) -> str:
     if model == CONSTANT and fit.study.models.modifiers:
         return "Named modifiers only"
-    return DESCRIPTIONS.get(model, model)
+    return DESCRIPTIONS.get(model, model).format(effect=fit.family.words.effect)
 
 
 def arm_colour(fit: StoredFit, arm: int) -> str:
@@ -67,6 +50,8 @@ def model_control(fit: StoredFit) -> Choice:
 class Comparison:
     fit: StoredFit
     pair: Pair
+    at: float | str | None = None
+    """The time or level, as a user names it; the study's own by default."""
     is_unnamed: bool = False
     """For rows that each compare their own arms."""
 
@@ -83,34 +68,39 @@ class Comparison:
     def control(self) -> str:
         return self._label(1)
 
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return self.fit.endpoint(self.at)
+
     @property
-    def arms(self) -> list[tuple[str, str, str]]:
-        """Each arm's risk measure, name and colour, the control first."""
+    def measures(self) -> Measures:
+        return self.endpoint.measures
+
+    @property
+    def arms(self) -> list[tuple[Measure, str, str]]:
+        """Each arm's risk, mean or rate, with its name and colour; the control first."""
         treated, control = (arm_colour(self.fit, arm) for arm in self.pair)
-        return [("risk_control", self.control, control), ("risk_treated", self.treated, treated)]
+        return [
+            (self.measures.control, self.control, control),
+            (self.measures.treated, self.treated, treated),
+        ]
 
-    @property
-    def gain_sign(self) -> int:
-        """The sign of an ARR that favours the treated arm."""
-        return 1 if self.fit.study.outcome.harmful else -1
-
-    @property
-    def risk_word(self) -> str:
-        return "Risk" if self.fit.study.outcome.harmful else "Chance"
-
-    def favoured(self, measure: str) -> tuple[str, str]:
+    def favoured(self, measure: Measure) -> tuple[str, str]:
         """The arm that low values favour, and the arm that high values do."""
-        high_is_treated = (measure == "ARR") == (self.gain_sign > 0)
-        return (self.control, self.treated) if high_is_treated else (self.treated, self.control)
+        return (self.control, self.treated) if measure.better > 0 else (self.treated, self.control)
 
-    def sides(self, measure: str) -> str:
+    def sides(self, measure: Measure) -> str:
         return words.sides(*self.favoured(measure))
 
-    def does_better(self, average: AverageEffect) -> float:
-        """The probability that the treated arm does, over the trial."""
-        return average.probability_lower if self.gain_sign > 0 else 1 - average.probability_lower
+    def does_better(self, effect: AverageEffect) -> float:
+        """The probability that the treated arm does."""
+        return (
+            effect.probability_lower
+            if self.fit.study.outcome.harmful
+            else 1 - effect.probability_lower
+        )
 
-    def measure_rows(self) -> list[tuple[str, str, words.Format]]:
-        """Each measure, its name in a table and its format."""
-        risks = [(m, f"{self.risk_word} with {name} (%)", words.points) for m, name, _ in self.arms]
-        return [*risks, *((m, scale.axis, scale.show) for m, scale in SCALES.items())]
+    def row_label(self, measure: Measure) -> str:
+        """Its name in a table, with its arm and unit."""
+        arm = {"control": self.control, "treated": self.treated}.get(measure.arm or "")
+        return words.titled(measure, f"{measure.name} with {arm}" if arm else "")

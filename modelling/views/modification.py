@@ -14,9 +14,9 @@ def modifiers_found(fit: StoredFit) -> list[str]:
         return []
     names = words.listed(map(fit.study.covariate_label, strong))
     which = (
-        "the odds ratio"
+        f"the {fit.family.words.effect}"
         if len(fit.record.arms) == 2
-        else "the odds ratio of at least one pair of arms"
+        else f"the {fit.family.words.effect} of at least one pair of arms"
     )
     return [f"There is strong evidence that {which} changes with {names}."]
 
@@ -25,10 +25,10 @@ def evidence_on_variation(fit: StoredFit) -> str:
     if found := modifiers_found(fit):
         return found[0]
     if effect_varies(fit.summaries.ladder, ()):
-        return "The data supports the varying odds ratio: it predicts the trial's outcomes better."
+        return f"The data supports the varying {fit.family.words.effect}: it predicts the trial's outcomes better."
     which = "no other covariate" if fit.study.models.modifiers else "no covariate"
     return (
-        f"The data supports the simpler model: {which} clearly changes the odds ratio, though "
+        f"The data supports the simpler model: {which} clearly changes the {fit.family.words.effect}, though "
         "that does not prove the effect is the same for all."
     )
 
@@ -52,7 +52,7 @@ def modification_tests(fit: StoredFit, _: Settings) -> Panels:
         text.append(f"Named in advance, and so interacting in every model: {words.listed(named)}.")
     return {
         "modification": Panel(
-            "Does any covariate change the odds ratio?",
+            f"Does any covariate change the {fit.family.words.effect}?",
             text=text,
             table=[("Covariate", "χ²", "Degrees of freedom", "p", "Evidence"), *rows],
             notes=[

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 _LABELS = {
     "study": "Study",
     "comparison": "Comparison",
+    "endpoint": "Endpoint",
     "dose": "Dose",
     "subgroup": "Subgroup",
     "patient": "Patient",
@@ -23,6 +24,8 @@ class Question:
     study: str
     comparison: str = ""
     """The arms, or the drugs."""
+    endpoint: str = ""
+    """The outcome at its chosen time or level."""
     dose: str = ""
     subgroup: str = ""
     patient: str = ""

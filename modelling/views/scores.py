@@ -10,9 +10,6 @@ from itertools import batched, chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from ..effects.contrasts import MEASURES
 from ..effects.estimates import STATISTICS
 from ..effects.template import IDENTIFIER, SHEET_ROW, UNUSUAL, template
 from ..model.stored_fit import StoredFit
@@ -29,7 +26,7 @@ _ROWS_AT_ONCE = 2000
 _ENDS = ("median", "lower", "upper")
 
 type Patient = list[dict[str, str]]
-"""Their tidy rows: one for each of `MEASURES`, then one for the question, if any."""
+"""Their tidy rows: one for each measure, then one for the question, if any."""
 
 
 def needs(fit: StoredFit) -> Panel:
@@ -61,14 +58,16 @@ class ScoredList:
 
     def panel(self, notes: Sequence[str]) -> Panel:
         """It reads the whole file. `notes` are those that scoring gave."""
-        question, study = self.question, self.comparison.fit.study
+        question, endpoint = self.question, self.comparison.endpoint
+        whom = bedside.whom(endpoint, "patients like each one on your list")
+        unit = "" if endpoint.is_event else words.titled(endpoint.measures.control, " ")[1:]
         flags = [bool(patient[0][UNUSUAL]) for patient in self._patients()]
         rows = [self._shown(patient) for patient in islice(self._patients(), _PATIENTS_SHOWN)]
         more = f"The first {len(rows)} patients are shown; the files hold them all."
         said = (question.comparison, *question.warnings)
         return Panel(
-            words.outcome_heading(study.outcome),
-            f"{question.comparison}, out of 1,000 patients like each one on your list",
+            endpoint.heading,
+            f"{question.comparison}, {words.in_sentence(whom)}{unit}",
             [
                 Stat("Scored", f"{len(flags):,}", "Every row of your list", "unsure"),
                 Stat(
@@ -94,13 +93,13 @@ class ScoredList:
         """Each measure's median, and the ends of its interval, in columns."""
         carried = self._carried(next(self._patients()))
         headings = [SHEET_ROW, *carried]
-        headings += [f"{measure}_{end}" for measure in MEASURES for end in _ENDS]
+        headings += [f"{measure}_{end}" for measure in self.comparison.measures for end in _ENDS]
         headings += [f"Pr({self.asked})", UNUSUAL] if self.asked else [UNUSUAL]
         rows = (
             [
                 *(patient[0][name] for name in (SHEET_ROW, *carried)),
-                *(row[end] for row in patient[: len(MEASURES)] for end in _ENDS),
-                *(row["mean"] for row in patient[len(MEASURES) :]),
+                *(row[end] for row in patient[: len(self.comparison.measures)] for end in _ENDS),
+                *(row["mean"] for row in patient[len(self.comparison.measures) :]),
                 patient[0][UNUSUAL],
             ]
             for patient in self._patients()
@@ -125,24 +124,25 @@ class ScoredList:
     def _shown(self, patient: Patient) -> dict[str, str]:
         """By heading, with the figures that the Patient page leads with."""
         first, comparison = patient[0], self.comparison
-        risk, arr = (
-            Estimate(**{key: float(patient[MEASURES.index(x)][key]) for key in ("mean", *_ENDS)})
-            for x in ("risk_control", "ARR")
+        level, difference = (
+            Estimate(**{key: float(patient[n][key]) for key in ("mean", *_ENDS)}) for n in (0, 2)
         )
-        counts = bedside.frequencies(np.array([risk.median]), np.array([risk.median - arr.median]))
-        difference = f"{bedside.change(arr.median)} ({bedside.likely_range(arr)})"
+        figures = bedside.headline(
+            comparison.endpoint, comparison.control, comparison.treated, level, difference
+        )
+        said, likely = bedside.difference_in_words(comparison.endpoint, difference)
         return {
             "Row in your file": first[SHEET_ROW],
             **{
                 "Name or ID" if name == IDENTIFIER else _as_typed(name): _as_typed(first[name])
                 for name in self._carried(patient)
             },
-            f"With {comparison.control}": str(counts[0]),
-            f"With {comparison.treated}": str(counts[1]),
-            f"Difference with {comparison.treated}": words.opening(difference),
+            f"With {comparison.control}": figures[0].value,
+            f"With {comparison.treated}": figures[1].value,
+            f"Difference with {comparison.treated}": words.opening(f"{said} ({likely})"),
             **{
                 f"Pr({self.asked})": words.chance(float(x["mean"]))
-                for x in patient[len(MEASURES) :]
+                for x in patient[len(self.comparison.measures) :]
             },
             "How they are unusual": _as_typed(first[UNUSUAL]),
         }

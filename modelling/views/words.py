@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable
 from math import floor, log10
 
 from ..defaults import PATIENT_INTERVAL
+from ..families.binary import Binary
+from ..families.endpoint import Endpoint
+from ..families.measures import Measure
 from ..figures.distributions import Tail
 from ..model.summaries import Estimate
 from ..study.spec import Outcome, Study
@@ -98,16 +101,44 @@ def opening(text: str) -> str:
     return text[:1].upper() + text[1:] if text.split(" ", 1)[0].islower() else text
 
 
-def outcome_phrase(outcome: Outcome) -> str:
-    name = in_sentence(outcome.label) if outcome.label else f"the event in “{outcome.column}”"
-    unstated = outcome.horizon and outcome.horizon.casefold() not in name.casefold()
-    return f"{name} ({outcome.horizon})" if unstated else name
-
-
 def outcome_heading(outcome: Outcome) -> str:
     """The outcome as its study names it, with its horizon if the name leaves that out."""
-    unstated = outcome.horizon and outcome.horizon.casefold() not in outcome.name.casefold()
-    return f"{outcome.name} ({outcome.horizon})" if unstated else outcome.name
+    return Endpoint.of(Binary(), outcome).heading
+
+
+def shown(measure: Measure) -> Format:
+    """How its values are written, in its unit but without naming that."""
+    if measure.scale == "amount":
+        return lambda value: fixed(measure.factor * value, measure.decimals)
+    return points if measure.scale == "share" else ratio
+
+
+def suffix(measure: Measure) -> str:
+    """Its unit, to follow a number."""
+    return measure.unit if measure.unit in ("", "%") else f" {measure.unit}"
+
+
+def with_unit(measure: Measure) -> Format:
+    return lambda value: shown(measure)(value) + suffix(measure)
+
+
+def told(measure: Measure, estimate: Estimate) -> str:
+    """Such as "12.1% (10.3% to 14.0%)" or "5.2 (3.1 to 7.4) kg"."""
+    if measure.unit == "%":
+        return with_interval(estimate, percent)
+    return with_interval(estimate, shown(measure)) + suffix(measure)
+
+
+def titled(measure: Measure, name: str = "") -> str:
+    """Its name, or another, with its unit: for an axis or a table."""
+    if measure.unit == "points":
+        return f"{name or measure.key} (percentage points)"
+    return (name or measure.name) + (f" ({measure.unit})" if measure.unit else "")
+
+
+def short_name(measure: Measure) -> str:
+    """Within a sentence."""
+    return measure.key if measure.unit == "points" else in_sentence(measure.name)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -41,6 +41,7 @@ def evidence_ui(_: StoredFit, controls: Controls) -> TagList:
                     "Which predicts best, and how well it matches the data",
                     slot("ladder"),
                     slot("modification"),
+                    grid(slot("departure"), slot("family_checks", style="short")),
                     grid(slot("ridgeline"), slot("calibration", style="short")),
                     grid(
                         tags.div(

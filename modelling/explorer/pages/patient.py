@@ -5,7 +5,6 @@ import json
 from htmltools import Tag, TagList, tags
 
 from ...model.stored_fit import StoredFit
-from ...views.comparison import SCALES
 from ...views.controls import MAX_KEPT, Controls
 from ...views.covariates import covariate_key, example_settings
 from ..widgets import button, drawer, fields, folded, grid, sidebar, slot, tail_fields, toolbar
@@ -41,6 +40,11 @@ def _keeping(fit: StoredFit) -> list[Tag | None]:
 
 def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
     weights = [key for key in controls if key.startswith("weight_")]
+    level, effect, contrasts = (
+        fit.family.words.level,
+        fit.family.words.effect,
+        fit.endpoint().measures.contrasts,
+    )
     return TagList(
         tags.div(
             slot("asked", style="print-only"),
@@ -49,12 +53,13 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
         ),
         sidebar(
             "The patient",
+            fields(controls, "at"),
             _examples(fit, controls),
             fields(controls, *map(covariate_key, fit.study.covariates)),
             folded(
-                "Your own risk",
+                f"Your own {level}",
                 tags.p(
-                    "If you know this patient's risk better than the trial does, its odds ratio is applied to yours.",
+                    f"If you know this patient's {level} better than the trial does, its {effect} is applied to yours.",
                     class_="note",
                 ),
                 fields(controls, "control_risk"),
@@ -66,14 +71,16 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
             ),
         ),
         tags.div(
+            slot("picture", style="printed"),
             slot("outcomes", fields(controls, *weights), style="printed"),
             slot("context", style="printed"),
             drawer(
                 "How sure is that?",
-                "Risks, ARR, RR and OR, with the chance of passing any threshold",
+                "Every measure, with the chance of passing any threshold",
                 grid(
                     slot("risks", tail_fields(controls, "risk")),
-                    *(slot(measure, tail_fields(controls, measure)) for measure in SCALES),
+                    *(slot(x.key, tail_fields(controls, x.key)) for x in contrasts),
+                    slot("departure"),
                 ),
                 slot("net"),
                 slot("question", fields(controls, "question")),

@@ -8,13 +8,15 @@ from ..widgets import drawer, fields, grid, slot, toolbar
 
 
 def population_ui(fit: StoredFit, controls: Controls) -> TagList:
+    level, measures = fit.family.words.level, fit.endpoint().measures
+    difference, *others = (x.key for x in measures.contrasts if not x.is_costly)
     across_patients = (
-        grid(slot("ARR_by_risk", style="printed"), slot("ARR", style="printed")),
+        grid(slot(f"{difference}_by_risk", style="printed"), slot(difference, style="printed")),
         drawer(
-            "Risks and ratios across patients",
-            "Each arm's risk, and how the risk ratio and odds ratio vary",
+            f"{level.capitalize()}s{' and ratios' if others else ''} across patients",
+            f"How each arm's {level} varies{', and the ratios between them' if others else ''}",
             slot("risks"),
-            *(grid(slot(f"{ratio}_by_risk"), slot(ratio)) for ratio in ("RR", "OR")),
+            *(grid(slot(f"{key}_by_risk"), slot(key)) for key in others),
         ),
     )
     return TagList(
@@ -22,7 +24,10 @@ def population_ui(fit: StoredFit, controls: Controls) -> TagList:
             slot("asked", style="print-only"),
             slot("average", toolbar(), style="answer"),
             tags.div(
-                tags.div(model, class_="inline") if (model := fields(controls, "model")) else None,
+                tags.div(asked, class_="inline")
+                if (asked := fields(controls, "at", "model"))
+                else None,
+                slot("picture", style="printed"),
                 across_patients if fit.study.covariates else None,
                 drawer(
                     "The numbers behind it",

@@ -8,10 +8,10 @@ from ...arrays import Codes, Floats
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import held_in, merged_bins, rounded, shown, weighted_quantiles
 from ...effects.averaging import average_patient, summed_moments
-from ...effects.contrasts import Pair
+from ...effects.contrasts import Pair, effect_of
 from ...effects.estimates import estimate, quantiles
 from ...families.base import Predictor
-from ...families.endpoint import Endpoint, Predictors
+from ...families.endpoint import Endpoint
 from ...model.posterior import Posterior
 from ...model.summaries import (
     AverageEffect,
@@ -34,14 +34,6 @@ _BAND_PATIENTS = 50
 _HISTOGRAM_BINS = 40
 
 
-def _average(predictors: Predictors, endpoint: Endpoint) -> AverageEffect:
-    draws, (treated, control) = endpoint.compare(predictors), map(endpoint.level, predictors)
-    return AverageEffect(
-        measures={name: estimate(values[0], PATIENT_INTERVAL) for name, values in draws.items()},
-        probability_lower=float(np.mean(treated < control)),
-    )
-
-
 def average_effect(
     posterior: Posterior, trial: Trial, pair: Pair, endpoint: Endpoint
 ) -> AverageEffect:
@@ -49,7 +41,7 @@ def average_effect(
     treated, control = (
         average_patient(posterior, trial.rows.in_arm(arm), trial.patients) for arm in pair
     )
-    return _average((treated, control), endpoint)
+    return effect_of(endpoint.compare((treated, control)), endpoint, PATIENT_INTERVAL)
 
 
 def _medians(
@@ -106,7 +98,9 @@ def population(
 
     by_band = np.bincount(band, totals * medians[0]) / np.bincount(band, totals)
     result = Population(
-        average=_average((averages[pair[0]], averages[pair[1]]), endpoint),
+        average=effect_of(
+            endpoint.compare((averages[pair[0]], averages[pair[1]])), endpoint, PATIENT_INTERVAL
+        ),
         spreads={key: _spread(medians[n], edges[n], totals, band) for n, key in enumerate(found)},
         baseline_bands=[rounded(value, 4) for value in by_band],
         quarters=tuple(quarter(n, part) for n, part in enumerate(parts)),

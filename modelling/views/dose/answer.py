@@ -96,7 +96,11 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
     assert fit.study.dose
     taken = taking(drug, dose) + " in total" * fit.study.dose.cumulative
     control, treated, change = bedside.headline(
-        outcome, choice.control, taken, untreated, untreated + difference, interval
+        fit.endpoint(),
+        choice.control,
+        taken,
+        estimate(untreated, interval),
+        estimate(-difference, interval),
     )
     points = words.with_interval(estimate(difference, interval), words.points)
     odds_ratio = estimate(bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup)), interval)

@@ -40,7 +40,7 @@ def _best(choice: DoseChoice) -> str:
 
 
 def _question(choice: DoseChoice) -> str:
-    outcome = words.outcome_phrase(choice.fit.study.outcome)
+    outcome = words.in_sentence(words.outcome_heading(choice.fit.study.outcome))
     return f"On {outcome}, over {choice.sample}; the {_best(choice)} is best."
 
 

@@ -30,6 +30,9 @@ _SUBJECTS = {
     "dose": "dose coefficients",
     "curve_scale": "the scale of each curve's bends",
     "group_scale": "the spread between trials",
+    "baseline_scale": "the scale of the log hazard's random walk",
+    "departure_scale": "the scale by which the effect differs over time or between cut points",
+    "shape": "the logarithms of σ, dispersion or the gaps between cut points",
 }
 
 
@@ -79,7 +82,7 @@ def _effect_sentences(fit: StoredFit) -> Iterator[str]:
     if fit.record.default_model == INTERACTION:
         yield "The treatment effect varied with every covariate."
     elif not named:
-        yield "Each treatment had one odds ratio for all patients."
+        yield f"Each treatment had one {fit.family.words.effect} for all patients."
     if named:
         yield f"In every model the effect varied with {words.listed(named)}, named in advance."
     yield from modifiers_found(fit)
@@ -101,10 +104,12 @@ def _priors(fit: StoredFit) -> Iterator[str]:
 
 def _sentences(fit: StoredFit) -> Iterator[str]:
     study, posterior = fit.study, fit.posterior()
+    size = f"{fit.summaries.patients:,} " if study.outcome.counts_patients else ""
     yield (
-        f"We modelled {words.outcome_phrase(study.outcome)} in {fit.summaries.patients:,} "
-        f"{'simulated ' * study.simulated}patients by Bayesian logistic regression."
+        f"We modelled {words.in_sentence(words.outcome_heading(study.outcome))} in {size}"
+        f"{'simulated ' if study.simulated else ''}patients by Bayesian {fit.family.words.regression}."
     )
+    yield from fit.family.method(study.outcome)
     by_kind = {
         phrase: [study.covariate_label(x) for x, c in study.covariates.items() if c.kind == kind]
         for kind, phrase in _KINDS.items()
@@ -114,7 +119,7 @@ def _sentences(fit: StoredFit) -> Iterator[str]:
     ]:
         yield f"We adjusted for {'; '.join(adjusted)}."
     yield from _dose_sentences(fit, study.dose) if study.dose else _effect_sentences(fit)
-    yield f"On the log-odds scale, priors were {'; '.join(_priors(fit))}."
+    yield f"On the {fit.family.words.link} scale, priors were {'; '.join(_priors(fit))}."
     chains, draws, _ = posterior.draws["beta"].shape
     checks = "did not pass" if fit.problems else "passed"
     yield (
@@ -150,7 +155,8 @@ def methods(fit: StoredFit, _: Settings) -> Panels:
                 "Positivity: every kind of patient could have had every dose. Where few did, the curve "
                 "rests on its smoothness and on the other trials.",
                 "No interference: one patient's dose does not affect another's outcome, a dose means the "
-                "same however it came about, and the effects of drugs taken together add on the log-odds scale.",
+                "same however it came about, and the effects of drugs taken together add on the "
+                f"{fit.family.words.link} scale.",
             ],
         )
     return panels

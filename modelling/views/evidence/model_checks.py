@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...defaults import DOSE_INTERVAL
+from ...effects.family_checks import family_warnings
 from ...figures.intervals import Estimates, forest
 from ...figures.theme import CONTRAST, INK, MUTED, axis, figure, line, markers, round_range
 from ...model.dose_model import knots_name
@@ -22,7 +23,8 @@ def model_name(fit: StoredFit, model: str) -> str:
     if fit.study.dose:
         return "Straight line" if model == knots_name(0) else words.opening(model)
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
-        return f"Plus smooths ({'named modifiers only' if fit.study.models.modifiers else 'one odds ratio'})"
+        effect = "named modifiers only" if fit.study.models.modifiers else f"one {fit.family.words.effect}"
+        return f"Plus smooths ({effect})"
     return model_title(fit, model)
 
 
@@ -98,30 +100,68 @@ def calibration(fit: StoredFit, _: Settings) -> Panels:
     found = fit.summaries.performance
     if found is None:
         return {}
-    c_index = "" if found.c_index is None else f"C index {found.c_index:.3f}; "
+    endpoint = fit.endpoint()
+    level, plot = endpoint.measures.control, None
+    scores = {"C index": found.c_index, "Brier score": found.brier}
+    text = (
+        "; ".join(f"{name} {score:.3f}" for name, score in scores.items() if score is not None)
+        + "."
+    )
     predicted, observed = (
-        100 * np.array([getattr(b, x) for b in found.calibration]) for x in ("mean", "rate")
+        np.array([getattr(b, x) for b in found.calibration]) for x in ("mean", "rate")
     )
-    plot = None
     if found.calibration:
-        ends = round_range(0, max(predicted.max(), observed.max()) * 1.03)
-        traces = [
-            line(ends, ends, MUTED, width=1, dash="dot"),
-            markers(predicted, observed, CONTRAST),
-        ]
-        plot = figure(traces, axis("Predicted (%)", range=ends), axis("Observed (%)", range=ends))
-    gap = (
-        f" Predicted and observed rates differ by at most {words.fixed(np.abs(predicted - observed).max())} points."
-        if plot
-        else ""
+        both = level.factor * np.array([predicted, observed])
+        ends = round_range(
+            0 if level.reach[0] == 0 else both.min(), both.max() + 0.03 * np.ptp(both)
+        )
+        traces = [line(ends, ends, MUTED, width=1, dash="dot"), markers(both[0], both[1], CONTRAST)]
+        x, y = (axis(words.titled(level, name), range=ends) for name in ("Predicted", "Observed"))
+        plot, gap = (
+            figure(traces, x, y),
+            words.with_unit(endpoint.measures.difference)(np.abs(predicted - observed).max()),
+        )
+        text += f" Predicted and observed {fit.family.words.level}s differ by at most {gap}."
+    if text == ".":
+        return {}
+    note = f"Each patient is predicted as if left out; a dot is a band of predicted {fit.family.words.level}."
+    censoring = " Observed risks and the C index (Harrell's) allow for censoring." * bool(
+        endpoint.is_event and endpoint.outcome.time
     )
+    subtitle = endpoint.heading * bool(endpoint.phrase)
     return {
         "calibration": Panel(
             "Calibration, out of sample",
-            text=[f"{c_index}Brier score {found.brier:.3f}.{gap}"],
+            subtitle,
+            text=[text],
             figure=plot,
-            notes=[
-                "Each patient is predicted as if left out (PSIS-LOO); a dot is a band of predicted risk."
+            notes=[note + censoring],
+        )
+    }
+
+
+def family_checks(fit: StoredFit, _: Settings) -> Panels:
+    if not (checks := fit.summaries.family_checks):
+        return {}
+    rows = [
+        (
+            x.label,
+            words.fixed(x.observed, 2),
+            words.with_interval(x.replicated, lambda value: words.fixed(value, 2)),
+        )
+        for x in checks
+    ]
+    warnings = family_warnings(fit)
+    return {
+        "family_checks": Panel(
+            "Is this the right kind of model?",
+            warnings=warnings,
+            text=[]
+            if warnings
+            else ["Outcomes simulated from the model look like the trial's own."],
+            table=[
+                ("Feature", "Observed", f"Simulated ({words.interval_name(DOSE_INTERVAL)})"),
+                *rows,
             ],
         )
     }

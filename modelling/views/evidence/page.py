@@ -8,19 +8,19 @@ import numpy as np
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import SMALLEST_COUNT
-from ...effects.contrasts import find_pair
+from ...effects.contrasts import find_pair, under_each
 from ...effects.estimates import band
-from ...families.binary import risk_of
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
 from ...figures.theme import axis, figure
-from ...model.ladder import INTERACTION
+from ...model.ladder import CONSTANT, INTERACTION
 from ...model.stored_fit import StoredFit
 from ...model.summaries import HIDDEN, OutcomeCount
 from .. import words
 from ..comparison import Comparison, arm_colour, model_phrases
 from ..controls import Choice, Controls, Settings
 from ..covariates import axis_title, rows_of, sweep
+from ..families.registry import views_of
 from ..modification import modification_tests
 from ..page import Page
 from ..panels import Panel, Panels
@@ -74,32 +74,46 @@ def _data(fit: StoredFit, _: Settings) -> Panels:
 
 
 def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> Panel:
-    events, others = np.array([(each.events, each.others) for each in counts], float).T
-    rates = 100 * events / (events + others)
+    endpoint = fit.endpoint()
+    level = endpoint.measures.control
+    levels = level.factor * np.array([each.crude for each in counts], float)
 
     def shown(count: int | None) -> str:
         return HIDDEN if count is None else f"{count:,}"
 
+    headings = (
+        ["With the outcome", "Without"]
+        if endpoint.is_event
+        else ["Patients"] * endpoint.outcome.counts_patients
+    )
     rows = [
         (
             each.label,
-            shown(each.events),
-            shown(each.others),
-            "" if np.isnan(rate) else words.fixed(rate),
+            *map(
+                shown,
+                (each.events, each.others)
+                if endpoint.is_event
+                else (each.patients,)[: len(headings)],
+            ),
+            ""
+            if np.isnan(value)
+            else words.fixed(value, 1 if endpoint.is_event else level.decimals),
         )
-        for each, rate in zip(counts, rates, strict=True)
+        for each, value in zip(counts, levels, strict=True)
     ]
     plot = forest(
         [each.label for each in counts],
-        [Estimates(rates, rates, rates)],
-        f"{fit.study.outcome.name} (%)",
+        [Estimates(levels, levels, levels)],
+        words.titled(level, endpoint.heading),
     )
-    plot["layout"]["xaxis"]["rangemode"] = "tozero"
+    if level.reach[0] == 0:
+        plot["layout"]["xaxis"]["rangemode"] = "tozero"
+    crude = f"{level.name} {endpoint.phrase}".strip() if endpoint.is_event else ""
     return Panel(
         f"Observed outcome: {name}",
-        text=["Crude rates, adjusted for nothing."],
+        text=[f"Crude {fit.family.words.level}s, adjusted for nothing."],
         figure=plot,
-        table=[(name, "With the outcome", "Without", "Rate (%)"), *rows],
+        table=[(name, *headings, words.titled(level, crude)), *rows],
     )
 
 
@@ -131,15 +145,17 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
     rows = rows_of(
         {other: seen.typical for other, seen in fit.summaries.covariates.items()}, {name: values}
     )
+    endpoint = fit.endpoint()
+    level, show = endpoint.measures.control, words.with_unit(endpoint.measures.control)
     series = [
         Series(
-            100 * risk_of(fit.posterior(INTERACTION).eta(rows.in_arm(n))),
+            level.factor * endpoint.level(fit.posterior(INTERACTION).predictor(rows.in_arm(n))),
             arm_colour(fit, n),
             fit.study.arm_label(arm),
         )
         for n, arm in enumerate(fit.record.arms)
     ]
-    title, risk = f"{fit.study.outcome.name} (%)", Comparison(fit, find_pair(fit)).risk_word
+    title, risk = words.titled(level, endpoint.heading), level.name
     if labels:
         plot = forest(labels, [Estimates.of(each, PATIENT_INTERVAL) for each in series], title)
     else:
@@ -147,7 +163,7 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
         plot = figure(
             traces,
             axis(axis_title(fit, name)),
-            axis(f"{risk} (%)", rangemode="tozero"),
+            axis(words.titled(level), rangemode="tozero" if level.reach[0] == 0 else "normal"),
             340,
         )
     unit = fit.study.covariates[name].unit or ""
@@ -155,21 +171,30 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
     def told(risks: Floats) -> str:
         if not labels:
             return describe_shape(
-                values, risks, lambda x: f"{words.significant(x, 2)} {unit}".strip(), words.percent
+                values, risks, lambda x: f"{words.significant(x, 2)} {unit}".strip(), show
             )
-        low, high = (f"{words.percent(risks[n])} ({labels[n]})" for n in risks.argsort()[[0, -1]])
+        low, high = (f"{show(risks[n])} ({labels[n]})" for n in risks.argsort()[[0, -1]])
         return f"ranges from {low} to {high}"
 
     return Panel(
-        f"Modelled by arm, with {words.USUAL_INTERVAL}s, if the odds ratio varies: "
+        f"Modelled by arm, with {words.USUAL_INTERVAL}s, if the {fit.family.words.effect} varies: "
         + fit.study.covariate_label(name),
         text=[
-            f"With {x.name}, the {risk.lower()} {told(np.median(x.draws, axis=1) / 100)}."
+            f"With {x.name}, the {risk.lower()} {told(np.median(x.draws, axis=1) / level.factor)}."
             for x in series
         ],
         figure=plot,
         notes=[f"An otherwise typical patient, under {model_phrases(fit)[INTERACTION]}."],
     )
+
+
+def _departure(fit: StoredFit, _: Settings) -> Panels:
+    if fit.study.dose:
+        return {}
+    comparison = Comparison(fit, find_pair(fit))
+    typical = rows_of({name: seen.typical for name, seen in fit.summaries.covariates.items()})
+    predictors = under_each(fit.posterior(CONSTANT), typical, comparison.pair)
+    return views_of(fit).departure(comparison, predictors, PATIENT_INTERVAL)
 
 
 def _interactions(fit: StoredFit, _: Settings) -> Panels:
@@ -191,12 +216,14 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
     draws = posterior.coefficients[positions[clearest]]
     return {
         "ridgeline": Panel(
-            "Interaction coefficients, if the odds ratio varies",
+            f"Interaction coefficients, if the {fit.family.words.effect} varies",
             text=[
                 text
                 + f" The {len(names)} furthest from 0 are drawn." * (len(names) < len(positions))
             ],
-            figure=ridgeline(names, draws, "Log-odds, per SD or by level"),
+            figure=ridgeline(
+                names, draws, f"{words.opening(fit.family.words.link)}, per SD or by level"
+            ),
             notes=[
                 "A smooth's curved part varies by arm too; the plot of each covariate by arm shows it."
             ],
@@ -216,10 +243,12 @@ EVIDENCE = Page(
         covariate_panels,
         model_checks.ladder,
         modification_tests,
+        _departure,
+        model_checks.family_checks,
         _interactions,
         model_checks.calibration,
         model_checks.predictive_checks,
-        lambda fit, settings: prior_panels(fit.study, settings),
+        lambda fit, settings: prior_panels(fit.study, settings, fit.endpoint()),
         prior_check,
         sensitivity,
         sampling.diagnostics,

@@ -6,13 +6,16 @@ from ...effects.contrasts import find_pair
 from ...effects.estimates import estimate
 from ...effects.prior import prior_measures
 from ...effects.prior_conflicts import prior_warnings
+from ...families.binary import Binary
+from ...families.endpoint import Endpoint
+from ...families.measures import Measure
 from ...figures.distributions import Series, densities
 from ...figures.intervals import Estimates, forest
 from ...figures.theme import series_colour
 from ...model.stored_fit import StoredFit
 from ...study.spec import Prior, Study
 from .. import words
-from ..comparison import SCALES, Comparison, model_phrases
+from ..comparison import Comparison, model_phrases
 from ..controls import Controls, Number, Settings
 from ..page import Page
 from ..panels import Panel, Panels
@@ -33,15 +36,22 @@ def prior_controls(study: Study) -> Controls:
     reach = max(20, abs(intercept.centre))
     return {
         "intercept_centre": Number(
-            "Intercept's centre", intercept.centre, -reach, reach, 0.1, "log-odds", slider=(-6, 6)
+            "Intercept's centre", intercept.centre, -reach, reach, 0.1, slider=(-6, 6)
         ),
         "intercept_scale": scale("Intercept's scale", intercept.scale, 5),
         "effect_scale": scale("Effect's scale", effect.scale, 3),
     }
 
 
-def prior_panels(study: Study, settings: Settings) -> Panels:
-    """Prior predictive risks and their difference, at the centre and scales in `settings`."""
+def prior_panels(study: Study, settings: Settings, endpoint: Endpoint | None = None) -> Panels:
+    """Prior predictive risks and their difference, at the centre and scales in `settings`.
+
+    Other families' priors are about the data's own scale, so they need the `endpoint` of a fit.
+    """
+    if endpoint is None and study.outcome.kind not in (None, "binary"):
+        return {}
+    endpoint = endpoint or Endpoint.of(Binary(), study.outcome)
+    control_level, treated_level, difference = endpoint.measures.listed[:3]
     changes = {"centre": settings["intercept_centre"], "scale": settings["intercept_scale"]}
     intercept = study.priors.intercept.model_copy(update=changes)
     effect = _effect_prior(study).model_copy(update={"scale": settings["effect_scale"]})
@@ -54,33 +64,36 @@ def prior_panels(study: Study, settings: Settings) -> Panels:
         treated, control = (int(arm != treatment.reference) for arm in treatment.compare)
         pair = treated, control
     draws = prior_measures(
-        intercept, effect, not study.dose and study.priors.coding == "symmetric", pair
+        endpoint, intercept, effect, not study.dose and study.priors.coding == "symmetric", pair
     )
     risks = [
         (name, draws[key])
-        for name, key in zip(names, ("risk_treated", "risk_control"), strict=True)
+        for name, key in zip(names, (treated_level.key, control_level.key), strict=True)
     ]
     series = [
-        Series(100 * values, series_colour(n), name) for n, (name, values) in enumerate(risks)
+        Series(control_level.factor * values, series_colour(n), name)
+        for n, (name, values) in enumerate(risks)
     ]
 
-    def told(values: Floats, show: words.Format) -> str:
-        return words.with_interval(estimate(values, PATIENT_INTERVAL), show)
+    def told(values: Floats, measure: Measure) -> str:
+        return words.told(measure, estimate(values, PATIENT_INTERVAL))
+
+    higher, lower = names if endpoint.measures.difference_of(1.0, 0.0) > 0 else names[::-1]
 
     flat = ["The fit's intercept has a flat prior; a wide normal stands in for it here."]
     return {
         "prior_risks": Panel(
-            "Risks that the priors expect",
-            text=[f"With {name}: {told(values, words.percent)}." for name, values in risks],
-            figure=densities(series, "Risk (%)", interval=PATIENT_INTERVAL),
+            f"{words.opening(endpoint.family.words.level)}s that the priors expect",
+            text=[f"With {name}: {told(values, control_level)}." for name, values in risks],
+            figure=densities(series, words.titled(control_level), interval=PATIENT_INTERVAL),
             notes=flat * (intercept.family == "flat"),
         ),
         "prior_difference": Panel(
             "Differences that the priors expect",
-            text=[f"Median and {words.USUAL_INTERVAL}: {told(draws['ARR'], words.points)} points."],
+            text=[f"Median and {words.USUAL_INTERVAL}: {told(draws[difference.key], difference)}."],
             figure=densities(
-                [Series(100 * draws["ARR"])],
-                f"{words.opening(names[1])} minus {names[0]} (points)",
+                [Series(difference.factor * draws[difference.key])],
+                words.titled(difference, f"{words.opening(higher)} minus {lower}"),
                 interval=PATIENT_INTERVAL,
                 no_effect=0,
             ),
@@ -99,9 +112,7 @@ def prior_check(fit: StoredFit, _: Settings) -> Panels:
         "prior_check": Panel(
             title,
             warnings=prior_warnings(fit),
-            text=[]
-            if conflicts
-            else ["No prior is holding a risk or an odds ratio away from the data."],
+            text=[] if conflicts else ["No prior is holding an answer away from the data."],
             notes=[
                 "Each prior is widened in turn. It is named if the data clearly prefer the wider one "
                 "and an answer then moves by more than its posterior standard deviation."
@@ -113,7 +124,11 @@ def prior_check(fit: StoredFit, _: Settings) -> Panels:
 def sensitivity(fit: StoredFit, _: Settings) -> Panels:
     if not fit.summaries.sensitivity or not fit.summaries.populations:
         return {}
-    comparison, scale = Comparison(fit, find_pair(fit)), SCALES["ARR"]
+    comparison = Comparison(fit, find_pair(fit))
+    difference = comparison.measures.difference
+    shown = list(
+        {x.key: x for x in (difference, comparison.measures[fit.family.words.effect_key])}.values()
+    )
     own = fit.summaries.populations[fit.record.default_model].average
     found = [
         (each.prior_scale, words.opening(each.name), each.average)
@@ -124,13 +139,16 @@ def sensitivity(fit: StoredFit, _: Settings) -> Panels:
         (
             name,
             words.plain(spread),
-            words.with_interval(average.measures["ARR"], words.points),
-            words.with_interval(average.measures["OR"], words.ratio),
+            *(words.with_interval(average.measures[x.key], words.shown(x)) for x in shown),
             words.chance(comparison.does_better(average)),
         )
         for spread, name, average in found
     ]
-    sets = [Estimates.listed([average.measures["ARR"] for *_, average in found], 100)]
+    sets = [
+        Estimates.listed(
+            [average.measures[difference.key] for *_, average in found], difference.factor
+        )
+    ]
     return {
         "sensitivity": Panel(
             f"Under other priors: {comparison.treated} against {comparison.control}, on average",
@@ -138,13 +156,18 @@ def sensitivity(fit: StoredFit, _: Settings) -> Panels:
                 f"We refitted {model_phrases(fit)[fit.record.default_model]} with a narrower and a "
                 f"wider prior on the treatment effect. Ranges are {words.USUAL_INTERVAL}s."
             ],
-            figure=forest([row[0] for row in rows], sets, scale.axis, comparison.sides("ARR"), 0),
+            figure=forest(
+                [row[0] for row in rows],
+                sets,
+                words.titled(difference),
+                comparison.sides(difference),
+                0,
+            ),
             table=[
                 (
                     "Prior",
                     "Scale",
-                    f"ARR (points, {words.USUAL_INTERVAL})",
-                    "Odds ratio",
+                    *map(words.titled, shown),
                     f"Pr({comparison.treated} does better)",
                 ),
                 *rows,

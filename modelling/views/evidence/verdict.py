@@ -2,6 +2,7 @@
 
 from ...effects.contrasts import find_pair
 from ...effects.dose.checks import dose_checks, dose_misfits
+from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings, losses
 from ...effects.prior_conflicts import prior_warnings
 from ...model.stored_fit import StoredFit
@@ -15,7 +16,7 @@ _LOSS_NOTE = "Left out for a missing outcome"
 def doubts(fit: StoredFit) -> list[str]:
     """Every warning about the fit as a whole."""
     own = dose_misfits(fit) if fit.study.dose else loss_warnings(fit, find_pair(fit))
-    return [*fit.problems, *prior_warnings(fit), *own]
+    return [*fit.problems, *prior_warnings(fit), *family_warnings(fit), *own]
 
 
 def data_notes(fit: StoredFit) -> list[str]:
@@ -88,5 +89,8 @@ def _left_out(fit: StoredFit) -> Stat:
     if None in counts:
         value = f"Over {value}" if known else "A few"
     matters = not fit.study.dose and loss_warnings(fit, find_pair(fit))
-    detail = f"for want of an outcome; {fit.summaries.patients:,} patients were analysed"
+    detail = (
+        "for want of an outcome"
+        + f"; {fit.summaries.patients:,} patients were analysed" * fit.study.outcome.counts_patients
+    )
     return Stat("Left out", value, detail, "harmed" if matters else "unsure")

@@ -1,18 +1,20 @@
 """Panels of one patient's answer: in words, as densities and in a table."""
 
 from ...arrays import Floats
-from ...effects.contrasts import MEASURES, Measures
-from ...effects.estimates import estimate
 from ...effects.losses import losses
-from ...effects.net_benefit import NET_BENEFIT
+from ...effects.net_benefit import NET_BENEFIT, askable
 from ...effects.query import parse_query
 from ...errors import EffectLensError
+from ...families.endpoint import Predictors
+from ...families.measures import Draws, Measure
 from ...figures.distributions import Series, densities
 from ...model.ladder import INTERACTION
 from ...model.stored_fit import StoredFit
+from ...model.summaries import AverageEffect
 from .. import bedside, words
-from ..comparison import SCALES, model_phrases, model_title
+from ..comparison import model_phrases, model_title
 from ..controls import Settings, tail_of
+from ..families.registry import views_of
 from ..modification import evidence_on_variation, modifiers_found
 from ..panels import Panel, Panels
 from .choice import PatientChoice
@@ -21,116 +23,121 @@ from .question import warnings
 
 
 def answer(fit: StoredFit, settings: Settings) -> Panels:
-    choice, shown = PatientChoice(fit, settings), settings["model"]
-    by_model = {name: choice.draws(name) for name in model_phrases(fit)}
-    draws = by_model[shown]
-    headline = _headline(choice, by_model)
+    choice, shown, views = PatientChoice(fit, settings), settings["model"], views_of(fit)
+    comparison, interval = choice.comparison, choice.interval
+    predictors = {name: choice.predictors(name) for name in model_phrases(fit)}
+    by_model = {name: choice.draws(each) for name, each in predictors.items()}
+    effects, draws = {name: choice.effect(each) for name, each in by_model.items()}, by_model[shown]
+    headline = _headline(choice, effects, predictors[shown])
+    unit = " per 1,000" if comparison.endpoint.is_event else ""
     return {
         "answer": headline,
-        "brief": Panel(
-            text=[f"{headline.stats[-1].value} per 1,000 with {choice.comparison.treated}"]
-        ),
-        "risks": _risks(choice, draws),
-        **{measure: _contrast(choice, draws[measure], measure) for measure in SCALES},
-        "estimates": _estimates(choice, by_model),
+        "brief": Panel(text=[f"{headline.stats[-1].value}{unit} with {comparison.treated}"]),
+        **views.picture(comparison, predictors[shown], interval),
+        "risks": _levels(choice, draws, effects[shown]),
+        **{
+            x.key: _contrast(choice, x, draws[x.key], effects[shown])
+            for x in comparison.measures.contrasts
+        },
+        **views.departure(comparison, predictors[shown], interval),
+        "estimates": _estimates(choice, by_model, effects),
         "question": _question(choice, draws),
         **(further_outcomes(choice, draws) if fit.further else {}),
     }
 
 
-def _headline(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
-    fit, comparison, interval = choice.fit, choice.comparison, choice.interval
-    shown, outcome = choice.settings["model"], fit.study.outcome
-    draws, names = by_model[shown], (comparison.control, comparison.treated)
-    risks = draws["risk_control"], draws["risk_treated"]
-    facts = [
-        (
-            f"Chance that {comparison.treated} is better on average",
-            words.opening(words.chance(bedside.certainty(comparison, draws))),
-        ),
-        bedside.number_needed(estimate(comparison.gain_sign * draws["ARR"], interval)),
-        ("Risk ratio", words.with_interval(estimate(draws["RR"], interval), words.ratio)),
-    ]
-    for name in by_model.keys() - {shown}:
-        other = estimate(by_model[name]["ARR"], interval)
-        said = f"{words.opening(bedside.change(other.median))} (probably {bedside.likely_range(other)})"
-        facts.append((f"Under {model_phrases(fit)[name]}", said))
+def _headline(
+    choice: PatientChoice, effects: dict[str, AverageEffect], predictors: Predictors
+) -> Panel:
+    fit, comparison, shown = choice.fit, choice.comparison, choice.settings["model"]
+    endpoint, effect = comparison.endpoint, effects[shown]
+    facts = bedside.summary_facts(comparison, effect)
+    for name in effects.keys() - {shown}:
+        said, likely = bedside.difference_in_words(
+            endpoint, effects[name].measures[comparison.measures.difference.key]
+        )
+        facts.append(
+            (f"Under {model_phrases(fit)[name]}", f"{words.opening(said)} (probably {likely})")
+        )
     who = f"{'simulated ' if fit.study.simulated else ''}patients{' like this one' if fit.study.covariates else ''}"
-    own = (
-        f", at your own risk of {words.percent(choice.own_risk)} with {names[0]}"
-        if choice.own_risk
-        else ""
-    )
-    disagreement = bedside.disagreement(comparison, by_model, shown)
+    if choice.own_level is not None:
+        own = words.with_unit(comparison.measures.control)(choice.own_level)
+        who += f", at your own {fit.family.words.level} of {own} with {comparison.control}"
+    disagreement = bedside.disagreement(comparison, effects, shown)
+    notes = [
+        "Averages for such patients, not this patient's own fate.",
+        f"Ranges are {words.interval_name(choice.interval)}s.",
+        *losses(fit, comparison.pair),
+    ]
     return Panel(
-        words.outcome_heading(outcome),
-        f"Out of 1,000 {who}{own}",
-        bedside.headline(outcome, *names, *risks, interval),
+        endpoint.heading,
+        bedside.whom(endpoint, who),
+        bedside.headline(
+            endpoint,
+            comparison.control,
+            comparison.treated,
+            *bedside.level_and_difference(endpoint, effect),
+        ),
         warnings=[*filter(None, [disagreement]), *warnings(choice)],
         text=modifiers_found(fit),
-        icons=bedside.icons(outcome, names[1], *bedside.frequencies(*risks), names[0]),
+        icons=bedside.crowd(comparison, effect, predictors),
         facts=facts,
-        notes=[
-            " ".join(
-                [
-                    "Averages for such patients, not this patient's own fate.",
-                    f"Ranges are {words.interval_name(interval)}s.",
-                    *losses(fit, comparison.pair),
-                ]
-            )
-        ],
+        notes=[" ".join(notes)],
     )
 
 
-def _risks(choice: PatientChoice, draws: Measures) -> Panel:
+def _levels(choice: PatientChoice, draws: Draws, effect: AverageEffect) -> Panel:
     comparison, tail = choice.comparison, tail_of(choice.settings, "risk")
-    series = [Series(100 * draws[m], colour, name) for m, name, colour in comparison.arms]
+    level = comparison.measures.control
+    series = [Series(x.factor * draws[x.key], colour, name) for x, name, colour in comparison.arms]
+    asked = words.tail_question(choice.fit.family.words.level, tail, words.suffix(level))
     text = [
-        f"With {name}: {words.with_interval(estimate(draws[measure], choice.interval), words.percent)}. "
-        f"{words.tail_question('risk', tail, '%')} {words.equals(float(tail.probability(each.draws)))}"
+        f"With {name}: {words.told(measure, effect.measures[measure.key])}. "
+        f"{asked} {words.equals(float(tail.probability(each.draws)))}"
         for (measure, name, _), each in zip(comparison.arms, series, strict=True)
     ]
-    title = f"{choice.fit.study.outcome.name} (%)"
-    plot = densities(series, title, interval=choice.interval, tail=tail)
-    return Panel(f"{comparison.risk_word} under each arm", text=text, figure=plot)
-
-
-def _contrast(choice: PatientChoice, draws: Floats, measure: str) -> Panel:
-    scale, tail, shown = (
-        SCALES[measure],
-        tail_of(choice.settings, measure),
-        SCALES[measure].factor * draws,
+    plot = densities(
+        series,
+        words.titled(level, choice.fit.study.outcome.name),
+        interval=choice.interval,
+        tail=tail,
     )
+    return Panel(f"{level.name} under each arm", text=text, figure=plot)
+
+
+def _contrast(
+    choice: PatientChoice, measure: Measure, draws: Floats, effect: AverageEffect
+) -> Panel:
+    tail, shown = tail_of(choice.settings, measure.key), measure.factor * draws
+    name = measure.key if measure.key.isupper() else words.short_name(measure)
     text = [
-        f"Median and {words.interval_name(choice.interval)}: "
-        f"{words.with_interval(estimate(draws, choice.interval), scale.show)}{scale.unit}.",
-        f"{words.tail_question(measure, tail, scale.unit)} {words.equals(float(tail.probability(shown)))}",
+        f"Median and {words.interval_name(choice.interval)}: {words.told(measure, effect.measures[measure.key])}.",
+        f"{words.tail_question(name, tail, words.suffix(measure))} {words.equals(float(tail.probability(shown)))}",
     ]
     plot = densities(
         [Series(shown)],
-        scale.axis,
+        words.titled(measure),
         interval=choice.interval,
         sides=choice.comparison.sides(measure),
-        no_effect=scale.no_effect,
+        no_effect=measure.factor * measure.null,
         tail=tail,
     )
-    return Panel(scale.name, text=text, figure=plot)
+    return Panel(measure.name, text=text, figure=plot)
 
 
-def _estimates(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
+def _estimates(
+    choice: PatientChoice, by_model: dict[str, Draws], effects: dict[str, AverageEffect]
+) -> Panel:
     comparison = choice.comparison
     models = sorted(by_model, key=lambda name: name != choice.settings["model"])
     rows = [
         (
-            label,
-            *(
-                words.with_interval(estimate(by_model[m][measure], choice.interval), show)
-                for m in models
-            ),
+            comparison.row_label(x),
+            *(words.with_interval(effects[m].measures[key], words.shown(x)) for m in models),
         )
-        for measure, label, show in comparison.measure_rows()
+        for key, x in comparison.measures.items()
     ]
-    better = (words.chance(bedside.certainty(comparison, by_model[name])) for name in models)
+    better = (words.chance(comparison.does_better(effects[name])) for name in models)
     notes = [f"Medians, with {words.interval_name(choice.interval)}s."]
     if INTERACTION in by_model:
         notes.append(evidence_on_variation(choice.fit))
@@ -142,14 +149,16 @@ def _estimates(choice: PatientChoice, by_model: dict[str, Measures]) -> Panel:
             (f"Pr({comparison.treated} does better)", *better),
         ],
         notes=[" ".join(notes)],
-        draws=lambda: {f"{name}_{m}": by_model[name][m] for name in models for m in MEASURES},
+        draws=lambda: {f"{name}_{key}": x for name in models for key, x in by_model[name].items()},
     )
 
 
-def _question(choice: PatientChoice, draws: Measures) -> Panel:
+def _question(choice: PatientChoice, draws: Draws) -> Panel:
     title, asked = "Ask your own question", choice.settings["question"].strip()
-    measures = [*MEASURES, NET_BENEFIT] if choice.fit.further else MEASURES
-    notes = [f"Use {', '.join(measures)}, with and, or, not. 1 point, 1% and 0.01 are the same."]
+    endpoint = choice.comparison.endpoint
+    measures = askable(choice.fit, endpoint)
+    units = " 1 point, 1% and 0.01 are the same." * endpoint.is_event + endpoint.description
+    notes = [f"Use {', '.join(x.key for x in measures)}, with and, or, not.{units}"]
     try:
         query = parse_query(asked, measures)
     except EffectLensError as error:

@@ -1,16 +1,19 @@
 """The Patient page's controls, and what they have chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
-from ...effects.contrasts import Measures, contrast, find_pair
+from ...effects.contrasts import effect_of, find_pair, under_each
 from ...effects.net_benefit import net_benefit
+from ...families.endpoint import Endpoint, Predictors
+from ...families.measures import Draws, Measure, Measures
 from ...figures.theme import round_range
 from ...model.stored_fit import StoredFit
+from ...model.summaries import AverageEffect
 from ...study.trial import Rows
 from .. import words
 from ..comparison import Comparison, model_control
@@ -23,47 +26,98 @@ from ..controls import (
     Text,
     interval_control,
     read_settings,
+    round_step,
     tail_controls,
 )
 from ..covariates import coded, covariate_controls, rows_of
+from ..families.registry import views_of
+
+_FARTHEST = 1e12
+
+
+def _threshold(measure: Measure, start: float, usual: float = 0.0) -> Number:
+    """A control for a value of this measure, in its unit. `usual` is about how large a difference is."""
+    label, value = (
+        measure.name if measure.arm else words.opening(words.short_name(measure)),
+        measure.factor * start,
+    )
+    if measure.scale == "ratio":
+        return Number(
+            measure.key.replace("_", " ").capitalize() if "_" in measure.key else measure.key,
+            1,
+            0,
+            100,
+            0.01,
+            slider=(0, 2.5),
+        )
+    low, high = (
+        float(np.clip(measure.factor * end, -_FARTHEST, _FARTHEST)) for end in measure.reach
+    )
+    if measure.scale == "share" and low == 0:
+        return Number(label, round(value), 0, 100, 0.5, "%")
+    reach = max(10 if measure.scale == "share" else measure.size, 3 * measure.factor * usual)
+    ends, step = round_range(value - reach, value + reach), round_step(reach, 50)
+    slider = max(ends[0], low), min(ends[1], high)
+    return Number(
+        label,
+        float(f"{round(value / step) * step:.10g}"),
+        low,
+        high,
+        step,
+        measure.unit,
+        slider=slider,
+    )
+
+
+def _own_level(endpoint: Endpoint, typical: float) -> Number:
+    label = f"Your own estimate of the control {endpoint.family.words.level}"
+    if endpoint.is_event:
+        return Number(label, None, 0.1, 99.9, 0.1, "%", blank="optional")
+    return replace(
+        _threshold(endpoint.measures.control, typical), label=label, default=None, blank="optional"
+    )
+
+
+def _example_question(measures: Measures) -> str:
+    difference = measures.difference
+    if difference.scale == "share":
+        return "ARR > 1% and RR < 0.9" if difference.better > 0 else "ARR < -1% and RR > 1.1"
+    size = float(f"{difference.better * difference.size / difference.factor / 5:.1g}")
+    return f"{difference.key} {'>' if difference.better > 0 else '<'} {size:g}"
 
 
 def controls(fit: StoredFit) -> Controls:
-    study, harmful = fit.study, fit.study.outcome.harmful
-    patient = covariate_controls(fit, {})
+    study, endpoint = fit.study, fit.endpoint()
+    patient, measures = covariate_controls(fit, {}), endpoint.measures
     arms = {arm: study.arm_label(arm) for arm in fit.record.arms}
     treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
     assert fit.summaries.populations
-    overall = fit.summaries.populations[fit.record.default_model]
+    spreads = fit.summaries.populations[fit.record.default_model].spreads
     first = rows_of(coded(fit, read_settings(patient, {})))
-    risk = round(100 * contrast(fit.posterior(), first, find_pair(fit))["risk_control"].mean())
-    reach = round_range(0, max(10, 300 * max(map(abs, overall.spreads["ARR"].percentiles))))[1]
-    arr = Number("ARR", 0, -100, 100, 0.1, "points", slider=(-min(reach, 100), min(reach, 100)))
+    level = float(endpoint.level(under_each(fit.posterior(), first, find_pair(fit))[1]).mean())
     asked: Controls = {
         **patient,
         "treated": Choice("Treatment", treated, arms),
         "control": Choice("Compared with", control, arms),
         "model": model_control(fit),
-        "control_risk": Number(
-            "Your own estimate of the control risk", None, 0.1, 99.9, 0.1, "%", blank="optional"
-        ),
+        **views_of(fit).controls(fit),
+        "control_risk": _own_level(endpoint, level),
         "interval": interval_control(PATIENT_INTERVAL),
     }
-    found: Controls = {
-        **asked,
-        **tail_controls("risk", Number("Risk", risk, 0, 100, 0.5, "%"), True),
-        **tail_controls("ARR", arr, harmful),
-        **tail_controls("RR", Number("RR", 1, 0, 100, 0.01, slider=(0, 2.5)), not harmful),
-        **tail_controls("OR", Number("OR", 1, 0, 100, 0.01, slider=(0, 2.5)), not harmful),
-        "question": Text(
-            "Question", "ARR > 1% and RR < 0.9" if harmful else "ARR < -1% and RR > 1.1"
-        ),
+    found = asked | tail_controls("risk", _threshold(measures.control, level), True)
+    for measure in measures.contrasts:
+        usual = max(map(abs, spreads[measure.key].percentiles)) if measure.key in spreads else 0
+        found |= tail_controls(
+            measure.key, _threshold(measure, measure.null, usual), measure.better > 0
+        )
+    found |= {
+        "question": Text("Question", _example_question(measures)),
         "kept": Kept("Kept patients", asked),
     }
     if study.covariates:
         labels = {name: study.covariate_label(name) for name in study.covariates}
         found["what_if"] = Choice("Vary", next(iter(labels)), labels)
-    for n, outcome in enumerate(study.further_outcomes, 1):
+    for n, outcome in enumerate(study.further_outcomes * endpoint.is_event, 1):
         label = f"Weight of {words.in_sentence(outcome.name)}"
         found[f"weight_{n}"] = Number(label, outcome.weight, 0, 1, 0.05)
     return found
@@ -79,7 +133,7 @@ class PatientChoice:
     @cached_property
     def comparison(self) -> Comparison:
         arms = self.settings["treated"], self.settings["control"]
-        return Comparison(self.fit, find_pair(self.fit, arms))
+        return Comparison(self.fit, find_pair(self.fit, arms), self.settings.get("at"))
 
     @property
     def interval(self) -> float:
@@ -90,22 +144,25 @@ class PatientChoice:
         return rows_of(coded(self.fit, self.settings))
 
     @property
-    def own_risk(self) -> float | None:
+    def own_level(self) -> float | None:
+        """The user's own estimate of the control's risk, mean or rate."""
         given = self.settings["control_risk"]
-        return None if given is None else float(given / 100)
+        return None if given is None else float(given / self.comparison.measures.control.factor)
 
-    def contrast(
-        self, rows: Rows, model: str | None = None, own_risk: float | None = None
-    ) -> Measures:
-        posterior = self.fit.posterior(model or self.settings["model"])
-        return contrast(posterior, rows, self.comparison.pair, own_risk)
+    def predictors(self, model: str | None = None) -> Predictors:
+        posterior, comparison = self.fit.posterior(model or self.settings["model"]), self.comparison
+        return comparison.endpoint.anchored(
+            under_each(posterior, self.rows, comparison.pair), self.own_level
+        )
 
-    def draws(self, model: str | None = None) -> Measures:
-        return {
-            name: rows[0] for name, rows in self.contrast(self.rows, model, self.own_risk).items()
-        }
+    def draws(self, predictors: Predictors | None = None) -> Draws:
+        found = self.comparison.endpoint.compare(predictors or self.predictors())
+        return {key: rows[0] for key, rows in found.items()}
 
-    def net(self, draws: Measures) -> Floats:
+    def effect(self, draws: Draws) -> AverageEffect:
+        return effect_of(draws, self.comparison.endpoint, self.interval)
+
+    def net(self, draws: Draws) -> Floats:
         weights = [self.settings[f"weight_{n + 1}"] for n in range(len(self.fit.further))]
         main = {name: values[None] for name, values in draws.items()}
         return np.asarray(net_benefit(self.fit, main, self.rows, self.comparison.pair, weights)[0])

@@ -1,8 +1,8 @@
 """Panels that weigh a patient's benefit against harm."""
 
-from ...effects.contrasts import Measures, contrast
 from ...effects.estimates import estimate
-from ...effects.net_benefit import NET_BENEFIT
+from ...effects.net_benefit import NET_BENEFIT, further_contrasts
+from ...families.measures import Draws
 from ...figures.distributions import Series, Tail, densities
 from .. import bedside, words
 from ..panels import Panel, Panels
@@ -13,20 +13,30 @@ def _whole(value: float) -> str:
     return words.fixed(value, 0)
 
 
-def further_outcomes(choice: PatientChoice, draws: Measures) -> Panels:
+def further_outcomes(choice: PatientChoice, draws: Draws) -> Panels:
     fit, comparison, interval = choice.fit, choice.comparison, choice.interval
-    others = [contrast(overall, choice.rows, comparison.pair) for overall, _ in fit.further]
-    effects = [draws, *({name: rows[0] for name, rows in each.items()} for each in others)]
-    rows = [
-        (
-            words.outcome_heading(outcome),
-            *map(str, bedside.frequencies(each["risk_control"], each["risk_treated"])),
-            words.with_interval(estimate(-1000 * each["ARR"], interval), _whole),
+    endpoint, others = (
+        comparison.endpoint,
+        further_contrasts(fit, choice.rows, comparison.pair, spared=False),
+    )
+    named = [(endpoint.heading, draws)] if endpoint.is_event else []
+    named += zip(map(words.outcome_heading, fit.study.further_outcomes), others, strict=True)
+    table = [("Outcome", comparison.control, comparison.treated, "Difference")]
+    for heading, each in named:
+        control, arr = (each[key].ravel() for key in ("risk_control", "ARR"))
+        counts = bedside.frequencies(estimate(control, interval), estimate(arr, interval))
+        table.append(
+            (
+                heading,
+                str(counts[0]),
+                str(counts[1]),
+                words.with_interval(estimate(-1000 * arr, interval), _whole),
+            )
         )
-        for outcome, each in zip(
-            (fit.study.outcome, *fit.study.further_outcomes), effects, strict=True
-        )
-    ]
+    if not endpoint.is_event:
+        return {
+            "outcomes": Panel("Other outcomes", "Out of 1,000 patients like this one", table=table)
+        }
     net, tail = 1000 * choice.net(draws), Tail(0, above=True)
     plot = densities(
         [Series(net)],
@@ -50,7 +60,7 @@ def further_outcomes(choice: PatientChoice, draws: Measures) -> Panels:
                 f"Net benefit of {comparison.treated}: {summary} bad outcomes avoided, with a weight of "
                 f"{weights}. Pr(net benefit > 0) {chance}."
             ],
-            table=[("Outcome", comparison.control, comparison.treated, "Difference"), *rows],
+            table=table,
         ),
         "net": Panel(
             "Net benefit",

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from ...effects.contrasts import MEASURES
+from ...effects.contrasts import under_each
 from ...effects.estimates import estimate, quantiles
 from ...errors import EffectLensError
 from ...figures.distributions import Series
 from ...figures.intervals import Estimates, banded, forest
 from ...figures.theme import axis, figure, held_range, rule
 from ...model.stored_fit import StoredFit
-from .. import bedside, words
-from ..comparison import SCALES
+from .. import words
 from ..controls import Settings
 from ..covariates import axis_title, coded, rows_of, sweep, value_text
 from ..panels import Panel, Panels
@@ -27,36 +26,55 @@ def what_if(fit: StoredFit, settings: Settings) -> Panels:
     choice, name = PatientChoice(fit, settings), settings["what_if"]
     values, labels = sweep(fit, name, _WHAT_IF_POINTS)
     held = coded(fit, settings, [other for other in fit.study.covariates if other != name])
-    arr = choice.contrast(rows_of(held, {name: values}))["ARR"]
-    series, scale, favoured = Series(100 * arr), SCALES["ARR"], choice.comparison.favoured("ARR")[1]
+    comparison, varied = choice.comparison, rows_of(held, {name: values})
+    measure, predictors = (
+        comparison.measures.difference,
+        under_each(fit.posterior(settings["model"]), varied, comparison.pair),
+    )
+    differences, show = (
+        comparison.endpoint.compare(predictors, [measure.key])[measure.key],
+        words.shown(measure),
+    )
+    series, title = Series(measure.factor * differences), words.titled(measure)
     if labels:
-        rows = [Estimates.of(series, choice.interval)]
-        plot = forest(labels, rows, scale.axis, choice.comparison.sides("ARR"), no_effect=0)
-    else:
-        traces = banded(values, series, choice.interval)
-        x = axis(axis_title(fit, name), range=values[[0, -1]].tolist())
-        plot = figure(traces, x, axis(scale.axis, range=held_range(traces)), shapes=[rule(y=0)])
-    if labels:
-        found = (words.with_interval(estimate(row, choice.interval), words.points) for row in arr)
+        plot = forest(
+            labels,
+            [Estimates.of(series, choice.interval)],
+            title,
+            comparison.sides(measure),
+            no_effect=0,
+        )
+        found = (words.with_interval(estimate(row, choice.interval), show) for row in differences)
         shape = "is " + words.listed(
             f"{x} at {label}" for x, label in zip(found, labels, strict=True)
         )
     else:
+        traces = banded(values, series, choice.interval)
+        x = axis(axis_title(fit, name), range=values[[0, -1]].tolist())
+        plot = figure(traces, x, axis(title, range=held_range(traces)), shapes=[rule(y=0)])
         shape = describe_shape(
-            values, quantiles(arr, 0.5)[0], lambda x: words.significant(x, 2), words.points
+            values, quantiles(differences, 0.5)[0], lambda x: words.significant(x, 2), show
         )
+    unit = (
+        f" {measure.unit}"
+        if measure.unit.startswith("per ")
+        else f" in {measure.unit}" * bool(measure.unit)
+    )
     return {
         "what_if": Panel(
             f"What if: {fit.study.covariate_label(name)}",
             text=[
-                f"With all else as it is, the ARR in points {shape}. Above 0 favours {favoured}."
+                f"With all else as it is, the {words.short_name(measure)}{unit} {shape}. "
+                f"Above 0 favours {comparison.favoured(measure)[1]}."
             ],
             figure=plot,
             notes=[
-                "It compares different patients, at the trial's own risks. It does not say what changing this would do."
+                f"It compares different patients, at the trial's own {fit.family.words.level}s. "
+                "It does not say what changing this would do."
             ],
             draws=lambda: {
-                f"ARR at {x}": row for x, row in zip(labels or values, arr, strict=True)
+                f"{measure.key} at {x}": row
+                for x, row in zip(labels or values, differences, strict=True)
             },
         )
     }
@@ -87,16 +105,22 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
     table = [("Patient", *kept)]
     for name in fit.study.covariates:
         table.append((axis_title(fit, name), *(value_text(fit, x.settings, name) for x in choices)))
-    for label in ("Comparison", "Model", "Own risk", "Interval"):
+    for label in ("Comparison", "Endpoint", "Model", "Own risk", "Interval"):
         if any(said := [each.parts.get(label, "") for each in asked]):
             table.append((label, *said))
-    found = {
-        m: [estimate(d[m], c.interval) for c, d in zip(choices, draws, strict=True)]
-        for m in MEASURES
-    }
-    for measure, label, show in named.measure_rows():
-        table.append((label, *(words.with_interval(each, show) for each in found[measure])))
-    better = (words.chance(bedside.certainty(first, one)) for one in draws)
+    effects = [choice.effect(one) for choice, one in zip(choices, draws, strict=True)]
+    found, difference = (
+        {key: [x.measures[key] for x in effects] for key in named.measures},
+        named.measures.difference,
+    )
+    for key, measure in named.measures.items():
+        table.append(
+            (
+                named.row_label(measure),
+                *(words.with_interval(x, words.shown(measure)) for x in found[key]),
+            )
+        )
+    better = (words.chance(first.does_better(each)) for each in effects)
     table.append((f"Pr({named.treated} does better)", *better))
     return {
         "kept": Panel(
@@ -108,14 +132,14 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
             text=["Each as they were when kept: medians, with intervals."],
             figure=forest(
                 list(kept),
-                [Estimates.listed(found["ARR"], 100)],
-                SCALES["ARR"].axis,
-                named.sides("ARR"),
+                [Estimates.listed(found[difference.key], difference.factor)],
+                words.titled(difference),
+                named.sides(difference),
                 0,
             ),
             table=table,
             draws=lambda: {
-                f"{n}: {m}": one[m] for n, one in zip(kept, draws, strict=True) for m in MEASURES
+                f"{n}: {m}": one[m] for n, one in zip(kept, draws, strict=True) for m in one
             },
         )
     }

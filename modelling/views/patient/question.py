@@ -1,5 +1,6 @@
 """The Patient page's question, in words."""
 
+from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings
 from ...effects.prior_conflicts import prior_warnings
 from ...model.stored_fit import StoredFit
@@ -29,7 +30,10 @@ def question(fit: StoredFit, settings: Settings) -> Question:
         comparison=f"{comparison.treated} against {comparison.control}",
         patient="; ".join(values),
         model=model_title(fit, settings["model"]),
-        own_risk=f"{words.plain(own_risk)}% with {comparison.control}" if own_risk else "",
+        endpoint=comparison.endpoint.heading if "at" in settings else "",
+        own_risk=""
+        if own_risk is None
+        else f"{words.plain(own_risk)}{words.suffix(comparison.measures.control)} with {comparison.control}",
         interval=f"{settings['interval']:g}%",
         warnings=tuple(warnings(choice)) if len(given) == len(study.covariates) else (),
     )
@@ -41,5 +45,6 @@ def warnings(choice: PatientChoice) -> list[str]:
     return [
         *bedside.cautions(fit, rows),
         *prior_warnings(fit, choice.settings["model"], rows),
+        *family_warnings(fit),
         *loss_warnings(fit, choice.comparison.pair),
     ]

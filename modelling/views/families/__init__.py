@@ -1,0 +1,1 @@
+"""What each kind of outcome adds to the pages: its own control, plots and words."""
