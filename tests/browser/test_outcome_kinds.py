@@ -13,7 +13,7 @@ HARM = "A harm, to be avoided"
 
 def form_study(page, awaited):
     """The form's study, once its text has caught up with the last choice."""
-    if not page.locator("pre").is_visible():
+    if not page.locator("details[open] #fit-study_shown").count():
         page.get_by_text("The study file", exact=True).click()
     expect(page.locator("pre")).to_contain_text(awaited)
     return parse_study(page.locator("pre").inner_text(), "the form")

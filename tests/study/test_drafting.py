@@ -298,3 +298,18 @@ def test_tables_of_levels_and_of_rates_are_drafted(shared):
     sums = {"events": ("infections", "sum"), "person_days": ("days", "sum"), "n": ("id", "size")}
     rates = drafted(read_table(cgd.groupby("arm").agg(**sums)))
     assert (rates.study.outcome.time_unit, rates.response.value.tolist()) == ("days", [56, 20])
+
+
+@pytest.mark.parametrize("scale", [["1", "2", "3"], ["mild", "moderate", "severe"]])
+def test_unknown_is_never_drafted_as_a_level(scale):
+    frame = patients(outcome=lambda rng, count: rng.choice([*scale, "unknown"], count))
+    table = read_table(frame.drop(columns="died"))
+    with pytest.raises(EffectLensError, match="missing"):
+        drafted(table)
+    assert drafted(table, "missing").study.outcome.levels == tuple(scale)
+
+
+def test_a_surv_column_and_a_flag_that_the_arm_changes_are_preferred(shared):
+    survival = guess_roles(read_table(next(shared("inputs").rglob("surv.rds"))))
+    assert (survival.kind, survival.outcome, survival.time) == ("time", "x.status", "x.time")
+    assert guess_roles(read_table(shared("data/simulated_psoriasis.csv"))).outcome == "pasi75"

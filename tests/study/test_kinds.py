@@ -71,6 +71,8 @@ def test_a_death_that_may_compete_stops_until_settled(real):
         ("days", np.nan, "row 4: a time is missing"),
         ("days", 99999, "row 4: 99999 looks like a code"),
         ("status", "daeth", "row 4: 'daeth' .* spelling of 'death'"),
+        ("status", "**death**", "row 4: .* would count as censored"),
+        ("status", "death without relapse", 'row 4: .*`competing = ."transplant", "death with'),
         ("status", "died", "row 4: 'died' .* spelling of 'death'"),
     ],
 )
@@ -79,6 +81,12 @@ def test_a_bad_time_or_status_is_named_with_its_row(real, column, cell, message)
     pbc.loc[3, column] = cell
     outcome = TIME | {"event": "death", "competing": ["transplant"]}
     assert re.search(message, stop(pbc, "status", outcome))
+
+
+@pytest.mark.parametrize("other", ["no relapse", "relapse-free", "alive", "not dead"])
+def test_a_denial_of_the_event_is_censoring(real, other):
+    colon = real("colon").assign(end=lambda data: np.where(data["died"], "relapse", other))
+    assert read(colon, "end", TIME | {"event": "relapse"}, arm="rx").response.value.sum() == 452
 
 
 def test_only_a_negligible_share_may_have_neither_an_event_nor_a_time(real):

@@ -55,7 +55,7 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
     from ...study.coding.level_order import guess_order
     from ...study.coding.outcomes.durations import unit_of
     from ...study.coding.outcomes.events import cdisc_event, is_censoring_flag, plain_event
-    from ...study.coding.outcomes.ordinal import codes_for_missing
+    from ...study.coding.outcomes.ordinal import doubtful_levels
     from ...study.coding.reshaping import tidied
     from ...study.drafting.roles import guess_roles
     from ...study.names import spell
@@ -120,7 +120,7 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
             name: tuple(guess_order(columns[name], levels)) for name, levels in draft.levels.items()
         },
         codes={
-            name: tuple(c.value_labels.get(x, x) for x in map(spell, codes_for_missing(c)))
+            name: doubtful_levels(c, draft.levels[name])
             for name, c in columns.items()
             if len(draft.levels[name]) <= MAX_OUTCOME_LEVELS
         },

@@ -69,6 +69,11 @@ def is_code(value: float) -> bool:
     return bool(_CODE.fullmatch(spell(float(value))))
 
 
+def says_no_value(label: str) -> bool:
+    """Whether it is a way of writing unknown, such as "Not assessed"."""
+    return bool(_NO_VALUE.search(level_key(label)))
+
+
 def is_round(value: float) -> bool:
     """Whether it has at most one digit other than 0."""
     return len(spell(float(value)).strip("-0.")) <= 1
@@ -95,7 +100,7 @@ def _labelled(values: Floats, labels: Mapping[str, str]) -> list[float]:
         is_far = value != 0 and gap > max(span, 5)
         return is_only_sign or is_far or (is_code(value) and gap > max(2, span / 8))
 
-    return [v for v, label in named.items() if _NO_VALUE.search(level_key(label)) or is_apart(v)]
+    return [v for v, label in named.items() if says_no_value(label) or is_apart(v)]
 
 
 def _highest(values: Floats) -> list[float]:

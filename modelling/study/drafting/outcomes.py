@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..checks.baseline import differs_by_arm
 from ..checks.follow_up import is_follow_up, is_named_follow_up
 from ..checks.suspect_values import missing_codes
 from ..coding.level_order import guess_order
 from ..coding.outcomes.durations import unit_of
 from ..coding.outcomes.events import cdisc_event, is_censoring_flag, plain_event
-from ..coding.outcomes.ordinal import codes_for_missing
+from ..coding.outcomes.ordinal import doubtful_levels
 from ..coding.outcomes.time import is_death
 from ..names import level_key, plainly_named, quoted, spell
 from ..spec import Kind
@@ -46,6 +47,7 @@ def outcome_tests(profiles: Collection[Profile]) -> list[Test]:
     surest, likely, possible, bare = (_binary_saying(pattern) for pattern in words.OUTCOME)
     timed = [p for p in profiles if _is_duration(p)]
     return [
+        lambda p: timed and (p.words == "cnsr" or p.name.endswith(".status")),  # CDISC, R's Surv
         surest,
         lambda p: p.says(words.MAIN) and may_be_outcome(p),
         likely,
@@ -69,6 +71,16 @@ def may_be_outcome(profile: Profile) -> bool:
     if _is_duration(profile) and profile.words != "aval":
         return False
     return profile.count > 2 and (profile.numbers is not None or profile.count <= _SHORT_SCALE)
+
+
+def changed_by(treatment: Profile | None, profiles: list[Profile]) -> list[Profile]:
+    """Those that differ by arm, as only what comes after randomisation can."""
+
+    def differs(profile: Profile, arm: Profile) -> bool:
+        values = profile.codes + 1.0 if profile.numbers is None else profile.numbers
+        return differs_by_arm(values, arm.codes, is_numeric=profile.numbers is not None)
+
+    return [profile for profile in profiles if treatment and differs(profile, treatment)]
 
 
 def scale_behind(flag: Profile, profiles: Iterable[Profile]) -> Profile | None:
@@ -107,14 +119,6 @@ def with_time(guess: OutcomeGuess, time: Profile) -> OutcomeGuess:
     unit = "" if guess.time_unit else " Give its `time_unit`."
     guess.unsure.append(f"Check that {time.name!r} is the follow-up for {guess.column!r}.{unit}")
     return guess
-
-
-def suspected_codes(profile: Profile, kind: Kind) -> tuple[str, ...]:
-    """The values that `fit` would take for codes for missing."""
-    column = profile.column
-    if kind == "ordinal":
-        return tuple(map(spell, codes_for_missing(column)))
-    return tuple(map(spell, missing_codes(column.parsed.values, column.value_labels)))
 
 
 def _binary_saying(pattern: str) -> Test:
@@ -236,18 +240,19 @@ def _kind_of_values(profile: Profile, *, has_time: bool) -> Kind:
 
 
 def _guess_values(guess: OutcomeGuess, profile: Profile) -> None:
-    guess.codes = suspected_codes(profile, guess.kind)
-    guess.unsure.append(f"Check that {profile.name!r} is of the kind {guess.kind!r}.")
-    if guess.codes:
-        guess.unsure.append(
-            f"In {profile.name!r}, is {' or '.join(guess.codes)} a code for missing?"
-        )
+    column, ask = profile.column, guess.unsure.append
+    ask(f"Check that {profile.name!r} is of the kind {guess.kind!r}.")
     if guess.kind == "ordinal":
-        coded = {label: code for code, label in profile.column.value_labels.items()}
-        order = [coded.get(name, name) for name in guess_order(profile.column, profile.names)]
-        guess.levels = tuple(level for level in order if level not in guess.codes)
+        coded = {label: code for code, label in column.value_labels.items()}
+        doubtful, order = doubtful_levels(column, profile.names), guess_order(column, profile.names)
+        guess.codes = tuple(coded.get(name, name) for name in doubtful)
+        guess.levels = tuple(coded.get(name, name) for name in order if name not in doubtful)
         if profile.numbers is None:
-            guess.unsure.append("Check that `levels` runs from one end of the scale to the other.")
+            ask("Check that `levels` runs from one end of the scale to the other.")
+    else:
+        guess.codes = tuple(map(spell, missing_codes(column.parsed.values, column.value_labels)))
+    if guess.codes:
+        ask(f"In {profile.name!r}, does {' or '.join(guess.codes)} mean no value? Set `missing`.")
 
 
 def _only(names: list[str]) -> str | None:

@@ -17,6 +17,7 @@ from .covariates import LIKE_AN_OUTCOME, Candidate, Kind, guess_covariates
 from .outcomes import (
     OutcomeGuess,
     Test,
+    changed_by,
     guess_outcome,
     may_be_outcome,
     outcome_tests,
@@ -116,7 +117,7 @@ class _Guesser:
         dose = self.dose(treatment, has_arms)
         groups = self.trial(treatment, dose, has_arms) if dose else None
         visits = find_visits(columns, patient)
-        outcome = outcome or (self.events(total) if total else self.outcome(visits))
+        outcome = outcome or (self.events(total) if total else self.outcome(treatment, visits))
         draft.outcome, draft.total, draft.frequency = map(_name, (outcome, total, frequency))
         draft.treatment, draft.dose, draft.groups = map(_name, (treatment, dose, groups))
         self.rows(patient, groups, outcome, visits)
@@ -230,12 +231,15 @@ class _Guesser:
             self.ask(f"Is {found.name!r} a percentage of {total.name!r}? Set `percent`.")
         return found
 
-    def outcome(self, visits: list[Profile]) -> Profile | None:
+    def outcome(self, treatment: Profile | None, visits: list[Profile]) -> Profile | None:
         """The column of each patient's own outcome."""
         others = self.free.values()
         options = [p for p in self.possible_outcomes() if all(p is not visit for visit in visits)]
         found = self.take("outcome", outcome_tests(others), options)
-        found = found or self.last(list(filter(may_be_outcome, options)))
+        if found is None:
+            unnamed = list(filter(may_be_outcome, options))
+            changed = changed_by(treatment, unnamed)
+            found = self.last([p for p in changed if p.is_binary] or changed or unnamed)
         if found is None:
             return None
         guess = guess_outcome(found, others)

@@ -1,10 +1,12 @@
 """Reading an outcome that takes one of some ordered levels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ....arrays import Floats
 from ....errors import unknown
-from ...checks.suspect_values import is_code, missing_codes
+from ...checks.suspect_values import is_code, missing_codes, says_no_value
 from ...limits import MAX_LEVELS, MAX_OUTCOME_LEVELS
 from ...names import level_key, match, quoted, spell
 from ...numbers import as_number
@@ -55,7 +57,16 @@ class OrdinalReader(Reader):
         return [(response.value >= cut) * 1.0 for cut in cuts if len(cuts) < _SHORT_SCALE]
 
 
-def codes_for_missing(column: Column, *, has_codes: bool = False) -> list[float]:
+def doubtful_levels(column: Column, names: Sequence[str]) -> tuple[str, ...]:
+    """Those of a scale's levels that may stand for no value: by their codes, or by their words."""
+    if holds_text(column):
+        return tuple(filter(says_no_value, names))
+    codes = [column.value_labels.get(c, c) for c in map(spell, _codes_for_missing(column))]
+    words = map(spell, column.cells[column.parsed.text].unique())
+    return tuple(name for name in dict.fromkeys((*codes, *words)) if name in names)
+
+
+def _codes_for_missing(column: Column, *, has_codes: bool = False) -> list[float]:
     """A scale's values that seem to mean no value, such as 9 after 1 to 4, and a rare 0 with it."""
     values = column.parsed.values
     codes = missing_codes(values, column.value_labels)
@@ -74,7 +85,8 @@ def _natural_order(column: Column, outcome: Outcome, found: Levels) -> tuple[str
     """Numbers from the lowest up, where the study lists no levels and none is in doubt."""
     names, parsed = found.names, column.parsed
     if holds_text(column):
-        line = levels_setting("levels", guess_order(column, names))
+        guessed = [name for name in guess_order(column, names) if not says_no_value(name)]
+        line = levels_setting("levels", guessed)
         column.complain(
             f"the order of its levels must be given. Put `{line}` under [outcome], and check "
             "that it runs from one end of the scale to the other"
@@ -89,7 +101,7 @@ def _natural_order(column: Column, outcome: Outcome, found: Levels) -> tuple[str
         return None
     order = tuple(sorted(names, key=lambda name: as_number(level_key(name))))
     if outcome.missing != () and (
-        codes := codes_for_missing(column, has_codes=bool(outcome.missing))
+        codes := _codes_for_missing(column, has_codes=bool(outcome.missing))
     ):
         scale = levels_setting("levels", [n for n in order if as_number(n) not in codes])
         column.complain(

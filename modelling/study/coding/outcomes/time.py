@@ -22,7 +22,7 @@ from .events import cdisc_event, default_event, with_blanks
 from .reader import Reader, unread
 
 _DEATH = r"dea(d|ths?)|died|deceased|fatal|mortality|tod|tot|(ge|ver)storben|d[ée]c[èe]s|muert[eo]"
-_NEGATED = r"(no|not|non|never|without|free|alive|kein\w*)"
+_NEGATION = r"no|not|non|never|without|free of|kein\w*|nicht"
 _NEGLIGIBLE = 1 / 5_000
 """So few patients with neither an event nor a time were never followed: their outcome is missing."""
 _START = r"t?start|entry|enter|begin|t(ime)? [01]"
@@ -155,11 +155,21 @@ def _check_censoring(
                 f"Correct it{vouch}",
                 rows[name],
             )
-        elif is_death(column.value_labels.get(name, name)) and not is_settled:
+        elif is_death(column.value_labels.get(name, name)):
             column.complain(
                 f"{name!r} would count as censored, as if those patients could still have the "
-                f"event. If it rules the event out, add `{levels_setting('competing', [name])}` "
+                f"event. If it rules the event out, add `{levels_setting('competing', [*listed[1:], name])}` "
                 f"under [outcome]{vouch}",
+                rows[name],
+            )
+        elif (
+            listed[0].isalpha()
+            and len(listed[0]) > 3
+            and _affirms(name, re.escape(level_key(listed[0])))
+        ):
+            column.complain(
+                f"{name!r} would count as censored. If it is the event, write it as {listed[0]!r}"
+                + vouch,
                 rows[name],
             )
     if len(rows) > 1:
@@ -173,10 +183,14 @@ def _check_censoring(
 
 def is_death(name: str) -> bool:
     """Whether a status says that the patient died."""
-    words = re.findall(r"[^\W_]+", level_key(name).replace("non-", "non"))
-    return any(re.fullmatch(_DEATH, word) for word in words) and not any(
-        re.fullmatch(_NEGATED, word) for word in words
-    )
+    return _affirms(name, _DEATH)
+
+
+def _affirms(name: str, pattern: str) -> bool:
+    """Whether it has such a word and does not deny it, as "no relapse" and "relapse-free" do."""
+    words = " ".join(re.findall(r"[^\W_]+", level_key(name)))
+    denied = rf"\b(({_NEGATION}) ({pattern})|({pattern}) free|alive)\b"
+    return bool(re.search(rf"\b({pattern})\b", words)) and not re.search(denied, words)
 
 
 def _is_misspelt(name: str, listed: str) -> bool:
