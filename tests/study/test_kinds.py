@@ -261,3 +261,24 @@ def test_any_table_gives_a_message_or_a_finite_response(outcome, rows):
     frame = pd.DataFrame(rows, columns=["y", "days", "n"]).assign(arm=np.arange(len(rows)) % 2)
     with suppress(EffectLensError):
         assert np.isfinite(read(frame, "y", outcome).response.columns).all()
+
+
+def test_means_side_by_side_are_read_as_arms():
+    columns = {"author": ["A", "B"], "dose1": 0, "dose2": [10, 20], "mean1": [1.5, 2.5]}
+    wide = pd.DataFrame(columns | {"mean2": [3.5, 6.5], "se1": [0.5, 0.6], "se2": [0.7, 0.8]})
+    response = read(wide, "mean", NUMBER | {"se": "se"}, **DOSES).response
+    assert response.value.tolist() == [1.5, 3.5, 2.5, 6.5]
+    assert response.se.tolist() == [0.5, 0.7, 0.6, 0.8]
+
+
+def test_times_and_tables_of_levels_go_with_doses_and_trials(real):
+    colon = real("colon")
+    colon["dose"] = colon["rx"].map({"Obs": 0, "Lev": 10, "Lev+5FU": 20})
+    colon["author"] = np.where(colon["id"] % 2, "A", "B")
+    timed = read(colon, "died", TIME, **DOSES)
+    assert timed.response.time @ timed.rows.doses[:, 0] == colon["days"] @ colon["dose"]
+    table = colon.groupby(["author", "dose", "nodes"]).size().reset_index(name="count")
+    table = table[table["nodes"] < 8]
+    scaled = read(table, "nodes", SCALE | {"frequency": "count"}, **DOSES)
+    assert scaled.response.value.sum() == table["nodes"] @ table["count"]
+    assert timed.groups == scaled.groups == ("A", "B")

@@ -77,7 +77,7 @@ def changed_by(treatment: Profile | None, profiles: list[Profile]) -> list[Profi
     """Those that differ by arm, as only what comes after randomisation can."""
 
     def differs(profile: Profile, arm: Profile) -> bool:
-        values = profile.codes + 1.0 if profile.numbers is None else profile.numbers
+        values = profile.codes.astype(float) + 1 if profile.numbers is None else profile.numbers
         return differs_by_arm(values, arm.codes, is_numeric=profile.numbers is not None)
 
     return [profile for profile in profiles if treatment and differs(profile, treatment)]
