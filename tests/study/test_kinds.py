@@ -71,6 +71,8 @@ def test_a_death_that_may_compete_stops_until_settled(real):
         ("days", np.nan, "row 4: a time is missing"),
         ("days", 99999, "row 4: 99999 looks like a code"),
         ("status", "daeth", "row 4: 'daeth' .* spelling of 'death'"),
+        ("status", "**death**", "row 4: .* would count as censored"),
+        ("status", "death without relapse", 'row 4: .*`competing = ."transplant", "death with'),
         ("status", "died", "row 4: 'died' .* spelling of 'death'"),
     ],
 )
@@ -79,6 +81,12 @@ def test_a_bad_time_or_status_is_named_with_its_row(real, column, cell, message)
     pbc.loc[3, column] = cell
     outcome = TIME | {"event": "death", "competing": ["transplant"]}
     assert re.search(message, stop(pbc, "status", outcome))
+
+
+@pytest.mark.parametrize("other", ["no relapse", "relapse-free", "alive", "not dead"])
+def test_a_denial_of_the_event_is_censoring(real, other):
+    colon = real("colon").assign(end=lambda data: np.where(data["died"], "relapse", other))
+    assert read(colon, "end", TIME | {"event": "relapse"}, arm="rx").response.value.sum() == 452
 
 
 def test_only_a_negligible_share_may_have_neither_an_event_nor_a_time(real):
@@ -253,3 +261,24 @@ def test_any_table_gives_a_message_or_a_finite_response(outcome, rows):
     frame = pd.DataFrame(rows, columns=["y", "days", "n"]).assign(arm=np.arange(len(rows)) % 2)
     with suppress(EffectLensError):
         assert np.isfinite(read(frame, "y", outcome).response.columns).all()
+
+
+def test_means_side_by_side_are_read_as_arms():
+    columns = {"author": ["A", "B"], "dose1": 0, "dose2": [10, 20], "mean1": [1.5, 2.5]}
+    wide = pd.DataFrame(columns | {"mean2": [3.5, 6.5], "se1": [0.5, 0.6], "se2": [0.7, 0.8]})
+    response = read(wide, "mean", NUMBER | {"se": "se"}, **DOSES).response
+    assert response.value.tolist() == [1.5, 3.5, 2.5, 6.5]
+    assert response.se.tolist() == [0.5, 0.7, 0.6, 0.8]
+
+
+def test_times_and_tables_of_levels_go_with_doses_and_trials(real):
+    colon = real("colon")
+    colon["dose"] = colon["rx"].map({"Obs": 0, "Lev": 10, "Lev+5FU": 20})
+    colon["author"] = np.where(colon["id"] % 2, "A", "B")
+    timed = read(colon, "died", TIME, **DOSES)
+    assert timed.response.time @ timed.rows.doses[:, 0] == colon["days"] @ colon["dose"]
+    table = colon.groupby(["author", "dose", "nodes"]).size().reset_index(name="count")
+    table = table[table["nodes"] < 8]
+    scaled = read(table, "nodes", SCALE | {"frequency": "count"}, **DOSES)
+    assert scaled.response.value.sum() == table["nodes"] @ table["count"]
+    assert timed.groups == scaled.groups == ("A", "B")
