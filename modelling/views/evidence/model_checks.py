@@ -23,7 +23,11 @@ def model_name(fit: StoredFit, model: str) -> str:
     if fit.study.dose:
         return "Straight line" if model == knots_name(0) else words.opening(model)
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
-        effect = "named modifiers only" if fit.study.models.modifiers else f"one {fit.family.words.effect}"
+        effect = (
+            "named modifiers only"
+            if fit.study.models.modifiers
+            else f"one {fit.family.words.effect}"
+        )
         return f"Plus smooths ({effect})"
     return model_title(fit, model)
 
