@@ -160,8 +160,23 @@ class FurtherOutcome(Outcome):
     """Its starting weight in the net benefit, where the main outcome weighs 1."""
 
 
+class TreatmentFactor(Frozen):
+    """One of the things that a factorial trial randomised."""
+
+    reference: Label | None = None
+    levels: tuple[Label, ...] = ()
+    labels: dict[str, str] = Field(default_factory=dict)
+    merge: dict[str, Label] = Field(default_factory=dict)
+    """Codes to be read as another, such as H = "M"."""
+    shares: tuple[PositiveFloat, ...] = ()
+    """How its levels are weighted in an average over them; by default, as they were allocated."""
+
+
 class Treatment(Frozen):
-    column: str
+    column: str | None = None
+    columns: tuple[str, ...] = ()
+    """The factors of a factorial trial. Its arms are the combinations of their levels."""
+    factors: dict[str, TreatmentFactor] = Field(default_factory=dict)
     reference: Label | None = None
     compare: tuple[Label, Label] | None = None
     """Treated, then control."""
@@ -169,8 +184,19 @@ class Treatment(Frozen):
     labels: dict[str, str] = Field(default_factory=dict)
     """Names to show for levels, such as Y = "aspirin"."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns that hold what was randomised."""
+        return (self.column,) if self.column else self.columns
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if (self.column is None) == (not self.columns) or len(self.columns) == 1:
+            raise ValueError(
+                "give either `column`, or `columns` with two or more randomised factors"
+            )
+        if self.factors and not self.columns:
+            raise ValueError("`factors` belongs to a factorial trial, which names its `columns`")
         if len(set(self.labels.values())) < len(self.labels):
             raise ValueError("two arms have the same label")
         return self
@@ -178,7 +204,10 @@ class Treatment(Frozen):
 
 class Groups(Frozen):
     column: str
-    intercepts: Literal["independent", "pooled"] = "independent"
+    intercepts: Literal["independent", "pooled"] | None = None
+    """By default trials' are independent, and those of many small centres are pooled."""
+    between_trials: Literal["shared", "none"] = "shared"
+    """In a study with arms, whether the effect may vary between them."""
     split_by: str | None = None
     """A second column, such as the year, that tells apart trials of one name."""
 
@@ -408,7 +437,7 @@ class Study(Frozen):
             (self.outcome.time, "the time"),
             (self.outcome.se, "the standard error"),
             (self.outcome.sd, "the standard deviation"),
-            (self.treatment.column if self.treatment else None, "the treatment"),
+            *((name, "the treatment") for name in (self.treatment.names if self.treatment else ())),
             (self.groups.column if self.groups else None, "the group"),
             (dose.column if dose else None, "the dose"),
             *((name, f"the dose of {drug}") for drug, name in by_drug.items()),
@@ -421,6 +450,15 @@ class Study(Frozen):
     def columns(self) -> list[str]:
         """The columns that the model reads."""
         return list(dict.fromkeys(column for column, _ in self.roles))
+
+    @property
+    def has_centres(self) -> bool:
+        """Whether its groups are the centres of one trial, as opposed to trials of their own."""
+        return bool(self.groups and self.groups.intercepts == "pooled" and not self.dose)
+
+    @property
+    def group_word(self) -> str:
+        return "centre" if self.has_centres else "trial"
 
     def covariate_label(self, name: str) -> str:
         return self.covariates[name].label or name
@@ -445,14 +483,10 @@ class Study(Frozen):
     def _check(self) -> Self:
         if self.dose is None and self.treatment is None:
             raise ValueError("a study needs a [treatment] table, a [dose] table or both")
-        if self.dose is None and self.groups:
-            name = toml_key(self.groups.column)
-            raise ValueError(
-                "[groups] belongs to dose-response studies, and trials or centres are never pooled "
-                "unasked. Remove [groups]; then, to compare arms within each, add "
-                f'`{name} = {{ kind = "category", baseline = true }}` under [covariates], or keep '
-                f'one with `where = {{ {name} = "its name" }}` at the top of the study file'
-            )
+        if self.dose and self.groups and self.groups.between_trials != "shared":
+            raise ValueError("with doses, `between_trials` belongs under [dose]")
+        if self.dose and self.treatment and self.treatment.columns:
+            raise ValueError("with doses, give each drug's dose column under [dose] `columns`")
         if any(o.frequency not in (None, self.outcome.frequency) for o in self.further_outcomes):
             raise ValueError("`frequency` belongs under [outcome], and holds for every outcome")
         if () in self.where.values():

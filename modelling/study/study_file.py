@@ -14,8 +14,8 @@ from .problems import refusal
 from .spec import Study
 
 HARMFUL = (
-    "write harmful = true if the event is to be avoided (death), or harmful = false if it is "
-    "wanted (recovery). It decides which arm is called better, so it is never guessed"
+    "write harmful = true if the event, or a higher value, is to be avoided (death, pain), or "
+    "harmful = false if it is wanted (recovery). It decides which arm is called better, so it is never guessed"
 )
 
 

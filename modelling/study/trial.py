@@ -56,7 +56,7 @@ class Trial:
     """The reference first. In a dose-response study: no dose, each drug, then combinations."""
     drugs: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    """At least one in a dose-response study, and none otherwise."""
+    """The trials or centres. A dose-response study has at least one."""
     further: tuple[Response, ...] = ()
     """For each of the study's further outcomes."""
     excluded: Mapping[str, int] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Trial:
     notes: tuple[str, ...] = ()
     """What was done to the data. They enter the fit, so they quote no row."""
     unconnected: tuple[str, ...] = ()
-    """Drugs left out because no chain of trials compares them with the reference."""
+    """Arms or drugs left out because no chain of trials compares them with the reference."""
 
     @property
     def patients(self) -> Floats:
