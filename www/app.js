@@ -1,5 +1,6 @@
 // What the page's buttons do: saved views, links and printing. Other modules do the rest.
 
+import "./doses.js";
 import { saveFile } from "./files.js";
 import { download, onInput, receive } from "./forms.js";
 import { go, place, settingsByPage, studies } from "./navigation.js";

@@ -41,4 +41,3 @@ new MutationObserver((changes) => changes.forEach(({ target }) => fitSliders(tar
   subtree: true,
   attributeFilter: ["aria-busy"],
 });
-document.querySelectorAll("form").forEach(fitSliders);

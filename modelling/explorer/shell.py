@@ -17,7 +17,7 @@ from .pages.population import population_ui
 from .shelf import OWN_FIT, Shelved
 from .widgets import button
 
-_STYLES = ("panels", "app", "shell", "fit")
+_STYLES = ("panels", "app", "shell", "dose", "score", "fit")
 _LONGEST_NAME = 60
 _LAYOUTS: dict[str, Callable[[StoredFit, Controls], TagList]] = {
     "patient": patient_ui,

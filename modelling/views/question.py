@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from textwrap import wrap
 
 _LABELS = {
     "study": "Study",
@@ -39,8 +40,18 @@ class Question:
     def file_name(self, subject: str) -> str:
         """Without an ending. It leaves out the patient, since names show in lists and logs."""
         simulated = "simulated" if "simulated" in self.study.casefold() else ""
-        parts = self.study.partition(":")[0], self.comparison, self.dose, self.subgroup, subject
-        slugs = [re.sub(r"[^\w.+]+", "-", part.casefold())[:_LONGEST_NAME_PART] for part in parts]
+        treated, dose = self.comparison.partition(" against ")[0], re.split(r", | \(", self.dose)[0]
+        # Such as "of sertraline 100 mg", which the name has already said.
+        repeated = rf",? \w+ {re.escape(treated)}( {re.escape(dose)})?$"
+        subject = re.sub(repeated, "", subject)
+        parts = self.study.partition(":")[0], self.comparison, dose, self.subgroup, subject
+        slugs = list(map(_slug, parts))
         if simulated not in slugs[0]:
             slugs.insert(0, simulated)
-        return "_".join(filter(None, (slug.strip("-.") for slug in slugs)))
+        return "_".join(filter(None, slugs))
+
+
+def _slug(text: str) -> str:
+    """Words joined by hyphens. Long text is cut between words, where it has several."""
+    whole = re.sub(r"[^\w.+]+", "-", text.casefold()).strip("-.")
+    return wrap(whole, _LONGEST_NAME_PART)[0].strip("-.") if whole else ""

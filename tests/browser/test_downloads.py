@@ -9,13 +9,12 @@ from playwright.sync_api import expect
 from tests.browser.acting import retype
 from tests.browser.reading import field, panel
 
-pytestmark = pytest.mark.also_in_firefox
-
 
 def download_button(page, name, kind):
     return panel(page, name).locator(f"[data-kind={kind}]")
 
 
+@pytest.mark.also_in_firefox
 def test_an_input_error_gives_no_file_and_the_next_is_for_the_mended_patient(
     visit, watch_downloads, bundled
 ):
@@ -42,6 +41,7 @@ def test_an_input_error_gives_no_file_and_the_next_is_for_the_mended_patient(
     assert name.startswith("gusto") and "tpa-against-sk" in name and "81" not in name
 
 
+@pytest.mark.also_in_firefox
 def test_a_burst_of_clicks_loses_no_file(visit, watch_downloads):
     page = visit()
     saved = watch_downloads(page)
@@ -66,4 +66,5 @@ def test_a_dose_plot_carries_its_drug_dose_subgroup_and_warning(visit, watch_dow
         download_button(page, "density", kind).click()
     for name, content in saved(2).items():
         assert all(part in name for part in ("simulated", "olanzapine", "2000-mg")), name
+        assert name.count("olanzapine") == name.count("2000") == 1, name
         assert all(part in content.decode() for part in ("olanzapine", subgroup, "Extrapolated"))

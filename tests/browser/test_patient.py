@@ -229,24 +229,24 @@ def test_the_keyboard_alone_moves_a_slider(visit, score):
     expect(panel(page, "ARR")).to_contain_text(shown(score({"age": 62}).loc["ARR"]))
 
 
-@pytest.mark.parametrize("font", ["inherit", "'DejaVu Sans', Verdana", "monospace"])
 @pytest.mark.parametrize(
     ("study", "age", "also"), [("gusto", "99", "tPA"), ("ist", "20", "Net benefit")]
 )
-def test_the_printout_is_one_page(visit, study, age, also, font):
+def test_the_printout_is_one_page(visit, study, age, also):
     page = visit(study)
     field(page, "Age").fill(age)
     field(page, "Systolic blood pressure").fill("72" if study == "ist" else "220")
     expect(panel(page, "answer")).to_contain_text("Systolic blood pressure is outside")
     expect(panel(page, "estimates")).to_be_visible()
-    page.add_style_tag(content=f"body * {{ font-family: {font} !important }}")
     page.emulate_media(media="print")
     text = page.locator("body").inner_text()
     parts = f"Age: {age} years", "Out of 1,000", "Age is outside", "Not in these numbers", also
     assert all(part in text for part in (*parts, "not a medical device"))
-    for paper, margin in (("A4", "1cm"), ("Letter", "1cm"), ("Letter", "2cm")):
-        margins = dict.fromkeys(("top", "bottom", "left", "right"), margin)
-        assert b"/Count 1\n" in page.pdf(format=paper, margin=margins)
+    for font in ("inherit", "'DejaVu Sans', Verdana", "monospace"):
+        page.add_style_tag(content=f"body * {{ font-family: {font} !important }}")
+        for paper, margin in (("A4", "1cm"), ("Letter", "1cm"), ("Letter", "2cm")):
+            margins = dict.fromkeys(("top", "bottom", "left", "right"), margin)
+            assert b"/Count 1\n" in page.pdf(format=paper, margin=margins), (font, paper, margin)
 
 
 def test_a_dropped_connection_says_what_to_do(visit):

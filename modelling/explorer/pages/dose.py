@@ -74,8 +74,6 @@ def dose_ui(fit: StoredFit, controls: Controls) -> TagList:
     (dose, up_to), comparisons = _dose_fields(fit, controls), _comparisons(fit, controls)
     curves = (slot(f"curve_{n}") for n in range(drug_panels(dose_response(fit).drugs)))
     return TagList(
-        tags.link(rel="stylesheet", href="www/dose.css"),
-        tags.script(type="module", src="www/doses.js"),
         tags.div(
             slot("asked", style="print-only"),
             slot("answer", toolbar(), style="answer"),

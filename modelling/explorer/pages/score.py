@@ -35,7 +35,6 @@ def score_ui() -> Tag:
     return tab(
         "score",
         "Score a list",
-        tags.link(rel="stylesheet", href="www/score.css"),
         tags.div(
             tags.div(
                 tags.h2("Score a list of patients"),
@@ -71,20 +70,24 @@ def _panel_ui(panel: Panel, *between: TagChild, style: str) -> Tag:
 
 @module.server
 def score_server(
-    input: Inputs, _: Outputs, __: Session, workspace: Workspace, chosen: Callable[[], Shelved]
+    input: Inputs, output: Outputs, _: Session, workspace: Workspace, chosen: Callable[[], Shelved]
 ) -> None:
     job: Job[_Result] = Job(workspace)
     job.follow_buttons(input)
     patients = reactive.value("")
+    # Otherwise the page would open on the last study's columns and scores.
+    even_if_hidden = output(suspend_when_hidden=False)
 
     def fit_with_arms() -> StoredFit:
         req(not chosen().fit.study.dose)
         return chosen().fit
 
+    @even_if_hidden
     @render.ui
     def columns() -> TagChild:
         return _panel_ui(needs(fit_with_arms()), style="needs")
 
+    @even_if_hidden
     @render.ui
     def choices() -> TagChild:
         fit = fit_with_arms()
@@ -133,6 +136,7 @@ def score_server(
 
         job.start("Reading the patients", work)
 
+    @even_if_hidden
     @render.ui
     def status() -> TagChild:
         if (result := job.result()) is None:
