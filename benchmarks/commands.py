@@ -37,7 +37,7 @@ def main() -> None:
             "gusto --quick": ("gusto", "gusto.csv", "--quick"),
             "gusto, with its ladder and other priors": ("gusto", "gusto.csv"),
             "antipsychotics (simulated)": ("antipsychotics", "simulated_antipsychotics.csv"),
-            "14 drugs in 57 trials, with the knot search": (
+            "14 drugs in 57 trials": (
                 folder / "fourteen.toml",
                 "antipsychotic_weight_gain.csv",
             ),

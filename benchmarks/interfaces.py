@@ -18,6 +18,7 @@ from typing import Any
 from playwright.sync_api import Browser, Page, expect
 
 import effectlens
+from effectlens.effects.dose.response import dose_response
 from effectlens.examples.catalogue import load_study
 from effectlens.study.spec import Study
 from effectlens.study.study_file import study_to_toml
@@ -95,7 +96,6 @@ def fitting(bench: Bench) -> None:
         as_command("fit", path, "--data", data, "--out", out)
         with bench.visit("gusto", "fit") as tab:
             tab.locator("#fit-data").set_input_files(data)
-            tab.get_by_text("The study file", exact=True).click()
             tab.get_by_label("Edit it by hand").check()
             tab.get_by_label("Its text").fill(path.read_text())
             with bench.timing(tab):
@@ -115,7 +115,7 @@ def scoring(bench: Bench) -> None:
             tab.get_by_text("Upload complete").wait_for()
             with bench.timing(tab):
                 tab.locator("#score-start").click()
-                tab.get_by_text("Download the scores").wait_for()
+                tab.get_by_text("Download a row for each patient").wait_for()
 
 
 def _slot(tab: Page, name: str) -> Any:
@@ -131,13 +131,18 @@ def dose_answers(bench: Bench) -> None:
         in_python(fit.curve, 20)
         as_command("curve", source, "--dose", 20)
         print(f"ranking, {label}")
-        in_python(fit.tables, "dose", rank_to=12)
+        common_range = dose_response(fit).common_range()
+        assert common_range
+        middle = round(sum(common_range) / 2)
+        in_python(fit.tables, "dose", rank_to=middle)
         with bench.visit(name, "dose") as tab:
+            tab.get_by_text("Comparisons", exact=True).click()
             _slot(tab, "ranking").scroll_into_view_if_needed()
             with bench.timing(tab):
-                tab.get_by_label("To dose", exact=True).fill("12")
-                expect(_slot(tab, "ranking")).to_contain_text("doses 0 to 12:")
+                tab.get_by_label("To dose", exact=True).fill(str(middle))
+                expect(_slot(tab, "ranking")).to_contain_text(f"to {middle}, where")
             print(f"download every trial's draws, {label}")
+            tab.get_by_text("Trial by trial", exact=True).click()
             _slot(tab, "forest").scroll_into_view_if_needed()
             with bench.timing(tab), tab.expect_download():
                 _slot(tab, "forest").get_by_text("Draws CSV").click()
@@ -158,7 +163,8 @@ def main() -> None:
     with TemporaryDirectory() as name, chromium() as browser:
         many = Path(name, "drugs.nc")
         data = dose_data(70, drugs=tuple(f"drug {n + 1}" for n in range(14)))
-        effectlens.fit(dose_study(), data, out=many)
+        # Knots give each trial a curve, and a common scale lets the drugs be ranked over a range.
+        effectlens.fit(dose_study({"knots": 3, "common_scale": True}), data, out=many)
         with serving("gusto", "antipsychotics", many) as server:
             for job in (fitting, scoring, dose_answers, reporting):
                 if job.__name__ in sys.argv or len(sys.argv) == 1:

@@ -1,6 +1,7 @@
 """Slider to paint, and process start to first answer, beside stock Shiny with Plotly widgets.
 
 Both apps draw the same figures in headless Chromium, in a window tall enough to show them all.
+EffectLens's drawers are opened as soon as its answer is on screen.
 A move is timed from the key press until every plot has been redrawn and the frame painted.
 """
 
@@ -25,12 +26,12 @@ class Case(NamedTuple):
 
 CASES = {
     "patient": Case(
-        "gusto", "patient", "patient.sysbp", "Systolic blood pressure", (50, 220, 93),
-        ("risks", "ARR", "RR", "OR", "what_if"), 2900,
+        "gusto", "patient", "patient.sysbp", "Systolic blood pressure", (50, 220, 130),
+        ("risks", "ARR", "RR", "OR", "what_if"), 3600,
     ),
     "dose": Case(
         "antipsychotics", "dose", "patient.age", "Age", (18, 75, 40),
-        ("curve_0", "curve_1", "curve_2", "subgroups", "between_subgroups", "between_drugs"), 4400,
+        ("curve_0", "curve_1", "curve_2", "subgroups", "between_subgroups", "between_drugs"), 6000,
     ),
 }  # fmt: skip
 
@@ -52,6 +53,23 @@ _WATCH = """plots => { window.timed = new Promise(done => {
     }), {once: true, capture: true});
 })}"""
 
+_OPEN_DRAWERS = """() => {
+    for (const drawer of document.querySelectorAll("[data-page]:not([hidden]) .drawer")) drawer.open = true;
+    document.querySelector(".plot:not([hidden])").scrollIntoView({block: "nearest"});
+}"""
+_DRAWN = "document.querySelector('.js-plotly-plot .trace')"
+
+
+def arrive(page: Any, address: str, stock: bool) -> tuple[float, float]:
+    """The clock at the first answer and at the first plot, which for the stock app are one."""
+    page.goto(address, wait_until="commit")
+    page.wait_for_function(_DRAWN if stock else "document.querySelector('.answer .stats')")
+    answered = perf_counter()
+    if not stock:
+        page.evaluate(_OPEN_DRAWERS)
+        page.wait_for_function(_DRAWN)
+    return answered, perf_counter()
+
 
 def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]:
     """Seconds to the first answer and to the first plot, and milliseconds per move."""
@@ -64,18 +82,14 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
         page = browser.new_page(viewport={"width": 1400, "height": 900})
         start, environment = perf_counter(), os.environ | {"BENCHMARK_PAGE": case.page}
         with serving(command=STOCK if stock else SERVE, env=environment) as server:
-            page.goto(f"{server.address}/#study={case.study}", wait_until="commit")
-            drawn = "document.querySelector('.js-plotly-plot .trace')"
-            page.wait_for_function(drawn if stock else "document.querySelector('.answer .lead')")
-            answers.append(perf_counter() - start)
-            if not stock:  # The stock app's first answer is its first plot.
-                page.wait_for_function(drawn)
-            pictures.append(perf_counter() - start)
+            address = f"{server.address}/#study={case.study}"
+            answered, drawn = arrive(page, address, stock)
+            answers.append(answered - start)
+            pictures.append(drawn - start)
             if run == 0:
                 page.close()
                 page = browser.new_page(viewport={"width": 1400, "height": case.window})
-                page.goto(f"{server.address}/#study={case.study}")
-                page.wait_for_function(drawn)
+                arrive(page, address, stock)
                 page.wait_for_timeout(5000)
                 (
                     page.locator(".irs-line")
