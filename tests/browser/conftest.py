@@ -37,15 +37,23 @@ def server():
         yield running
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A Chromium window that stays open, since a tab costs less than a window with an empty cache."""
+    with browser.new_context() as context:
+        context.new_page()
+        yield context
+
+
 @pytest.fixture
 def visit(request, engine, server):
-    """Open a page as a new visitor; afterwards, check for script errors and other hosts."""
-    browser = request.getfixturevalue("firefox" if engine == "firefox" else "browser")
-    contexts, errors = [], []
+    """Open a tab, and so be a new visitor; afterwards, check for script errors and other hosts."""
+    opener = request.getfixturevalue("firefox" if engine == "firefox" else "window")
+    tabs, errors = [], []
 
     def visit(study="gusto", page="patient", width=1400, address=server.address):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 900}))
-        tab = contexts[-1].new_page()
+        tabs.append(tab := opener.new_page())
+        tab.set_viewport_size({"width": width, "height": 900})
         tab.on("pageerror", lambda error: errors.append(str(error)))
         own = (address, "blob:", "data:")
         tab.on("request", lambda sent: sent.url.startswith(own) or errors.append(sent.url))
@@ -54,8 +62,8 @@ def visit(request, engine, server):
         return tab
 
     yield visit
-    for context in contexts:
-        context.close()
+    for tab in tabs:
+        tab.close()
     assert not errors
 
 

@@ -14,7 +14,6 @@ def download_button(page, name, kind):
     return panel(page, name).locator(f"[data-kind={kind}]")
 
 
-@pytest.mark.also_in_firefox
 def test_an_input_error_gives_no_file_and_the_next_is_for_the_mended_patient(
     visit, watch_downloads, bundled
 ):

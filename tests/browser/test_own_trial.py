@@ -4,12 +4,14 @@ import os
 import signal
 import time
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import effectlens
 from benchmarks.browsing import serving
 from benchmarks.simulated import arms_data
+from effectlens.examples.catalogue import open_study
 from effectlens.study.study_file import parse_study, read_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
 
@@ -163,7 +165,6 @@ def test_the_folded_fields_reach_the_study_file(visit, shared):
     ("name", "choices", "counts"),
     [
         ("indo_rct.csv", {}, [(52, 307), (27, 295)]),
-        ("as-saved/indo_rct_pep.dta", {}, [(52, 307), (27, 295)]),
         (
             "ist.csv",
             {"outcome": "dead_or_dependent", "treatment": "RXASP"},
@@ -176,6 +177,16 @@ def test_real_trials_reach_the_explorer(visit, shared, name, choices, counts):
     upload(page, shared(f"data/{name}"), **choices, harmful="A harm, to be avoided")
     _, fit = fit_and_explore(page)
     assert [(arm.events, arm.events + arm.others) for arm in fit.summaries.by_arm] == counts
+
+
+def test_the_form_reads_a_stata_file_as_the_same_trial(visit, shared):
+    page, path = visit(page="fit"), shared("data/as-saved/indo_rct_pep.dta")
+    upload(page, path, harmful="A harm, to be avoided")
+    study_shows(page, "harmful = true")
+    expect(page.locator("#fit-start")).to_be_enabled()
+    trial = open_study(parse_study(page.locator("pre").inner_text(), "the form"), path)
+    counts = [list(np.bincount(trial.rows.arm, x)) for x in (trial.events, trial.totals)]
+    assert counts == [[52, 27], [307, 295]]
 
 
 def test_a_real_meta_analysis_reaches_the_explorer(visit, shared):

@@ -3,6 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser.acting import open_tab
 from tests.browser.reading import downloaded, panel, serious_faults
 
 
@@ -69,3 +70,13 @@ def test_a_question_takes_units_and_refuses_a_bound_out_of_reach(visit):
         expect(asked.locator(".lead")).to_contain_text(f"Pr({text}) =")
         answers.add(asked.locator(".lead").inner_text().split("=")[1])
     assert len(answers) == 1
+
+
+def test_the_page_follows_the_study_while_it_is_out_of_sight(visit):
+    page = visit(page="score")
+    expect(page.locator(".needs")).to_contain_text("Killip class")
+    open_tab(page, "Patient")
+    page.get_by_label("Study", exact=True).select_option("ist")
+    expect(page.locator(".needs")).to_contain_text("Consciousness")
+    expect(page.locator("#score-treated :checked")).to_have_text("aspirin")
+    expect(page.locator(".needs")).to_be_hidden()

@@ -138,6 +138,7 @@ def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_pat
             page, failed = context.new_page(), []
             page.on("response", lambda reply: reply.status < 400 or failed.append(reply.url))
             page.goto(f"{proxy.address}/content/trial/")
+            field(page, "Start from").select_option("Mock patient 1")
             field(page, "Age").fill("70")
             expected = fit.predict(fit.study.patients["Mock patient 1"] | {"age": 70}).iloc[2]
             expect(panel(page, "ARR")).to_contain_text(shown(expected))
@@ -151,5 +152,5 @@ def test_shiny_run_starts_the_app(browser):
         browser.new_context() as context,
     ):
         (page := context.new_page()).goto(server.address)
-        expect(panel(page, "answer")).to_contain_text("Of 1,000 patients")
+        expect(panel(page, "answer")).to_contain_text("Out of 1,000 patients")
         expect(page.locator("nav button").last).to_have_text("Fit")
