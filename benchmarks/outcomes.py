@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from effectlens.study.spec import Study
 
 
@@ -89,3 +91,31 @@ TRIALS: dict[str, tuple[str, Study]] = {
     ),
 }
 """Each with its data file, and with the covariates of its published value."""
+
+
+def _grouped(column: str, treatment: dict[str, Any], groups: str | None, **others: Any) -> Study:
+    outcome = {"column": column, "harmful": True} | others.pop("outcome", {})
+    content = {"outcome": outcome, "treatment": treatment, "groups": groups and {"column": groups}}
+    return Study.model_validate(content | others)
+
+
+_COUNTS = {"total": "n"}
+_ASPIRIN = {"column": "RXASP", "reference": "N"}
+
+DESIGNS: dict[str, tuple[str, Study]] = {
+    "blocker": ("blocker.csv", _grouped("deaths", {"column": "arm", "reference": "Control"}, "trial", outcome=_COUNTS)),
+    "smoking": ("smoking.csv", _grouped("quit", {"column": "arm", "reference": "No intervention"}, "trial", outcome=_COUNTS)),
+    "psoriasis": ("simulated_psoriasis.csv", _grouped("pasi75", {"column": "arm", "reference": "PBO"}, "trial", simulated=True)),
+    "hospitals": (
+        "ist_outcomes.csv",
+        _grouped("dependent", _ASPIRIN, "HOSPNUM", covariates={"AGE": {"kind": "linear"}, "RCONSC": {}}),
+    ),
+    "factorial": ("ist_outcomes.csv", _grouped("dependent", {"columns": ["RXASP", "heparin"]}, None)),
+}
+"""Real trials of each design. IST's need `with_dependency`."""
+
+
+def with_dependency(ist: pd.DataFrame) -> pd.DataFrame:
+    """With the outcome of being dead or dependent at six months, and without the follow-up."""
+    dependent = ist["OCCODE"].map({1: 1, 2: 1, 3: 0, 4: 0})
+    return ist.assign(dependent=dependent).drop(columns=["TD", "DIED", "OCCODE"])

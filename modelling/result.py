@@ -56,6 +56,7 @@ class Fit(StoredFit):
         *,
         compare: tuple[str, str] | None = None,
         at: float | str | None = None,
+        trial: str | None = None,
         prob: str | Sequence[str] = (),
         model: str | None = None,
         interval: float = PATIENT_INTERVAL,
@@ -76,6 +77,7 @@ class Fit(StoredFit):
             keep=[keep] if isinstance(keep, str) else keep,
             control_risk=control_risk,
             at=at,
+            trial=trial,
             weights=None if weights is None else _numbers(weights, "weight"),
         )
         scores = pd.concat(scoring, ignore_index=True)
@@ -95,7 +97,8 @@ class Fit(StoredFit):
         """The trial's own result: a row for each pair of arms, `measure` and `estimand`.
 
         The estimand `average` is over the trial's patients. `model` is the one odds ratio, hazard
-        ratio, mean difference or rate ratio of the model without interactions.
+        ratio, mean difference or rate ratio of the model without interactions. With [groups] that is the
+        average trial's, `new_trial` is a further trial's, and `tau` is its spread between trials.
 
         Args:
             compare: The treated arm and the control. By default, each arm against the reference.

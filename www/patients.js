@@ -25,7 +25,7 @@ export function setKept(form, kept) {
   refresh(form);
 }
 
-const ASKED = /^(patient\..*|treated|control|model|at|control_risk|interval)$/s;
+const ASKED = /^(patient\..*|treated|control|model|at|trial|control_risk|interval)$/s;
 const askedOf = (form) => Object.fromEntries(Object.entries(settingsOf(form)).filter(([key]) => ASKED.test(key)));
 
 export function keepPatient({ form }) {
@@ -64,3 +64,16 @@ document.addEventListener("click", ({ target }) => {
   clearOwnRisk(target.form);
   applySettings(target.form, { treated: control, control: treated });
 });
+
+// In a factorial trial only some arms can be compared: when one changes set, the other follows.
+document.addEventListener(
+  "input",
+  ({ target }) => {
+    const name = { treated: "control", control: "treated" }[target.name];
+    const set = name && target.selectedOptions?.[0]?.dataset.set;
+    const other = set && target.form.elements[name];
+    if (!other || other.selectedOptions[0].dataset.set === set) return;
+    other.value = [...other.options].find((x) => x.dataset.set === set && x.value !== target.value).value;
+  },
+  { capture: true },
+);

@@ -23,6 +23,7 @@ def predict(
     *,
     compare: Annotated[tuple[str, str] | None, Parameter(allow_leading_hyphen=True)] = None,
     at: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    trial: str | None = None,
     prob: list[str] | None = None,
     model: str | None = None,
     interval: float = PATIENT_INTERVAL,
@@ -41,6 +42,7 @@ def predict(
     patients: A file with a row per patient.
     compare: The treated arm, then the control.
     at: The time, or the level of an ordinal outcome; the study's own by default.
+    trial: With [groups]: average (the default), new, or the name of a trial or centre.
     prob: A question such as "ARR>0.01 and RR<0.9"; may be repeated.
     model: constant, interaction or another rung; the fit's own choice by default.
     interval: The probability inside the interval.
@@ -68,6 +70,7 @@ def predict(
         control_risk=control_risk,
         weights=weight,
         at=at,
+        trial=trial,
     )
     say(scoring.description, *scoring.notes)
 

@@ -21,7 +21,8 @@ def summary(
     """Give the trial's own result, for each arm against the reference.
 
     The estimand `average` is over the trial's patients. `model` is the one odds ratio, hazard
-    ratio, mean difference or rate ratio of the model without interactions.
+    ratio, mean difference or rate ratio of the model without interactions. With [groups] that is the
+    average trial's, `new_trial` is a further trial's, and `tau` is its spread between trials.
 
     Parameters
     ----------

@@ -8,8 +8,9 @@ them (Gauss-Hermite quadrature), which is right to about one part in ten thousan
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
-from ..arrays import Codes, Floats
+from ..arrays import Floats
 from ..families.base import Predictor
 from ..model.posterior import Posterior
 from ..study.trial import Rows
@@ -18,6 +19,7 @@ _EXACT_UP_TO = 2500
 """Rows times the family's slots."""
 _BAND, _RIVAL_BAND = 0.15, 0.6
 _DESIGN_ROWS = 4096
+_WIDE = 250
 _REACH = np.sqrt(3)
 
 
@@ -40,10 +42,14 @@ def stand_ins(
         some = order[start : start + _DESIGN_ROWS]
         designs = [cause.model.design(rows.take(some)) for cause in causes]
         carriers = posterior.model.carriers(rows.take(some))
+        coefficients = [
+            cause.coefficients[used] for cause, (_, used) in zip(causes, designs, strict=True)
+        ]
         inner = ends[(ends > start) & (ends < start + len(some))] - start
         for band in np.split(np.arange(len(some)), inner):
-            own = [(design[band], used) for design, used in designs]
-            weights, etas = _points(causes, own, patients[some[band]])
+            weights, etas = _points(
+                [x[band] for x, _ in designs], coefficients, patients[some[band]]
+            )
             main, *rival = (
                 Predictor(eta, cause.auxiliary(carriers[band[:1]]))
                 for eta, cause in zip(etas, causes, strict=True)
@@ -51,22 +57,38 @@ def stand_ins(
             yield weights, main._replace(rival=rival[0] if rival else None)
 
 
+def _times(design: Floats, coefficients: Floats) -> Floats:
+    """With many centres, nearly all of a design is 0."""
+    return np.asarray(
+        (sparse.csr_array(design) if design.shape[1] > _WIDE else design) @ coefficients
+    )
+
+
+def _mean_and_spread(
+    designs: list[Floats], coefficients: list[Floats], shares: Floats
+) -> list[Floats]:
+    """For each cause: the mean predictor, above rows whose sums of products are the covariances."""
+
+    def centred(values: Floats) -> Floats:
+        centre = shares @ values
+        return np.vstack([centre, (values - centre) * np.sqrt(shares)[:, None]])
+
+    width = sum(design.shape[1] for design in designs)
+    if len(shares) <= 2 * width or width > _WIDE:
+        return [centred(_times(x, beta)) for x, beta in zip(designs, coefficients, strict=True)]
+    joined = centred(np.hstack(designs))
+    fewer = np.vstack([joined[0], np.linalg.qr(joined[1:], mode="r")])  # The same sums of products.
+    parts = np.split(fewer, [designs[0].shape[1]][: len(designs) - 1], axis=1)
+    return [part @ beta for part, beta in zip(parts, coefficients, strict=True)]
+
+
 def _points(
-    causes: list[Posterior], designs: list[tuple[Floats, Codes]], patients: Floats
+    designs: list[Floats], coefficients: list[Floats], patients: Floats
 ) -> tuple[Floats, list[Floats]]:
     """Three points, or five with a competing event: their weights, and each cause's predictor there."""
-    coefficients = [
-        cause.coefficients[used] for cause, (_, used) in zip(causes, designs, strict=True)
-    ]
-    if len(patients) <= 1 + 2 * len(causes):
-        return patients, [x @ beta for (x, _), beta in zip(designs, coefficients, strict=True)]
-    shares, joined = patients / patients.sum(), np.hstack([x for x, _ in designs])
-    centre = shares @ joined
-    spread = (joined - centre) * np.sqrt(shares)[:, None]
-    if len(spread) > 2 * spread.shape[1]:
-        spread = np.linalg.qr(spread, mode="r")  # Fewer rows, with the same sums of squares.
-    parts = np.split(np.vstack([centre, spread]), [len(coefficients[0])][: len(causes) - 1], axis=1)
-    first, *others = (part @ beta for part, beta in zip(parts, coefficients, strict=True))
+    if len(patients) <= 1 + 2 * len(designs):
+        return patients, list(map(_times, designs, coefficients))
+    first, *others = _mean_and_spread(designs, coefficients, patients / patients.sum())
     sd = np.sqrt(np.einsum("rd,rd->d", first[1:], first[1:]))
     if not others:
         return patients.sum() * np.array([4, 1, 1]) / 6, [

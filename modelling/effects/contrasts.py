@@ -6,15 +6,18 @@ from ..families.measures import Draws
 from ..model.posterior import Posterior
 from ..model.stored_fit import StoredFit
 from ..model.summaries import AverageEffect
+from ..study.factorial import find_arms, margins, mismatch
+from ..study.names import level_key
 from ..study.trial import Rows
 from .estimates import estimate
+from .trials import AVERAGE, in_trial
 
 type Pair = tuple[int, int]
 """The treated arm, then the control."""
 
 
-def under_each(posterior: Posterior, rows: Rows, pair: Pair) -> Predictors:
-    treated, control = posterior.under_arms(rows, pair)
+def under_each(posterior: Posterior, rows: Rows, pair: Pair, trial: int = AVERAGE) -> Predictors:
+    treated, control = in_trial(posterior, rows, list(pair), trial)
     return treated, control
 
 
@@ -24,9 +27,12 @@ def contrast(
     pair: Pair,
     endpoint: Endpoint,
     control_level: float | None = None,
+    trial: int = AVERAGE,
 ) -> Draws:
     """Each measure, as rows by draws. Given the control's own risk, the model's effect is applied to it."""
-    return endpoint.compare(endpoint.anchored(under_each(posterior, rows, pair), control_level))
+    return endpoint.compare(
+        endpoint.anchored(under_each(posterior, rows, pair, trial), control_level)
+    )
 
 
 def effect_of(draws: Draws, endpoint: Endpoint, interval: float) -> AverageEffect:
@@ -50,11 +56,36 @@ def find_pair(fit: StoredFit, compare: tuple[str, str] | None = None) -> Pair:
     folded = {name.casefold(): n for name, n in known.items()}
     if isinstance(compare, str):
         raise EffectLensError("Give two arms to compare: the treated, then the control.")
+    names = [str(name) for name in compare or study.treatment.compare]
+    if study.treatment.columns:
+        names = [
+            found or name
+            for found, name in zip(find_arms(study.treatment, names), names, strict=True)
+        ]
     pair = []
-    for name in map(str, compare or study.treatment.compare):
+    for name in names:
+        if level_key(name) in map(level_key, fit.record.unconnected):
+            raise EffectLensError(
+                f"{name!r} has no estimate: no chain of trials compares it with {arms[0]!r}."
+            )
         if name.casefold() not in folded:
             raise EffectLensError(unknown("arm", name, known))
         pair.append(known.get(name, folded[name.casefold()]))
     if len(pair) != 2 or pair[0] == pair[1]:
         raise EffectLensError("Choose two different arms to compare.")
+    if reason := mismatch(study.treatment, arms[pair[0]], arms[pair[1]]):
+        raise EffectLensError(reason)
     return pair[0], pair[1]
+
+
+def arm_sets(fit: StoredFit) -> list[list[int]]:
+    """The arms that may be compared with each other, each set's reference first.
+
+    That is all of them or, in a factorial trial, each factor's levels and then the combinations.
+    """
+    own = margins(fit.study.treatment)
+    count, factors = len(fit.record.arms) - len(own), dict.fromkeys(margin.factor for margin in own)
+    return [
+        *([count + n for n, x in enumerate(own) if x.factor == factor] for factor in factors),
+        list(range(count)),
+    ]

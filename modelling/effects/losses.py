@@ -7,9 +7,21 @@ from .contrasts import Pair
 
 def losses(fit: StoredFit, pair: Pair | None = None) -> list[str]:
     """The number lost in these two arms, or in all; nothing if none was."""
-    lost, arms = fit.record.excluded, fit.record.arms
-    shown = [arms[n] for n in pair] if pair else list(lost)
-    if not any(arm in lost for arm in shown):
+    lost = fit.record.excluded
+    if pair and lost:
+        mixes = {fit.record.arms[n]: fit.posterior().model.mix(n) for n in pair}
+        counts = {
+            name: [lost.get(fit.record.arms[n], 0) for n in mix] for name, mix in mixes.items()
+        }
+        # A margin that takes in a hidden count is shown arm by arm.
+        hidden = (
+            fit.record.arms[n] for name, mix in mixes.items() for n in mix if None in counts[name]
+        )
+        lost = {name: sum(filter(None, x)) for name, x in counts.items() if None not in x} | {
+            x: lost.get(x, 0) for x in hidden
+        }
+    shown = list(lost)
+    if all(count == 0 for count in lost.values()):
         return []
 
     def count(arm: str) -> str:

@@ -18,6 +18,7 @@ from ..model.stored_fit import StoredFit
 from ..study.spec import check_weights
 from ..study.trial import Rows
 from .contrasts import Pair, contrast
+from .trials import AVERAGE
 
 NET_BENEFIT = "net_benefit"
 
@@ -30,16 +31,23 @@ def askable(fit: StoredFit, endpoint: Endpoint) -> list[Measure]:
     return measures
 
 
-def further_contrasts(fit: StoredFit, rows: Rows, pair: Pair, *, spared: bool) -> list[Draws]:
+def further_contrasts(
+    fit: StoredFit, rows: Rows, pair: Pair, trial: int, *, spared: bool
+) -> list[Draws]:
     """Of each further outcome: among all patients, or among those spared the outcomes before it."""
     return [
-        contrast(posteriors[spared], rows, pair, Endpoint.of(Binary(), outcome))
+        contrast(posteriors[spared], rows, pair, Endpoint.of(Binary(), outcome), trial=trial)
         for outcome, posteriors in zip(fit.study.further_outcomes, fit.further, strict=True)
     ]
 
 
 def net_benefit(
-    fit: StoredFit, main: Draws, rows: Rows, pair: Pair, weights: Sequence[float] | None = None
+    fit: StoredFit,
+    main: Draws,
+    rows: Rows,
+    pair: Pair,
+    weights: Sequence[float] | None = None,
+    trial: int = AVERAGE,
 ) -> Floats:
     """Bad outcomes avoided per patient, in units of the main outcome: rows by draws."""
     if "ARR" not in main:
@@ -56,7 +64,7 @@ def net_benefit(
         check_weights(weights)
     except ValueError as error:
         raise EffectLensError(f"The {error}.") from None
-    stages = [main, *further_contrasts(fit, rows, pair, spared=True)]
+    stages = [main, *further_contrasts(fit, rows, pair, trial, spared=True)]
     outcomes = (fit.study.outcome, *further)
     net = np.zeros_like(main["ARR"])
     for arm, sign in (("risk_control", 1), ("risk_treated", -1)):

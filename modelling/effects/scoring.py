@@ -16,15 +16,18 @@ from ..memory import reuse_freed_arrays
 from ..model.stored_fit import StoredFit
 from ..study.coding.patients import code_patients, headings
 from ..study.reading.opening import read_table
-from .contrasts import contrast, find_pair
+from ..study.trial import Rows
+from .contrasts import Pair, contrast, find_pair
 from .estimates import STATISTICS, check_interval, summarise
 from .limits import allowed_range
 from .losses import loss_warnings, losses
 from .net_benefit import NET_BENEFIT, askable, net_benefit
+from .other_factors import pairs_by_patient
 from .prior_conflicts import prior_warnings
 from .query import parse_query
 from .resemblance import outside_trial, unusual_in
 from .template import IDENTIFIER, SHEET_ROW, UNUSUAL
+from .trials import find_trial, trial_phrase
 
 _BATCH_PATIENTS = 2048
 _CHUNK_PATIENTS = 64
@@ -51,10 +54,12 @@ class Scoring:
         control_risk: float | None = None,
         weights: Sequence[float] | None = None,
         at: float | str | None = None,
+        trial: str | None = None,
     ) -> None:
         check_interval(interval)
         self._fit, self._pair, self._posterior = fit, find_pair(fit, compare), fit.posterior(model)
         self._interval, self._control_risk, self._weights = interval, control_risk, weights
+        self._trial = find_trial(fit, trial)
         self._endpoint = endpoint = fit.endpoint(at)
         measures = [*endpoint.measures, *([] if weights is None else [NET_BENEFIT])]
         self._queries = [parse_query(text, askable(fit, endpoint)) for text in prob]
@@ -68,6 +73,7 @@ class Scoring:
         numeric = [name for name, each in fit.study.covariates.items() if each.is_numeric]
         allowed = {name: allowed_range(fit, name) for name in numeric}
         self._rows = code_patients(fit.study, table, gapped, allowed)
+        self._pairs, given = pairs_by_patient(fit, table, self._pair)
         self._kept = {}
         for name in (*table.find(IDENTIFIER), *keep):
             if not (found := table.find(name)):
@@ -79,14 +85,15 @@ class Scoring:
                     f"Cannot carry {name!r} through: the result has such a column."
                 )
             self._kept[found[0]] = table.frame[found[0]].array
-        self.notes = [*table.notes, *self._range_notes(), *losses(fit, self._pair)]
+        self.notes = [*table.notes, *given, *self._range_notes(), *losses(fit, self._pair)]
         self.notes += loss_warnings(fit, self._pair) + prior_warnings(
             fit, model or fit.record.default_model
         )
         treated, control = (fit.study.arm_label(fit.record.arms[arm]) for arm in self._pair)
+        where = trial_phrase(fit, self._trial)
         self.description = (
-            f"{treated} against {control}, under the {model or fit.record.default_model} model."
-            f"{endpoint.description}"
+            f"{treated} against {control}{f' in {where}' if where else ''}, under the "
+            f"{model or fit.record.default_model} model.{endpoint.description}"
         )
         self.is_long = len(self) > _BATCH_PATIENTS
         self._score(0)  # So that a bad option is refused before any output.
@@ -114,10 +121,22 @@ class Scoring:
                 )
 
     def _score(self, start: int) -> Floats:
-        rows = self._rows.take(slice(start, start + _CHUNK_PATIENTS))
-        draws = contrast(self._posterior, rows, self._pair, self._endpoint, self._control_risk)
+        chunk = slice(start, start + _CHUNK_PATIENTS)
+        rows, pairs = self._rows.take(chunk), self._pairs[chunk]
+        scores = np.empty((len(rows), len(self._labels), len(STATISTICS)))
+        for treated, control in set(map(tuple, pairs.tolist())):
+            alike = pairs[:, 0] == treated
+            scores[alike] = self._score_alike(rows.take(alike), (treated, control))
+        return scores
+
+    def _score_alike(self, rows: Rows, pair: Pair) -> Floats:
+        draws = contrast(
+            self._posterior, rows, pair, self._endpoint, self._control_risk, self._trial
+        )
         if self._needs_net:
-            draws[NET_BENEFIT] = net_benefit(self._fit, draws, rows, self._pair, self._weights)
+            draws[NET_BENEFIT] = net_benefit(
+                self._fit, draws, rows, pair, self._weights, self._trial
+            )
         scores = np.full((len(rows), len(self._labels), len(STATISTICS)), np.nan)
         for position, measure in enumerate(self._measures):
             scores[:, position] = summarise(draws[measure], self._interval)

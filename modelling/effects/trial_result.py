@@ -1,16 +1,21 @@
 """A trial's own result: each arm against the control, for no patient in particular."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats
 from ..defaults import PATIENT_INTERVAL
 from ..families.base import Predictor
 from ..families.endpoint import Predictors
+from ..model.bases import ArmCoding
 from ..model.ladder import CONSTANT
 from ..model.stored_fit import StoredFit
+from ..model.terms import Scaled
 from ..study.trial import Rows
-from .contrasts import Pair, find_pair
+from .contrasts import Pair, arm_sets, find_pair
 from .estimates import STATISTICS, check_interval, summarise
+from .trials import AVERAGE, NEW, unseen_departures
 
 
 def average_patients(fit: StoredFit, model: str, pair: Pair) -> Predictors | None:
@@ -21,13 +26,36 @@ def average_patients(fit: StoredFit, model: str, pair: Pair) -> Predictors | Non
     return treated, control
 
 
-def model_effect(fit: StoredFit, pair: Pair) -> Floats:
-    """The one odds ratio, hazard ratio, mean difference or rate ratio of the model without interactions."""
+def model_difference(fit: StoredFit, pair: Pair, trial: int = AVERAGE) -> Floats:
+    """The two arms' linear predictors in the model without interactions: one less the other, by draw."""
     posterior = fit.posterior(CONSTANT)
-    terms = [n for n, term in enumerate(posterior.model.terms) if term.role == "treatment"]
-    values, positions = posterior.model.entries(Rows.of(2, {}).in_arm(np.array(pair)), terms)
-    treated, control = np.einsum("ac,acd->ad", values, posterior.coefficients[positions])
-    return fit.family.effect(treated - control)
+    model, mixes = posterior.model, [posterior.model.mix(arm) for arm in pair]
+    arms = np.array([arm for mix in mixes for arm in mix])
+    weights = np.array([*mixes[0].values(), *(-weight for weight in mixes[1].values())])
+    terms = [n for n, term in enumerate(model.terms) if term.role in ("treatment", "group")]
+    rows = replace(Rows.of(len(arms), {}), arm=arms, group=np.full(len(arms), max(trial, AVERAGE)))
+    values, positions = model.entries(rows, terms)
+    by_arm = np.einsum("ac,acd->ad", values * (positions >= 0), posterior.coefficients[positions])
+    unseen = unseen_departures(posterior, trial)
+    return np.asarray(weights @ (by_arm if unseen is None else by_arm + unseen[arms]))
+
+
+def between_trials(fit: StoredFit, pair: Pair) -> Floats | None:
+    """τ: the standard deviation of that difference between trials or centres, if it may vary."""
+    posterior = fit.posterior(CONSTANT)
+    if not (found := posterior.model.between_groups):
+        return None
+    number, term = found
+    assert isinstance(term.basis, ArmCoding) and isinstance(term.prior, Scaled)
+    treated, control = (
+        sum(w * np.array(term.basis.coding[arm]) for arm, w in posterior.model.mix(x).items())
+        for x in pair
+    )
+    scales = posterior.pooled("sigma")[
+        [posterior.model.scales[number, x] for x in term.prior.scale_of_column]
+    ]
+    loadings = np.where(np.isclose(treated, control), 0, np.subtract(treated, control))
+    return np.asarray(np.sqrt(loadings**2 @ scales**2)) if loadings.any() else None
 
 
 def summary_rows(
@@ -35,22 +63,26 @@ def summary_rows(
 ) -> list[dict[str, object]]:
     """The tidy rows of `effectlens summary`."""
     check_interval(interval)
-    pairs, arms = [find_pair(fit, compare)], fit.record.arms
+    pairs, arms, family = [find_pair(fit, compare)], fit.record.arms, fit.family
     if compare is None:
-        pairs = [(arm, 0) for arm in range(1, len(arms))]
+        sets = arm_sets(fit)
+        pairs = [(arm, reference) for reference, *others in sets[:-1] or sets for arm in others]
     rows: list[dict[str, object]] = []
     for pair in pairs:
+        key, tau = family.words.effect_key, between_trials(fit, pair)
+        drawn = [(key, family.effect(model_difference(fit, pair)), "model")]
+        if tau is not None:
+            drawn.append((key, family.effect(model_difference(fit, pair, NEW)), "new_trial"))
+            drawn.append(("tau", tau * family.link_unit, "model"))
         found = [
-            (key, values, "average") for key, values in _averages(fit, pair, at, interval).items()
+            (name, values, "average") for name, values in _averages(fit, pair, at, interval).items()
         ]
-        found.append(
-            (fit.family.words.effect_key, summarise(model_effect(fit, pair), interval), "model")
-        )
+        found += [(name, summarise(draws, interval), estimand) for name, draws, estimand in drawn]
         rows += [
-            {"treated": arms[pair[0]], "control": arms[pair[1]], "measure": key}
+            {"treated": arms[pair[0]], "control": arms[pair[1]], "measure": name}
             | dict(zip(STATISTICS, map(float, values), strict=True))
             | {"estimand": estimand}
-            for key, values, estimand in found
+            for name, values, estimand in found
         ]
     return rows
 

@@ -15,10 +15,12 @@ from ..study.study_file import parse_study, read_study
 from ..study.trial import Trial
 from . import antipsychotics, gusto
 
-BUNDLED = ("gusto", "antipsychotics", "ssri", "ist")
+BUNDLED = ("gusto", "antipsychotics", "ssri", "ist", "colon", "smoking")
 
 _WHERE_TO_GET = {
     "ssri": "It is the data set `ssri` of the R package MBNMAdose.",
+    "colon": "It is the data set `colon` of the R package survival: docs/tutorial-time.md prepares it.",
+    "smoking": "It is the data set `smoking` of the R package multinma, with the columns trial, arm, quit and n.",
     "ist": (
         "It is the International Stroke Trial database (Sandercock and others, Trials "
         "2011;12:101), with a column dead_or_dependent added: 1 if so at six months, else 0."

@@ -55,7 +55,9 @@ def _slider(key: str, control: Number, name: str) -> Tag:
 
 def _select(key: str, control: Choice, name: str) -> Tag:
     options = (
-        tags.option(label, value=value, selected=value == control.default)
+        tags.option(
+            label, value=value, selected=value == control.default, data_set=control.sets.get(value)
+        )
         for value, label in control.options.items()
     )
     return tags.select(*options, id=name, name=key)

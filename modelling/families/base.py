@@ -178,6 +178,20 @@ class Family(Frozen):
     @abstractmethod
     def crude(self, response: Response, at: float) -> Crude: ...
 
+    def mixed(self, predictors: list[Predictor], weights: list[float]) -> Predictor:
+        """For patients who have each of these predictors with these chances."""
+        if len(predictors) == 1:
+            return predictors[0]
+        parts = [
+            weight * self.moments(each) for each, weight in zip(predictors, weights, strict=True)
+        ]
+        return self.from_moments(np.sum(parts, axis=0))
+
+    @property
+    def link_unit(self) -> float:
+        """What a spread on the linear predictor's scale, such as τ, is multiplied by to be reported."""
+        return 1.0
+
     def effect(self, difference: Floats) -> Floats:
         """The model's own contrast, from a difference between linear predictors."""
         return bounded_exp(difference)

@@ -133,6 +133,10 @@ class Continuous(Family):
         shares = response.total / patients.sum()
         return Crude(mean, float(response.weight @ (shares * response.se) ** 2))
 
+    @property
+    def link_unit(self) -> float:
+        return self.scale
+
     def effect(self, difference: Floats) -> Floats:
         return self.scale * difference
 

@@ -16,11 +16,17 @@ from ..model.summaries import ComparedModel, Modification, Sensitivity
 from ..study.spec import Priors
 from ..study.trial import Trial
 from .clusters import find_clusters
-from .comparing.cross_validation import Validated, compared, points_of, score_models
+from .comparing.cross_validation import (
+    Validated,
+    compared,
+    points_of,
+    refit_unreliable,
+    score_models,
+)
 from .comparing.modification import modifications
 from .comparing.prior_check import prior_conflicts
 from .competing import competing_posterior
-from .provenance import record_of
+from .provenance import askable_arms, record_of
 from .sampling.runner import Run, Runner
 from .summaries.family_checks import family_checks
 from .summaries.performance import performance
@@ -37,6 +43,12 @@ def climb_ladder(
     models = main_models(trial) if quick else ladder(trial, find_clusters(trial, runner.seed))
     posteriors = runner.fit("Sampling", {name: Run(model, trial) for name, model in models.items()})
     scored, names = score_models(runner, posteriors, points), list(models)
+    if trial.groups and trial.study.outcome.is_aggregate and len(scored) > 1:
+        # A whole arm has too much sway for importance sampling, and the choice of model rests on it.
+        scored = {
+            name: refit_unreliable(runner, f"Refitting, {name}", x, points)
+            for name, x in scored.items()
+        }
     bases = [None, *(names[min(n, names.index(CONSTANT))] for n in range(len(names) - 1))]
     rungs = (compared(name, base, scored, points) for name, base in zip(names, bases, strict=True))
     return scored, tuple(rungs)
@@ -44,7 +56,7 @@ def climb_ladder(
 
 def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     assert trial.study.treatment and trial.study.treatment.compare
-    treated, control = (trial.arms.index(arm) for arm in trial.study.treatment.compare)
+    treated, control = (askable_arms(trial).index(arm) for arm in trial.study.treatment.compare)
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
     scored, rungs = climb_ladder(runner, trial, points, quick)
     rival = competing_posterior(runner, scored[CONSTANT].posterior.model, trial)

@@ -17,7 +17,7 @@ def competing_posterior(runner: Runner, model: Model, trial: Trial) -> Posterior
         return None
     if model.family.classes(response)[:, 0].sum() < _EVENTS_FOR_COVARIATES:
         plain = tuple(term for term in model.terms if term.covariate is None)
-        model = Model(terms=plain, family=model.family)
+        model = Model(terms=plain, family=model.family, margins=model.margins)
     # Its draws are paired with the event's, so they must not share random numbers.
     run = Run(model, replace(trial, response=response), replicate=1)
     return runner.fit("Sampling competing events", {0: run})[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..disclosure import shown
 from ..model.stored_fit import Record
+from ..study.factorial import margins
 from ..study.trial import Trial
 
 
@@ -27,10 +28,15 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in ("effectlens", "nutpie", "numba", "numpy", "scipy")}
 
 
+def askable_arms(trial: Trial) -> tuple[str, ...]:
+    """The arms, and then any margins of a factorial trial."""
+    return (*trial.arms, *(margin.name for margin in margins(trial.study.treatment)))
+
+
 def record_of(trial: Trial, default_model: str, seed: int) -> Record:
     return Record(
         study=trial.study,
-        arms=trial.arms,
+        arms=askable_arms(trial),
         drugs=trial.drugs,
         groups=trial.groups,
         default_model=default_model,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..families.base import Profile
 from ..families.registry import family_of
+from ..study.factorial import margins
 from ..study.spec import Prior, Priors
 from ..study.trial import Trial
 from .bases import Auxiliary, Basis, Constant
@@ -15,7 +16,8 @@ def completed(trial: Trial, terms: Iterable[Term], treatment: Basis) -> Model:
     family = family_of(trial)
     profiles = (each for each in family.profiles if each.loadings.size)
     own = (_term(profile, trial.study.priors, treatment) for profile in profiles)
-    return Model.model_validate({"terms": (*terms, *own), "family": family})
+    weights = [margin.weights for margin in margins(trial.study.treatment)]
+    return Model.model_validate({"terms": (*terms, *own), "family": family, "margins": weights})
 
 
 def _term(profile: Profile, priors: Priors, treatment: Basis) -> Term:

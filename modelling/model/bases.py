@@ -13,7 +13,7 @@ from ..study.trial import Rows
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline
 
-type Input = tuple[Literal["covariate", "arm", "trial_arm", "dose"], str]
+type Input = tuple[Literal["covariate", "arm", "trial_arm", "group", "dose"], str]
 """Something about a patient that a basis reads, with the name of the covariate or the one drug."""
 
 
@@ -49,6 +49,21 @@ class Arms(Frozen):
 
     def columns(self, rows: Rows) -> Floats:
         return np.eye(len(self.arms))[rows.arm, self.first :]
+
+
+class ArmCoding(Frozen):
+    """A row of columns for each arm, such as the indicators of one factor's levels."""
+
+    kind: Literal["arm_coding"] = "arm_coding"
+    names: tuple[str, ...]
+    coding: tuple[tuple[float, ...], ...]
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("arm", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return np.asarray(np.array(self.coding)[rows.arm])
 
 
 class ArmContrasts(Frozen):
@@ -302,6 +317,49 @@ class Product(_OfPair):
         return (left[:, :, None] * right[:, None, :]).reshape(len(rows), -1)
 
 
+class _ByTrial(Frozen):
+    basis: "Basis"
+    means: tuple[tuple[float, ...], ...]
+    """Each trial's means of the basis's columns. The average trial's are 0."""
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return self.basis.inputs | {("group", "")}
+
+    def trial_means(self, rows: Rows) -> Floats:
+        return np.asarray(np.pad(np.array(self.means), ((0, 1), (0, 0)))[rows.group])
+
+
+class WithinTrials(_ByTrial):
+    """How a patient differs from the others in their own trial."""
+
+    kind: Literal["within_trials"] = "within_trials"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.basis.names
+
+    def columns(self, rows: Rows) -> Floats:
+        return self.basis.columns(rows) - self.trial_means(rows)
+
+
+class BetweenTrials(_ByTrial):
+    """How a patient's trial differs from the average trial. It says nothing of the patient."""
+
+    kind: Literal["between_trials"] = "between_trials"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{name}, trial's mean" for name in self.basis.names)
+
+    @property
+    def inputs(self) -> frozenset[Input]:
+        return frozenset({("group", "")})
+
+    def columns(self, rows: Rows) -> Floats:
+        return self.trial_means(rows)
+
+
 class Auxiliary(Frozen):
     """Coefficients of a family's own parameters. They add nothing to the linear predictor.
 
@@ -334,7 +392,10 @@ class Auxiliary(Frozen):
 type Basis = Annotated[
     Constant
     | Arms
+    | ArmCoding
     | ArmContrasts
+    | WithinTrials
+    | BetweenTrials
     | Auxiliary
     | TrialArms
     | Levels

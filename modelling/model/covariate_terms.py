@@ -1,35 +1,19 @@
 """The terms that one covariate adds to a model."""
 
-from math import sqrt
-
 import numpy as np
 
 from ..arrays import Floats
 from ..disclosure import centre_and_scale
-from ..study.spec import NOT_RECORDED, Prior, ScalePrior
+from ..study.spec import NOT_RECORDED
 from ..study.trial import Trial
-from .bases import Basis, Levels, Linear, Missing
-from .factors import ByArm
+from .bases import Basis, BetweenTrials, Levels, Linear, Missing, WithinTrials
+from .group_terms import has_trials, is_of_whole_trials, trial_means
 from .splines import thin_plate
 from .terms import Independent, Monotone, Scaled, Term
+from .treatment_terms import Randomised, first_coded, on_differences, randomised
 
 _SHARE_STEPS = 20
 """Shares are stored in twentieths, from which no count can be worked out."""
-
-
-def first_coded(trial: Trial) -> int:
-    """The first level with a column: reference coding gives level 0 none."""
-    return int(trial.study.priors.coding == "reference")
-
-
-def on_differences[P: (Prior, ScalePrior)](trial: Trial, prior: P, factors: int = 1) -> P:
-    """The prior for each coefficient under which differences between levels have `prior`."""
-    shrink = 1 if first_coded(trial) else sqrt(2) ** factors
-    return prior.model_copy(update={"scale": prior.scale / shrink})
-
-
-def by_arm(trial: Trial, first: int) -> ByArm:
-    return ByArm(levels=tuple(map(trial.study.arm_label, trial.arms[first:])), first=first)
 
 
 def _levels(name: str, names: list[str], coding: Floats) -> Levels:
@@ -77,9 +61,34 @@ def covariate_terms(
     if interact:
         if isinstance(basis, Levels) and not first_coded(trial):
             basis = _centred(basis, trial)
-        varying = _interaction_prior(trial, name, len(basis.names), factors + 1)
-        terms.append(Term(role="interaction", basis=basis, prior=varying, by=by_arm(trial, first)))
+        terms += _interaction_terms(trial, name, basis, factors + 1, first)
     return terms
+
+
+def _interaction_terms(
+    trial: Trial, name: str, basis: Basis, factors: int, first: int
+) -> list[Term]:
+    """For each thing randomised. Among several trials, their means of the covariate get a term of their own."""
+    bases = [_within_trials(trial, name, basis)]
+    if isinstance(bases[0], WithinTrials):
+        bases.append(BetweenTrials(basis=basis, means=bases[0].means))
+    return [
+        Term(
+            role="interaction",
+            basis=each,
+            prior=_interaction_prior(trial, name, each, factors, by),
+            by=by.by(first),
+        )
+        for by in randomised(trial)
+        for each in bases
+    ]
+
+
+def _within_trials(trial: Trial, name: str, basis: Basis) -> Basis:
+    """So that differences between trials cannot pass for differences between patients."""
+    if not has_trials(trial) or is_of_whole_trials(trial, name):
+        return basis
+    return WithinTrials(basis=basis, means=trial_means(trial, basis).tolist())
 
 
 def _centred(basis: Levels, trial: Trial) -> Levels:
@@ -91,18 +100,18 @@ def _centred(basis: Levels, trial: Trial) -> Levels:
     return _levels(basis.covariate, list(basis.names), coding - shares @ coding / shares.sum())
 
 
-def _interaction_prior(trial: Trial, name: str, columns: int, factors: int) -> Independent | Scaled:
+def _interaction_prior(
+    trial: Trial, name: str, basis: Basis, factors: int, by: Randomised
+) -> Independent | Scaled:
     """By default one learned scale for the covariate, which shrinks noise and yields to evidence."""
-    study = trial.study
-    if (
-        fixed := study.priors.modifier
-        if name in study.models.modifiers
-        else study.priors.interaction
-    ):
+    study, is_between = trial.study, isinstance(basis, BetweenTrials)
+    is_named = name in study.models.modifiers and not is_between
+    if fixed := study.priors.modifier if is_named else study.priors.interaction:
         return Independent(each=on_differences(trial, fixed, factors))
+    scale = f"{study.covariate_label(name)} by {by.name or 'arm'}{', between trials' if is_between else ''}"
     return Scaled(
         scale=on_differences(trial, study.priors.interaction_spread, factors),
-        scale_of_column=(f"{study.covariate_label(name)} by arm",) * columns,
+        scale_of_column=(scale,) * len(basis.names),
     )
 
 
@@ -117,7 +126,10 @@ def _smooth_terms(trial: Trial, linear: Linear, interact: bool) -> list[Term]:
     terms = [Term(role="covariate", basis=basis, prior=shared)]
     if interact:
         own = Scaled(scale=priors.interaction_scale, scale_of_column=scales, per_level=True)
-        terms.append(Term(role="interaction", basis=basis, prior=own, by=by_arm(trial, 0)))
+        within = _within_trials(trial, name, basis)
+        terms += [
+            Term(role="interaction", basis=within, prior=own, by=x.by(0)) for x in randomised(trial)
+        ]
     return terms
 
 

@@ -22,15 +22,15 @@ from .bases import (
     RootDoses,
     TrialArms,
 )
-from .covariate_terms import covariate_terms, indicators, on_differences
+from .covariate_terms import covariate_terms, indicators
 from .factors import ByGroup
+from .group_terms import TAU
 from .splines import with_knots
 from .terms import Independent, Model, Scaled, Term
+from .treatment_terms import on_differences
 
 POOLED_CURVE = "pooled"
 SMOOTH = "smooth"
-TAU = "τ"
-"""The name of the scale by which any two arms' contrast varies between trials."""
 
 # Further bends would add under 0.1% to a smooth's prior variance.
 _BENDS = 8

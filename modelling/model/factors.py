@@ -17,15 +17,20 @@ class ByArm(Frozen):
     kind: Literal["arm"] = "arm"
     levels: tuple[str, ...]
     first: int
-    """The first arm with coefficients of its own."""
+    """The first level with coefficients of its own."""
+    level_of_arm: tuple[int, ...] = ()
+    """In a factorial trial, each arm's level of one factor."""
 
     def codes(self, rows: Rows) -> Codes:
-        return rows.arm - self.first
+        levels: Codes = np.array(self.level_of_arm)[rows.arm] if self.level_of_arm else rows.arm
+        return levels - self.first
 
 
 class ByGroup(Frozen):
     kind: Literal["group"] = "group"
     levels: tuple[str, ...]
+    shares: tuple[float, ...] = ()
+    """If given, the average group has this mix of the groups' coefficients, and not none."""
 
     def codes(self, rows: Rows) -> Codes:
         return rows.group

@@ -10,11 +10,13 @@ from ..study.limits import MAX_GROUPS, SMALLEST_COUNT
 from ..study.spec import NOT_RECORDED, as_label
 from ..study.trial import Trial
 from .auxiliary_terms import completed
-from .bases import ArmContrasts, Arms, Constant, Joined
-from .covariate_terms import covariate_terms, first_coded, on_differences
+from .bases import ArmContrasts, Constant, Joined
+from .covariate_terms import covariate_terms
 from .factors import ByCluster, BySubgroup, Split
+from .group_terms import departure_terms, intercept_term
 from .summaries import ComparedModel, Modification
-from .terms import Independent, Model, Scaled, Term
+from .terms import Model, Scaled, Term
+from .treatment_terms import arm_indicators, treatment_terms
 
 CONSTANT = "constant"
 INTERACTION = "interaction"
@@ -32,10 +34,6 @@ DESCRIPTIONS = {
 """Every model of the ladder, in order. Those after the one with a single effect each extend it in their own way."""
 
 
-def _arms(trial: Trial) -> Arms:
-    return Arms(arms=tuple(map(trial.study.arm_label, trial.arms)), first=first_coded(trial))
-
-
 def arms_model(
     trial: Trial,
     covariates: Iterable[str] | None = None,
@@ -45,18 +43,13 @@ def arms_model(
     interact: bool = False,
 ) -> Model:
     """The arms, adjusted for these covariates (by default all) and for any named modifiers."""
-    study, priors = trial.study, trial.study.priors
-    treatment = Independent(each=on_differences(trial, priors.treatment))
-    terms = [
-        Term(role="intercept", basis=Constant(), prior=Independent(each=priors.intercept)),
-        Term(role="treatment", basis=_arms(trial), prior=treatment),
-    ]
+    study, terms = trial.study, [intercept_term(trial), *treatment_terms(trial)]
     chosen = {*(study.covariates if covariates is None else covariates), *study.models.modifiers}
     for name in filter(chosen.__contains__, study.covariates):
         terms += covariate_terms(
             trial, name, smooth=smooth, ordinal=name in ordinal, interact=interact
         )
-    return completed(trial, terms, ArmContrasts(count=len(trial.arms)))
+    return completed(trial, [*terms, *departure_terms(trial)], ArmContrasts(count=len(trial.arms)))
 
 
 def main_models(trial: Trial) -> dict[str, Model]:
@@ -97,7 +90,7 @@ def effect_varies(rungs: Iterable[ComparedModel], tests: Iterable[Modification])
 
 
 def _multilevel(trial: Trial, base: Model, factor: BySubgroup | ByCluster) -> Model:
-    basis, priors = Joined(left=Constant(), right=_arms(trial)), trial.study.priors
+    basis, priors = Joined(left=Constant(), right=arm_indicators(trial)), trial.study.priors
     prior = Scaled(scale=priors.group_scale, scale_of_column=basis.names, lkj=priors.lkj)
     return base.with_terms(Term(role="group", basis=basis, prior=prior, by=factor))
 

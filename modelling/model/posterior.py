@@ -129,15 +129,40 @@ class Posterior:
         rival = self.rival.predictor(rows) if self.rival else None
         return Predictor(self.eta(rows), self.auxiliary(self.model.carriers(rows)), rival)
 
-    def under_arms(self, rows: Rows, arms: Sequence[int]) -> list[Predictor]:
-        """These patients in each arm. One design serves them all, which is quicker for a few."""
+    def under_arms(
+        self, rows: Rows, arms: Sequence[int], shifts: Floats | None = None
+    ) -> list[Predictor]:
+        """These patients in each arm or margin. `shifts`, arms by draws, add to the linear predictor."""
+        mixes = [self.model.mix(arm) for arm in arms]
+        real = list(dict.fromkeys(arm for mix in mixes for arm in mix))
+        found = dict(zip(real, self._under(rows, real), strict=True))
+        if shifts is not None:
+            found = {arm: each.shifted(shifts[arm]) for arm, each in found.items()}
+        return [
+            self.model.family.mixed([found[arm] for arm in mix], list(mix.values()))
+            for mix in mixes
+        ]
+
+    def _under(self, rows: Rows, arms: Sequence[int]) -> list[Predictor]:
+        """One design serves every arm, which is quicker for a few patients."""
         count = len(rows)
         each = rows.take(np.tile(np.arange(count), len(arms))).in_arm(np.repeat(arms, count))
         etas, carriers = (
             np.split(x, len(arms)) for x in (self.eta(each), self.model.carriers(each))
         )
-        rivals = self.rival.under_arms(rows, arms) if self.rival else [None] * len(arms)
+        rivals = self.rival._under(rows, arms) if self.rival else [None] * len(arms)
         return list(map(Predictor, etas, map(self.auxiliary, carriers), rivals))
+
+    def predictors_in(
+        self, rows: Rows, arm: int, every: int = 1
+    ) -> Iterator[tuple[slice, Predictor]]:
+        """As `predictors`, with every patient in one arm or margin."""
+        mix = self.model.mix(arm)
+        for parts in zip(*(self.predictors(rows.in_arm(each), every) for each in mix), strict=True):
+            yield (
+                parts[0][0],
+                self.model.family.mixed([each for _, each in parts], list(mix.values())),
+            )
 
     def predictors(self, rows: Rows, every: int = 1) -> Iterator[tuple[slice, Predictor]]:
         """A few rows at a time, so that memory stays small, for every so many draws."""

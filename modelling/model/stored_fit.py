@@ -15,13 +15,14 @@ class Record(Frozen):
 
     study: Study
     arms: tuple[str, ...]
+    """The reference first. A factorial trial's margins follow its combinations."""
     drugs: tuple[str, ...]
     groups: tuple[str, ...]
     default_model: str
     excluded: dict[str, int | None]
     """Patients with no outcome, by arm; None for a few."""
     unconnected: tuple[str, ...] = ()
-    """Drugs that no chain of trials compares with the reference."""
+    """Arms or drugs that no chain of trials compares with the reference."""
     notes: tuple[str, ...]
     seed: int
     data_hash: str

@@ -34,6 +34,8 @@ class CovariateSummary(Frozen):
     """A number's 0.5th and 99.5th percentiles, or nearer the middle in a small trial."""
     whole_numbers: bool = False
     has_missing: bool = False
+    of_trials: bool = False
+    """Whether it describes whole trials, so that its interaction is a meta-regression."""
     shares: tuple[float, ...] = ()
     """Of patients, by level; only for a moderator."""
     rare_levels: tuple[int, ...] = ()

@@ -14,7 +14,7 @@ from ..families.registry import AnyFamily
 from ..study.spec import Frozen, Prior, ScalePrior, Study
 from ..study.trial import Rows
 from .bases import Auxiliary, Basis
-from .factors import Factor
+from .factors import ByGroup, Factor
 
 
 class Independent(Frozen):
@@ -96,6 +96,8 @@ class Term(Frozen):
             return "group_scale"
         if any(kind == "dose" for kind, _ in self.basis.inputs):
             return "curve_scale" if is_learned else "dose"
+        if self.role == "treatment" and is_learned:
+            return "interaction_spread"
         if self.role != "interaction":
             return "smooth_scale" if is_learned else self.role
         if isinstance(self.prior, Scaled):
@@ -113,8 +115,27 @@ class Model(Frozen):
     terms: tuple[Term, ...]
     family: AnyFamily = Field(default_factory=Binary)
 
+    margins: tuple[tuple[float, ...], ...] = ()
+    """In a factorial trial, each margin's weights on the arms. They are numbered after the arms."""
+
     def with_terms(self, *further: Term) -> "Model":
-        return Model(terms=(*self.terms, *further), family=self.family)
+        return Model(terms=(*self.terms, *further), family=self.family, margins=self.margins)
+
+    def mix(self, arm: int) -> dict[int, float]:
+        """The arms that an arm or a margin stands for, with their weights."""
+        if not self.margins or arm < len(self.margins[0]):
+            return {arm: 1.0}
+        return {
+            n: weight for n, weight in enumerate(self.margins[arm - len(self.margins[0])]) if weight
+        }
+
+    @property
+    def between_groups(self) -> tuple[int, Term] | None:
+        """The term by which trials or centres depart from the average one, with its position."""
+        terms = enumerate(self.terms)
+        return next(
+            ((n, x) for n, x in terms if x.role == "group" and isinstance(x.by, ByGroup)), None
+        )
 
     @cached_property
     def linear_terms(self) -> list[int]:
@@ -167,6 +188,9 @@ class Model(Frozen):
             positions = self._positions[number][term.by.codes(rows) if term.by else 0]
             values.append(columns)
             coefficients.append(np.where(columns != 0, positions, -1))
+            if isinstance(term.by, ByGroup) and term.by.shares and np.any(rows.group < 0):
+                values.append(np.outer(rows.group < 0, term.by.shares))
+                coefficients.append(np.where(values[-1] != 0, self._positions[number][:-1, 0], -1))
         return np.hstack(values), np.hstack(coefficients)
 
     def design(self, rows: Rows) -> tuple[Floats, Codes]:

@@ -485,6 +485,10 @@ class Study(Frozen):
             raise ValueError("a study needs a [treatment] table, a [dose] table or both")
         if self.dose and self.groups and self.groups.between_trials != "shared":
             raise ValueError("with doses, `between_trials` belongs under [dose]")
+        if self.groups and (self.models.subgroups or self.models.clusters):
+            raise ValueError(
+                "with [groups], name `modifiers` in place of `subgroups` or `clusters`"
+            )
         if self.dose and self.treatment and self.treatment.columns:
             raise ValueError("with doses, give each drug's dose column under [dose] `columns`")
         if any(o.frequency not in (None, self.outcome.frequency) for o in self.further_outcomes):

@@ -220,6 +220,6 @@ def context(fit: StoredFit, _: Settings) -> Panels:
         "Patients analysed": f"{fit.summaries.patients:,}" * study.outcome.counts_patients,
     }
     kind = "simulated trial" if study.simulated else "trial"
-    title = f"About the {kind}{'s' if len(fit.record.groups) > 1 else ''}"
+    title = f"About the {kind}{'s' if len(fit.record.groups) > 1 and not study.has_centres else ''}"
     stated = [(name, fact) for name, fact in facts.items() if fact]
     return {"context": Panel(title, facts=stated, notes=fit.record.notes if study.dose else ())}

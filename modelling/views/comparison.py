@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..effects.contrasts import Pair, find_pair
+from ..effects.other_factors import other_factors
 from ..families.endpoint import Endpoint
 from ..families.measures import Measure, Measures
 from ..figures.theme import series_colour
 from ..model.ladder import CONSTANT, DESCRIPTIONS, INTERACTION
 from ..model.stored_fit import StoredFit
 from ..model.summaries import AverageEffect
+from ..study.factorial import margins
 from . import words
 from .controls import Choice
 
@@ -104,3 +106,19 @@ class Comparison:
         """Its name in a table, with its arm and unit."""
         arm = {"control": self.control, "treated": self.treated}.get(measure.arm or "")
         return words.titled(measure, f"{measure.name} with {arm}" if arm else "")
+
+
+def averaged_over(comparison: Comparison) -> list[str]:
+    """In a factorial trial, a sentence on the treatments that this comparison leaves open."""
+    treatment, others = (
+        comparison.fit.study.treatment,
+        other_factors(comparison.fit, comparison.pair),
+    )
+    labels = [margin.label for margin in margins(treatment) if margin.factor in others]
+    return (
+        [
+            f"Averaged over {words.listed(labels)}, as allocated; choose two combinations for one of them."
+        ]
+        if labels
+        else []
+    )

@@ -1,7 +1,7 @@
 """A page's controls, described once: to draw them, and to check what comes back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import floor, log10
 from typing import Any
 
@@ -41,6 +41,8 @@ class Choice:
     default: str
     options: Mapping[str, str]
     """Each value's label."""
+    sets: Mapping[str, int] = field(default_factory=dict)
+    """For arms: which set of comparable ones each is in."""
 
     def read(self, value: object) -> str:
         if isinstance(value, str) and value in self.options:

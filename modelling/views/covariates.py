@@ -25,6 +25,7 @@ def covariate_controls(fit: StoredFit, example: Mapping[str, float | str]) -> Co
     controls: Controls = {}
     for name, covariate in fit.study.covariates.items():
         seen, label = fit.summaries.covariates[name], fit.study.covariate_label(name)
+        label += " (of whole trials: a meta-regression)" * seen.of_trials
         if not covariate.is_numeric:
             options = {level: covariate.labels.get(level, level) for level in covariate.levels}
             level = str(example.get(name, covariate.levels[int(seen.typical)]))

@@ -39,11 +39,12 @@ def modification_tests(fit: StoredFit, _: Settings) -> Panels:
         return {}
     rows = [
         (
-            study.covariate_label(test.covariate),
+            study.covariate_label(test.covariate)
+            + " (meta-regression)" * fit.summaries.covariates[test.covariate].of_trials,
             words.fixed(test.statistic),
             str(test.degrees),
             words.significant(test.p_value, 2) if test.p_value > 1e-4 else "under 0.0001",
-            "Strong" if test.is_strong else "",
+            "Strong" if test.is_strong else "Not strong",
         )
         for test in tests
     ]

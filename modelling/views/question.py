@@ -8,6 +8,7 @@ _LABELS = {
     "study": "Study",
     "comparison": "Comparison",
     "endpoint": "Endpoint",
+    "setting": "Setting",
     "dose": "Dose",
     "subgroup": "Subgroup",
     "patient": "Patient",
@@ -27,6 +28,8 @@ class Question:
     """The arms, or the drugs."""
     endpoint: str = ""
     """The outcome at its chosen time or level."""
+    setting: str = ""
+    """The trial or centre."""
     dose: str = ""
     subgroup: str = ""
     patient: str = ""

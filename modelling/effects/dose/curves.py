@@ -10,8 +10,8 @@ from ...arrays import Codes, Floats
 from ...errors import EffectLensError, unknown
 from ...families.binary import risk_of
 from ...model.bases import Curves, Drug, RootDoses
-from ...model.dose_model import TAU
 from ...model.factors import ByGroup
+from ...model.group_terms import TAU
 from ...model.posterior import Posterior
 from ...model.summaries import CovariateSummary, Subgroup
 from ...model.terms import Term

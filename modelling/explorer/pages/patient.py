@@ -45,6 +45,9 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
         fit.family.words.effect,
         fit.endpoint().measures.contrasts,
     )
+    arms = "treated", "control"
+    is_a_choice = len(fit.record.arms) > 3 or not fit.study.covariates
+    arms_in_sight, arms_folded = (arms, ()) if is_a_choice else ((), arms)
     return TagList(
         tags.div(
             slot("asked", style="print-only"),
@@ -53,7 +56,7 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
         ),
         sidebar(
             "The patient",
-            fields(controls, "at"),
+            fields(controls, "at", "trial", *arms_in_sight),
             _examples(fit, controls),
             fields(controls, *map(covariate_key, fit.study.covariates)),
             folded(
@@ -66,12 +69,13 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
             ),
             tags.p(class_="cleared", role="status"),
             folded(
-                "Arms, model and interval",
-                fields(controls, "treated", "control", "model", "interval"),
+                "Model and interval" if arms_in_sight else "Arms, model and interval",
+                fields(controls, *arms_folded, "model", "interval"),
             ),
         ),
         tags.div(
             slot("picture", style="printed"),
+            slot("all_arms"),
             slot("outcomes", fields(controls, *weights), style="printed"),
             slot("context", style="printed"),
             drawer(

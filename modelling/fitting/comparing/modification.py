@@ -28,19 +28,25 @@ def modifications(
 ) -> tuple[Modification, ...]:
     """A test for each covariate that interacts in `varying` alone, the strongest first."""
     keys = [term.prior_key(trial.study) for term in varying.model.terms]
-    added = [n for n, key in enumerate(keys) if key in ("interaction", "interaction_spread")]
+    is_added = (key in ("interaction", "interaction_spread") for key in keys)
+    added = [n for n, is_own in enumerate(is_added) if is_own and varying.model.terms[n].covariate]
     if not added:
         return ()
     base = constant.model
     model = base.with_terms(*(varying.model.terms[n] for n in added))
     spans = zip(model.terms[-len(added) :], model.spans[-len(added) :], strict=True)
-    columns = {str(term.covariate): np.arange(span.start, span.stop) for term, span in spans}
+    columns: dict[str, Codes] = {}
+    for term, span in spans:
+        earlier = columns.get(str(term.covariate), np.empty(0, np.intp))
+        columns[str(term.covariate)] = np.append(earlier, np.arange(span.start, span.stop))
+    precision = np.pad(_between_groups_precision(constant), (0, model.size - base.size))
     trial, _ = collapse(model, trial)
 
     def tests(given: Codes, at: Floats) -> list[Modification]:
         """With the coefficients `given` estimated too, starting from `at`."""
         curvature, score = local_quadratic(model, trial, at)
-        own = curvature[np.ix_(given, given)] + _WIDE_PRECISION * np.eye(len(given))
+        score -= precision * at
+        own = curvature[np.ix_(given, given)] + np.diag(precision[given] + _WIDE_PRECISION)
         root, found = linalg.cho_factor(own), []
         for name, tested in columns.items():
             cross = curvature[np.ix_(given, tested)]
@@ -60,6 +66,18 @@ def modifications(
         at[given] = [means[name] for name in np.array(model.coefficient_names)[given]]
         remaining = tests(given, at)
     return tuple(each.model_copy(update={"is_strong": each.covariate in strong}) for each in alone)
+
+
+def _between_groups_precision(posterior: Posterior) -> Floats:
+    """Trials' departures are random effects: left free, they would soak up any covariate of whole trials."""
+    model, precision = posterior.model, np.zeros(posterior.model.size)
+    if found := model.between_groups:
+        number, term = found
+        variances = (posterior.pooled("sigma") ** 2).mean(axis=1)
+        precision[model.spans[number]] = (
+            1 / variances[[model.scales[number, x] for x in term.scale_names]]
+        )
+    return precision
 
 
 def _test(name: str, score: Floats, information: Floats) -> Modification:

@@ -78,7 +78,7 @@ def prior_conflicts(
         if conflict := _furthest(name, key, answers, rows @ moved, sds):
             found.append(conflict)
         elif part.term.role == "group" and widened.scale_shift > 1:
-            spread = "the spread between trials" if summaries.dose else "the spread between groups"
+            spread = f"the spread between {trial.study.group_word if trial.groups else 'group'}s"
             found.append(PriorConflict(model=name, prior=key, answer=spread, data_is_higher=True))
     if conflict := _furthest(name, "lkj", answers, _lkj_shifts(posterior, rows), sds):
         found.append(conflict)

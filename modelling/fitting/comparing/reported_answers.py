@@ -11,6 +11,7 @@ from ...effects.dose.curves import CurveDraws, patient_in
 from ...model.posterior import Posterior
 from ...model.summaries import Summaries
 from ...study.trial import Rows, Trial
+from ..provenance import askable_arms
 
 _POINTS_PER_NUMBER = 5
 
@@ -50,7 +51,8 @@ def reported_answers(posterior: Posterior, trial: Trial, summaries: Summaries) -
         return [*_dose_answers(posterior, summaries), *risks]
 
     assert study.treatment and study.treatment.compare
-    treated, control = (trial.arms.index(arm) for arm in study.treatment.compare)
+    compared = [model.mix(askable_arms(trial).index(arm)) for arm in study.treatment.compare]
+    treated, control = (next(iter(mix)) for mix in compared)
     labels = [study.arm_label(arm) for arm in trial.arms]
     baseline, found = model.dense_design(rows.in_arm(control)), []
     for arm in range(len(labels)):

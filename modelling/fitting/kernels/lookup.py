@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...arrays import Codes, Floats
+from ...model.factors import ByGroup
 from ...model.terms import Model
 from ...study.response import Response
 from ...study.trial import Rows, Trial
@@ -56,7 +57,7 @@ def distinct(count: int, columns: Iterable[NDArray[np.generic]]) -> tuple[Codes,
 def _inputs(model: Model, rows: Rows) -> list[Inputs]:
     """For each term, the columns that determine its design row."""
     doses = distinct(len(rows), rows.doses.T)[0]
-    exposure = {"arm": rows.arm, "trial_arm": rows.trial_arm, "dose": doses}
+    exposure = {"arm": rows.arm, "trial_arm": rows.trial_arm, "group": rows.group, "dose": doses}
     inputs = []
     for term in model.terms:
         read: Inputs = {}
@@ -66,7 +67,7 @@ def _inputs(model: Model, rows: Rows) -> list[Inputs]:
             else:
                 read[kind, ""] = exposure[kind]
         if term.by:
-            read["by", term.by.kind] = term.by.codes(rows)
+            read["by", repr((term.by.kind, term.by.levels))] = term.by.codes(rows)
         inputs.append(read)
     return inputs
 
@@ -101,7 +102,14 @@ def _tables(model: Model, rows: Rows) -> list[tuple[list[int], Codes, Codes]]:
     for number in model.linear_terms:
         term = model.terms[number]
         dosed = any(kind == "dose" for kind, _ in term.basis.inputs)
-        by_input.setdefault("dose" if dosed else term.basis.inputs, []).append(number)
+        key = (
+            "dose"
+            if dosed
+            else "group"
+            if isinstance(term.by, ByGroup) and not rows.doses.size
+            else term.basis.inputs
+        )
+        by_input.setdefault(key, []).append(number)
     separate = []
     for alike in by_input.values():
         columns = {key: column for number in alike for key, column in inputs[number].items()}

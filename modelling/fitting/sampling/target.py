@@ -137,7 +137,8 @@ def _nodes(model: Model) -> _Nodes:
                 blocks.setdefault((span.start, column // width), []).append(coefficient)
         else:
             drug = frozenset(each for each in term.basis.inputs if each[0] == "dose")
-            key = span.start if term.role == "auxiliary" else drug or term.basis.inputs
+            own = drug or term.basis.inputs - {("group", "")}
+            key = own if own and term.role != "auxiliary" else span.start
             blocks.setdefault(key, []).extend(coefficients)
     return _Nodes(_packed(list(blocks.values())), fixed, list(groups.values()))
 

@@ -9,6 +9,7 @@ from ...arrays import Codes, Floats
 from ...disclosure import SMALLEST_COUNT, hidden_rows, rounded, stands_out
 from ...families.base import Crude, Family
 from ...families.endpoint import Endpoint
+from ...study.factorial import margins
 from ...study.response import Response
 from ...study.trial import Trial
 
@@ -46,3 +47,9 @@ def shown_crude(endpoint: Endpoint, response: Response) -> Crude | None:
         return None
     crude = endpoint.crude(response)
     return Crude(rounded(crude.value, 4), crude.variance) if np.isfinite(crude.value) else None
+
+
+def members_of_arms(trial: Trial) -> list[list[int]]:
+    """The arms whose patients make up each arm, and then each margin of a factorial trial."""
+    mixed = (np.flatnonzero(margin.weights).tolist() for margin in margins(trial.study.treatment))
+    return [*([arm] for arm in range(len(trial.arms))), *mixed]

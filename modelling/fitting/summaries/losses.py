@@ -8,8 +8,12 @@ import numpy as np
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import rounded
 from ...families.base import Family
+from ...model.group_terms import has_trials
 from ...model.summaries import ExtremeCases
+from ...study.factorial import mismatch
 from ...study.trial import Trial
+from ..provenance import askable_arms
+from .counts import members_of_arms
 
 _REACH = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2)
 
@@ -17,13 +21,19 @@ _REACH = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2)
 def extreme_cases(trial: Trial, family: Family) -> tuple[ExtremeCases, ...]:
     """For each pair of arms in which they would move it beyond its usual interval, or across 1."""
     # Crude rates across trials compare nothing, and a measurement has no best or worst case.
-    if trial.study.dose or not family.has_plain_events:
+    if trial.study.dose or has_trials(trial) or not family.has_plain_events:
         return ()
     counts = family.classes(trial.response)[:, 0], trial.patients
     events, totals = (np.bincount(trial.rows.arm, x) for x in counts)
     lost = np.array([trial.excluded.get(arm, 0) for arm in trial.arms])
-    found = []
-    for control, treated in combinations(range(len(trial.arms)), 2):
+    members, names, found = members_of_arms(trial), askable_arms(trial), []
+    events, totals, lost = (
+        np.array([x[each].sum() for each in members]) for x in (events, totals, lost)
+    )
+    assert trial.study.treatment
+    for control, treated in combinations(range(len(members)), 2):
+        if mismatch(trial.study.treatment, names[treated], names[control]):
+            continue
         pair = [treated, control]
         cells = np.array([events[pair], totals[pair] - events[pair]])
         cells += 0.5 * (cells.min() == 0)

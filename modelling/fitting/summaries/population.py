@@ -12,6 +12,7 @@ from ...effects.contrasts import Pair, effect_of
 from ...effects.estimates import estimate, quantiles
 from ...families.base import Predictor
 from ...families.endpoint import Endpoint
+from ...model.group_terms import has_trials
 from ...model.posterior import Posterior
 from ...model.summaries import (
     AverageEffect,
@@ -38,9 +39,15 @@ def average_effect(
     posterior: Posterior, trial: Trial, pair: Pair, endpoint: Endpoint
 ) -> AverageEffect:
     """Everyone treated against everyone on control."""
-    treated, control = (
-        average_patient(posterior, trial.rows.in_arm(arm), trial.patients) for arm in pair
-    )
+
+    def average(arm: int) -> Predictor:
+        mix = posterior.model.mix(arm)
+        parts = [
+            average_patient(posterior, trial.rows.in_arm(each), trial.patients) for each in mix
+        ]
+        return endpoint.family.mixed(parts, list(mix.values()))
+
+    treated, control = map(average, pair)
     return effect_of(endpoint.compare((treated, control)), endpoint, PATIENT_INTERVAL)
 
 
@@ -55,7 +62,7 @@ def _medians(
         max(posterior.diagnostics.draws // draws, 1),
         np.empty((len(keys), len(trial.rows))),
     )
-    arms = (posterior.predictors(trial.rows.in_arm(arm), every) for arm in pair)
+    arms = (posterior.predictors_in(trial.rows, arm, every) for arm in pair)
     for (chunk, treated), (_, control) in zip(*arms, strict=True):
         found = endpoint.compare((treated, control), keys)
         medians[:, chunk] = [quantiles(values, 0.5)[0] for values in found.values()]
@@ -81,6 +88,7 @@ def population(
         [summed_moments(posterior, part.rows.in_arm(arm), part.patients) for part in parts]
         for arm in range(len(trial.arms))
     ]
+    sums += list(np.tensordot(posterior.model.margins, sums, 1)) if posterior.model.margins else []
     averages = [family.from_moments(np.sum(each, axis=0) / totals.sum()) for each in sums]
 
     def quarter(n: int, part: Trial) -> Quarter:
@@ -93,7 +101,7 @@ def population(
             patients=int(size),
             baseline_risk=float(draws[measures.control.key].mean()),
             modelled=estimate(draws[measures.difference.key][0], PATIENT_INTERVAL),
-            observed=_observed(part, pair, endpoint),
+            observed=_observed(part, [list(posterior.model.mix(arm)) for arm in pair], endpoint),
         )
 
     by_band = np.bincount(band, totals * medians[0]) / np.bincount(band, totals)
@@ -142,16 +150,34 @@ def _percentiles(values: Floats, totals: Floats) -> tuple[float, float, float]:
     return low, middle, high
 
 
-def _observed(trial: Trial, pair: Pair, endpoint: Endpoint) -> Estimate | None:
-    """The crude difference, with a normal interval."""
-    treated, control = (
-        shown_crude(endpoint, trial.response.take(trial.rows.arm == arm)) for arm in pair
-    )
-    if not (treated and control):
+def _observed(trial: Trial, sides: list[list[int]], endpoint: Endpoint) -> Estimate | None:
+    """The crude difference between two sets of arms, with a normal interval. Trials are not mixed."""
+    members = [np.isin(trial.rows.arm, arms) for arms in sides]
+    strata = trial.rows.group if has_trials(trial) else np.zeros(len(trial.rows), np.intp)
+    shared = np.intersect1d(strata[members[0]], strata[members[1]])
+    if not all(
+        shown_crude(endpoint, trial.response.take(x & np.isin(strata, shared))) for x in members
+    ):
         return None
-    crude = endpoint.measures.difference_of(treated.value, control.value)
-    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * np.sqrt(
-        treated.variance + control.variance
+    found = []
+    for stratum in shared:
+        arms = [trial.response.take(each & (strata == stratum)) for each in members]
+        treated, control = map(endpoint.crude, arms)
+        difference = endpoint.measures.difference_of(treated.value, control.value)
+        found.append(
+            (
+                1 / sum(1 / x.patients.sum() for x in arms),
+                difference,
+                treated.variance + control.variance,
+            )
+        )
+    known = np.array([each for each in found if np.isfinite(each[1])])
+    if not len(known):
+        return None
+    weights = known[:, 0] / known[:, 0].sum()  # Mantel and Haenszel's.
+    crude = float(weights @ known[:, 1])
+    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * float(
+        np.sqrt(weights**2 @ known[:, 2])
     )
     crude, lower, upper = (rounded(value, 4) for value in (crude, crude - margin, crude + margin))
     return Estimate(mean=crude, median=crude, lower=lower, upper=upper)

@@ -10,10 +10,11 @@ from ...disclosure import SMALLEST_COUNT, coarse_quantiles, held_in, merged_bins
 from ...effects.resemblance import bands, cell_name, few_patients
 from ...families.endpoint import Endpoint
 from ...model.covariate_terms import standardised
+from ...model.group_terms import has_trials, is_of_whole_trials
 from ...model.summaries import CovariateSummary, Neighbourhoods, OutcomeCount, Summaries
 from ...study.spec import NOT_RECORDED
 from ...study.trial import Trial
-from .counts import Counts, counts_by, shown_crude
+from .counts import Counts, counts_by, members_of_arms, shown_crude
 from .losses import extreme_cases
 from .table_one import table_one
 
@@ -25,9 +26,9 @@ _PATIENTS_PER_CELL = 10
 def describe_sample(trial: Trial, endpoint: Endpoint) -> Summaries:
     arms, family = [trial.study.arm_label(arm) for arm in trial.arms], endpoint.family
     counts = counts_by(trial, family, trial.rows.arm, len(arms), by_arm=False)
-    by_arm = (
-        trial.response.take(trial.rows.arm == n) for n in range(0 if trial.drugs else len(arms))
-    )
+    # Crude curves that mix trials would compare unlike patients.
+    sets = [] if trial.drugs or has_trials(trial) else members_of_arms(trial)
+    by_arm = (trial.response.take(np.isin(trial.rows.arm, each)) for each in sets)
     return Summaries(
         patients=int(trial.patients.sum()),
         by_arm=_by_outcome(trial, endpoint, trial.rows.arm, arms, counts),
@@ -73,6 +74,7 @@ def _covariate(trial: Trial, endpoint: Endpoint, name: str) -> CovariateSummary:
         return CovariateSummary(
             typical=float(patients.argmax()),
             shares=(mix / mix.sum()).tolist() if moderates else (),
+            of_trials=is_of_whole_trials(trial, name),
             rare_levels=np.flatnonzero(rare).tolist(),
             by_outcome=_by_outcome(
                 trial,
@@ -98,6 +100,7 @@ def _covariate(trial: Trial, endpoint: Endpoint, name: str) -> CovariateSummary:
         low=low,
         high=high,
         whole_numbers=bool(np.all(held_in(values[known], trial.patients[known]) % 1 == 0)),
+        of_trials=is_of_whole_trials(trial, name),
         has_missing=not known.all(),
         by_outcome=_by_outcome(trial, endpoint, codes, [*labels, NOT_RECORDED], merged),
     )

@@ -37,7 +37,10 @@ def _rows(trial: Trial, endpoint: Endpoint) -> Iterator[tuple[str, list[str]]]:
     if study.outcome.counts_patients:
         yield "Patients", [f"{count:,.0f}" for count in patients]
     if study.groups:
-        yield "Trials", [str(len(np.unique(arm.rows.group))) for arm in arms]
+        yield (
+            f"{study.group_word.capitalize()}s",
+            [str(len(np.unique(arm.rows.group))) for arm in arms],
+        )
     yield from _outcome_rows(trial, endpoint)
     for outcome, response in zip(study.further_outcomes, trial.further, strict=True):
         known = replace(trial, response=response).take(~np.isnan(response.value))

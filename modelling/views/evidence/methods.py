@@ -86,6 +86,18 @@ def _effect_sentences(fit: StoredFit) -> Iterator[str]:
     if named:
         yield f"In every model the effect varied with {words.listed(named)}, named in advance."
     yield from modifiers_found(fit)
+    if study.treatment and study.treatment.columns:
+        factors = words.listed(study.treatment.columns)
+        yield f"The factors {factors} each had an effect, and their interaction was shrunk toward none."
+    if study.groups and len(fit.record.groups) > 1:
+        spread = {
+            "shared": "each arm departed from its mean, so that any two arms' contrast had sd τ",
+            "none": "the effects were common to all",
+        }[study.groups.between_trials]
+        groups = f"{len(fit.record.groups)} {study.group_word}s"
+        yield f"The {groups} had {study.groups.intercepts} intercepts, and {spread}."
+        if study.covariates and not study.has_centres:
+            yield "Interactions with patients' own covariates were estimated within trials."
 
 
 def _priors(fit: StoredFit) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import SMALLEST_COUNT
-from ...effects.contrasts import find_pair, under_each
+from ...effects.contrasts import arm_sets, find_pair, under_each
 from ...effects.estimates import band
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
@@ -16,6 +16,7 @@ from ...figures.theme import axis, figure
 from ...model.ladder import CONSTANT, INTERACTION
 from ...model.stored_fit import StoredFit
 from ...model.summaries import HIDDEN, OutcomeCount
+from ...model.terms import Scaled
 from .. import words
 from ..comparison import Comparison, arm_colour, model_phrases
 from ..controls import Choice, Controls, Settings
@@ -108,10 +109,13 @@ def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> 
     )
     if level.reach[0] == 0:
         plot["layout"]["xaxis"]["rangemode"] = "tozero"
+    mixed = " They mix different trials' patients, so they do not compare the arms." * (
+        len(fit.record.groups) > 1 and not fit.study.has_centres
+    )
     crude = f"{level.name} {endpoint.phrase}".strip() if endpoint.is_event else ""
     return Panel(
         f"Observed outcome: {name}",
-        text=[f"Crude {fit.family.words.level}s, adjusted for nothing."],
+        text=[f"Crude {fit.family.words.level}s, adjusted for nothing.{mixed}"],
         figure=plot,
         table=[(name, *headings, words.titled(level, crude)), *rows],
     )
@@ -145,15 +149,17 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
     rows = rows_of(
         {other: seen.typical for other, seen in fit.summaries.covariates.items()}, {name: values}
     )
-    endpoint = fit.endpoint()
+    endpoint, arms = fit.endpoint(), next(x for x in arm_sets(fit) if find_pair(fit)[0] in x)
     level, show = endpoint.measures.control, words.with_unit(endpoint.measures.control)
     series = [
         Series(
-            level.factor * endpoint.level(fit.posterior(INTERACTION).predictor(rows.in_arm(n))),
+            level.factor * endpoint.level(predictor),
             arm_colour(fit, n),
-            fit.study.arm_label(arm),
+            fit.study.arm_label(fit.record.arms[n]),
         )
-        for n, arm in enumerate(fit.record.arms)
+        for n, predictor in zip(
+            arms, fit.posterior(INTERACTION).under_arms(rows, arms), strict=True
+        )
     ]
     title, risk = words.titled(level, endpoint.heading), level.name
     if labels:
@@ -205,7 +211,8 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
         [
             position
             for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True)
-            if term.role == "interaction" and term.basis.kind != "thin_plate"
+            if term.role == "interaction"
+            and not (isinstance(term.prior, Scaled) and term.prior.per_level)
             for position in range(span.start, span.stop)
         ]
     )

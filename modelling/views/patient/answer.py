@@ -4,6 +4,7 @@ from ...arrays import Floats
 from ...effects.losses import losses
 from ...effects.net_benefit import NET_BENEFIT, askable
 from ...effects.query import parse_query
+from ...effects.trials import trial_phrase
 from ...errors import EffectLensError
 from ...families.endpoint import Predictors
 from ...families.measures import Draws, Measure
@@ -12,7 +13,7 @@ from ...model.ladder import INTERACTION
 from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect
 from .. import bedside, words
-from ..comparison import model_phrases, model_title
+from ..comparison import averaged_over, model_phrases, model_title
 from ..controls import Settings, tail_of
 from ..families.registry import views_of
 from ..modification import evidence_on_variation, modifiers_found
@@ -20,6 +21,7 @@ from ..panels import Panel, Panels
 from .choice import PatientChoice
 from .further import further_outcomes
 from .question import warnings
+from .ranking import all_arms
 
 
 def answer(fit: StoredFit, settings: Settings) -> Panels:
@@ -34,6 +36,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
         "answer": headline,
         "brief": Panel(text=[f"{headline.stats[-1].value}{unit} with {comparison.treated}"]),
         **views.picture(comparison, predictors[shown], interval),
+        **all_arms(choice),
         "risks": _levels(choice, draws, effects[shown]),
         **{
             x.key: _contrast(choice, x, draws[x.key], effects[shown])
@@ -60,6 +63,8 @@ def _headline(
             (f"Under {model_phrases(fit)[name]}", f"{words.opening(said)} (probably {likely})")
         )
     who = f"{'simulated ' if fit.study.simulated else ''}patients{' like this one' if fit.study.covariates else ''}"
+    if where := trial_phrase(fit, choice.trial):
+        who += f" in {where}"
     if choice.own_level is not None:
         own = words.with_unit(comparison.measures.control)(choice.own_level)
         who += f", at your own {fit.family.words.level} of {own} with {comparison.control}"
@@ -67,6 +72,7 @@ def _headline(
     notes = [
         "Averages for such patients, not this patient's own fate.",
         f"Ranges are {words.interval_name(choice.interval)}s.",
+        *averaged_over(comparison),
         *losses(fit, comparison.pair),
     ]
     return Panel(

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
-from ...effects.contrasts import effect_of, find_pair, under_each
+from ...effects.contrasts import arm_sets, effect_of, find_pair, under_each
 from ...effects.net_benefit import net_benefit
+from ...effects.trials import AVERAGE, NEW, find_trial, trial_phrase
 from ...families.endpoint import Endpoint, Predictors
 from ...families.measures import Draws, Measure, Measures
 from ...figures.theme import round_range
@@ -86,10 +87,23 @@ def _example_question(measures: Measures) -> str:
     return f"{difference.key} {'>' if difference.better > 0 else '<'} {size:g}"
 
 
+def _trial_control(fit: StoredFit) -> Controls:
+    if len(fit.record.groups) < 2:
+        return {}
+    kinds = {"average": AVERAGE} | ({"new": NEW} if fit.posterior().model.between_groups else {})
+    options = {key: words.opening(trial_phrase(fit, trial)) for key, trial in kinds.items()}
+    return {
+        "trial": Choice(
+            "Answer for", "average", options | {name: name for name in fit.record.groups}
+        )
+    }
+
+
 def controls(fit: StoredFit) -> Controls:
     study, endpoint = fit.study, fit.endpoint()
     patient, measures = covariate_controls(fit, {}), endpoint.measures
-    arms = {arm: study.arm_label(arm) for arm in fit.record.arms}
+    sets = {fit.record.arms[arm]: n for n, each in enumerate(arm_sets(fit)) for arm in each}
+    arms = {arm: study.arm_label(arm) for arm in sets}
     treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
     assert fit.summaries.populations
     spreads = fit.summaries.populations[fit.record.default_model].spreads
@@ -97,9 +111,10 @@ def controls(fit: StoredFit) -> Controls:
     level = float(endpoint.level(under_each(fit.posterior(), first, find_pair(fit))[1]).mean())
     asked: Controls = {
         **patient,
-        "treated": Choice("Treatment", treated, arms),
-        "control": Choice("Compared with", control, arms),
+        "treated": Choice("Treatment", treated, arms, sets),
+        "control": Choice("Compared with", control, arms, sets),
         "model": model_control(fit),
+        **_trial_control(fit),
         **views_of(fit).controls(fit),
         "control_risk": _own_level(endpoint, level),
         "interval": interval_control(PATIENT_INTERVAL),
@@ -140,6 +155,10 @@ class PatientChoice:
         return float(self.settings["interval"] / 100)
 
     @cached_property
+    def trial(self) -> int:
+        return find_trial(self.fit, self.settings.get("trial"))
+
+    @cached_property
     def rows(self) -> Rows:
         return rows_of(coded(self.fit, self.settings))
 
@@ -152,7 +171,7 @@ class PatientChoice:
     def predictors(self, model: str | None = None) -> Predictors:
         posterior, comparison = self.fit.posterior(model or self.settings["model"]), self.comparison
         return comparison.endpoint.anchored(
-            under_each(posterior, self.rows, comparison.pair), self.own_level
+            under_each(posterior, self.rows, comparison.pair, self.trial), self.own_level
         )
 
     def draws(self, predictors: Predictors | None = None) -> Draws:
@@ -165,4 +184,6 @@ class PatientChoice:
     def net(self, draws: Draws) -> Floats:
         weights = [self.settings[f"weight_{n + 1}"] for n in range(len(self.fit.further))]
         main = {name: values[None] for name, values in draws.items()}
-        return np.asarray(net_benefit(self.fit, main, self.rows, self.comparison.pair, weights)[0])
+        return np.asarray(
+            net_benefit(self.fit, main, self.rows, self.comparison.pair, weights, self.trial)[0]
+        )

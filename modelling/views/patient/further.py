@@ -17,7 +17,7 @@ def further_outcomes(choice: PatientChoice, draws: Draws) -> Panels:
     fit, comparison, interval = choice.fit, choice.comparison, choice.interval
     endpoint, others = (
         comparison.endpoint,
-        further_contrasts(fit, choice.rows, comparison.pair, spared=False),
+        further_contrasts(fit, choice.rows, comparison.pair, choice.trial, spared=False),
     )
     named = [(endpoint.heading, draws)] if endpoint.is_event else []
     named += zip(map(words.outcome_heading, fit.study.further_outcomes), others, strict=True)
@@ -58,7 +58,8 @@ def further_outcomes(choice: PatientChoice, draws: Draws) -> Panels:
             "Out of 1,000 patients like this one",
             text=[
                 f"Net benefit of {comparison.treated}: {summary} bad outcomes avoided, with a weight of "
-                f"{weights}. Pr(net benefit > 0) {chance}."
+                f"{weights}. Pr(net benefit > 0) {chance}. Each patient counts once, at their worst "
+                "outcome, so it is not the sum of the rows below."
             ],
             table=table,
         ),

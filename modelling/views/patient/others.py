@@ -29,7 +29,7 @@ def what_if(fit: StoredFit, settings: Settings) -> Panels:
     comparison, varied = choice.comparison, rows_of(held, {name: values})
     measure, predictors = (
         comparison.measures.difference,
-        under_each(fit.posterior(settings["model"]), varied, comparison.pair),
+        under_each(fit.posterior(settings["model"]), varied, comparison.pair, choice.trial),
     )
     differences, show = (
         comparison.endpoint.compare(predictors, [measure.key])[measure.key],
@@ -105,7 +105,7 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
     table = [("Patient", *kept)]
     for name in fit.study.covariates:
         table.append((axis_title(fit, name), *(value_text(fit, x.settings, name) for x in choices)))
-    for label in ("Comparison", "Endpoint", "Model", "Own risk", "Interval"):
+    for label in ("Comparison", "Endpoint", "Setting", "Model", "Own risk", "Interval"):
         if any(said := [each.parts.get(label, "") for each in asked]):
             table.append((label, *said))
     effects = [choice.effect(one) for choice, one in zip(choices, draws, strict=True)]

@@ -3,6 +3,7 @@
 from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings
 from ...effects.prior_conflicts import prior_warnings
+from ...effects.trials import trial_phrase
 from ...model.stored_fit import StoredFit
 from .. import bedside, words
 from ..comparison import model_title
@@ -30,6 +31,7 @@ def question(fit: StoredFit, settings: Settings) -> Question:
         comparison=f"{comparison.treated} against {comparison.control}",
         patient="; ".join(values),
         model=model_title(fit, settings["model"]),
+        setting=trial_phrase(fit, choice.trial),
         endpoint=comparison.endpoint.heading if "at" in settings else "",
         own_risk=""
         if own_risk is None

@@ -74,10 +74,11 @@ def _average(
 ) -> Panel:
     fit, endpoint = comparison.fit, comparison.endpoint
     who = "simulated patients" if fit.study.simulated else "patients"
+    trials = "trials" if len(fit.record.groups) > 1 and not fit.study.has_centres else "trial"
     size = f" {fit.summaries.patients:,}" * fit.study.outcome.counts_patients
     return Panel(
         endpoint.heading,
-        bedside.whom(endpoint, f"{who}, averaged over all{size} in the trial"),
+        bedside.whom(endpoint, f"{who}, averaged over all{size} in the {trials}"),
         bedside.headline(
             endpoint,
             comparison.control,
