@@ -14,6 +14,7 @@ from ..study.spec import NOT_RECORDED, Covariate, Study
 from ..study.trial import Trial
 
 OTHER = "Other"
+OTHER_CENTRES = "Other centres"
 
 _FEW = f"under {SMALLEST_COUNT} patients"
 _WITHHELD = "(withheld)"
@@ -25,6 +26,7 @@ def protected(trial: Trial, written: Study) -> Trial:
     `written` is the study as its file gives it: a level that it names stays, however rare.
     """
     _check_arms(trial, written)
+    trial = _without_small_centres(trial)
     covariates, values, notes = {}, {}, list(trial.notes)
     for name, covariate in trial.study.covariates.items():
         given = trial.rows.covariates[name]
@@ -47,6 +49,32 @@ def protected(trial: Trial, written: Study) -> Trial:
     return replace(trial, study=study, rows=rows, notes=tuple(notes))
 
 
+def _without_small_centres(trial: Trial) -> Trial:
+    """Centres of a few patients as one. If they are still few, the next smallest joins them."""
+    if not (trial.study.has_centres and trial.study.outcome.counts_patients):
+        return trial
+    sizes = np.bincount(trial.rows.group, trial.patients)
+    is_merged = sizes < SMALLEST_COUNT
+    if not is_merged.any():
+        return trial
+    is_merged |= np.array(trial.groups) == OTHER_CENTRES
+    if sizes[is_merged].sum() < SMALLEST_COUNT:
+        is_merged[np.where(is_merged, np.inf, sizes).argmin()] = True
+    kept = [name for name, merged in zip(trial.groups, is_merged, strict=True) if not merged]
+    group = np.where(is_merged, len(kept), np.cumsum(~is_merged) - 1)[trial.rows.group]
+    note = (
+        f"So that none describes {_FEW}, the {is_merged.sum():,} smallest centres count as one, "
+        f"{OTHER_CENTRES!r}."
+    )
+    merged = replace(
+        trial,
+        rows=replace(trial.rows, group=group),
+        groups=(*kept, OTHER_CENTRES),
+        notes=(*trial.notes, note),
+    )
+    return merged.take(np.argsort(group, kind="stable"))
+
+
 def _without_ids(study: Study, patients: float) -> Study:
     """Withhold what `where` lists of the id, or of any column with few patients to a value."""
 
@@ -60,14 +88,15 @@ def _without_ids(study: Study, patients: float) -> Study:
 
 def _check_arms(trial: Trial, written: Study) -> None:
     treatment = written.treatment
-    if written.dose or treatment is None:
+    if written.dose or treatment is None or not written.outcome.counts_patients:
         return
     listed = (*treatment.levels, *treatment.labels, *(treatment.compare or ()), treatment.reference)
     named, sizes = set(map(level_key, listed)), np.bincount(trial.rows.arm, trial.patients)
     small = [arm for arm, n in zip(trial.arms, sizes, strict=True) if n < SMALLEST_COUNT]
     if small := [arm for arm in small if level_key(arm) not in named]:
+        columns = " by ".join(map(repr, treatment.names))
         raise EffectLensError(
-            f"column {treatment.column!r}: {quoted(small)} has {_FEW}, whose outcomes the fit would "
+            f"column {columns}: {quoted(small)} has {_FEW}, whose outcomes the fit would "
             "give away. Mend a misspelt arm, leave it out with `where`, or name it in "
             "`levels = [...]` under [treatment]."
         )

@@ -35,9 +35,9 @@ def baseline_problems(trial: Trial) -> list[str]:
     splits += [further.value for further in trial.further]
     problems = []
     for name, covariate in covariates.items():
-        if covariate.baseline:
-            continue
         values, is_numeric = trial.rows.covariates[name], covariate.is_numeric
+        if covariate.baseline or _describes_groups(values, trial.rows.group):
+            continue
         signs = []
         if arm is not None and differs_by_arm(
             values,
@@ -124,6 +124,13 @@ def decides_outcome(
     risks = np.r_[with_event - 1 + overall, with_event + overall] / np.tile(size, 2)
     none = np.zeros(len(size))
     return _separates(risks, np.r_[with_event, none], np.r_[none, without], either_way=False)
+
+
+def _describes_groups(values: Floats, groups: Codes) -> bool:
+    """Whether it is the same throughout each trial or centre, as the year is."""
+    example = np.zeros(groups.max() + 2)
+    example[groups] = values
+    return np.array_equal(example[groups], values, equal_nan=True)
 
 
 def _randomised_arm(trial: Trial) -> Codes | None:

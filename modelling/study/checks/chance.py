@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, softmax
+from scipy.special import chdtrc, gammaln, softmax
 
 from ...arrays import Codes, Floats
 
@@ -66,3 +66,14 @@ def exact_tail(
     counts = least + np.arange(len(chances))
     above, below = chances[counts >= count].sum(), chances[counts <= count].sum()
     return float(above if upper else min(above, below))
+
+
+def are_related(first: Codes, second: Codes, patients: Floats, strata: Codes) -> bool:
+    """Whether, within strata, two categories go together beyond doubt and more than slightly."""
+    counts = np.zeros((strata.max() + 1, first.max() + 1, second.max() + 1))
+    np.add.at(counts, (strata, first, second), patients)
+    margins = counts.sum(axis=2, keepdims=True) * counts.sum(axis=1, keepdims=True)
+    expected = (margins / counts.sum(axis=(1, 2), keepdims=True).clip(1)).sum(axis=0)
+    chi_squared = (np.square(counts.sum(axis=0) - expected) / expected.clip(1e-9)).sum()
+    freedom = (expected.shape[0] - 1) * (expected.shape[1] - 1)
+    return bool(chdtrc(freedom, chi_squared) < 1e-6 and chi_squared > 0.01 * counts.sum())

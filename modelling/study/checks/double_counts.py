@@ -30,7 +30,7 @@ def check_sums(reading: Reading, study: Study, arms: Codes, response: Response) 
     if study.id is False:
         return
     events = response.value if response.se is None else np.zeros(len(response))
-    treatment = named_columns(reading, [study.treatment.column] if study.treatment else [])
+    treatment = named_columns(reading, study.treatment.names if study.treatment else ())
     trials = [study.groups.column] if study.groups else []
     strata = named_columns(reading, [*study.covariates, *trials])
     for column in (*treatment, *strata):

@@ -142,7 +142,7 @@ def _differs(patient: Codes, codes: Codes) -> Mask:
 
 
 def _arms(reading: Reading, study: Study) -> Codes:
-    names = [study.treatment.column] if study.treatment else study.dose.names if study.dose else []
+    names = study.treatment.names if study.treatment else study.dose.names if study.dose else ()
     codes = [cell_codes(column) for column in named_columns(reading, names)]
     if not codes:
         return np.zeros(len(reading.table.frame), np.intp)

@@ -137,13 +137,15 @@ def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Float
     numeric = [name for name, covariate in study.covariates.items() if covariate.is_numeric]
     categories = named_columns(reading, study.covariates.keys() - numeric)
     adjusted = [joined(cell_codes(category)) for category in categories]
-    for column in every_column(reading, but=[c for c in used_columns(study) if c not in numeric]):
+    entered = {category.name for category in categories}
+    roles = [name for name in used_columns(study) if name not in study.covariates]
+    for column in sorted(every_column(reading, but=roles), key=lambda c: c.name not in entered):
         if not 2 <= len(column.distinct[1]) <= min(MAX_GROUPS, len(arms) / 2):
             continue
         codes = cell_codes(column)
         if count_of(codes) < 2 or np.mean(codes == ABSENT) > 0.1:
             continue
-        if _is_cluster(column, joined(codes), arms):
+        if column.name not in entered and _is_cluster(column, joined(codes), arms):
             column.complain(
                 "everyone in one place has the same arm, as in a cluster-randomised trial. That is "
                 "not modelled, and intervals would be too narrow. To treat the patients as "
@@ -151,7 +153,9 @@ def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Float
             )
             return
         is_adjusted = any(count_of(joined(each, codes)) == count_of(each) for each in adjusted)
-        if not is_adjusted and _divides_trials(column, joined(codes), arms, patients):
+        # As a category, trials would share one effect, and the largest would decide it.
+        is_allowed = is_adjusted and not _names_trials(column)
+        if not is_allowed and _divides_trials(column, joined(codes), arms, patients):
             column.complain(
                 f"it seems to name several trials ({quoted(map(spell, column.distinct[1]), 3)}), "
                 f"whose patients were not randomised together. If so, {_unpool(study, column)}. "
@@ -223,12 +227,9 @@ def _first_only(study: Study, column: Column) -> str:
 
 
 def _unpool(study: Study, column: Column) -> str:
-    if study.dose:
-        within = f"add `{setting('column', column.name)}` under [groups]"
-    else:
-        line = setting(column.name, {"kind": "category", "baseline": True})
-        within = f"add `{line}` under [covariates]"
+    is_covariate = column.name in [c.name for c in named_columns(column.reading, study.covariates)]
+    within = "take it out of [covariates] and add" if is_covariate else "add"
     return (
-        f"{within} to compare arms within each, or keep one with "
-        f"`{_first_only(study, column)}` at the top of the study file"
+        f"{within} `{setting('column', column.name)}` under [groups] to compare arms within each, "
+        f"or keep one with `{_first_only(study, column)}` at the top of the study file"
     )

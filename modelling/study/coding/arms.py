@@ -1,5 +1,7 @@
 """Coding the arms of a study without doses."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...errors import unknown
@@ -8,7 +10,10 @@ from ..names import level_key, match, plainly_named
 from ..spec import Treatment
 from .columns import ABSENT, Column, Levels, Reading
 
-_CONTROLS = ("placebo", "control", "sham", "usual care", "none", "no", "n", "false", "0")
+_CONTROLS = (
+    *("placebo", "pbo", "control", "sham", "usual care", "no treatment", "no intervention"),
+    *("none", "no", "n", "false", "0"),
+)
 
 
 def plain_control(names: tuple[str, ...]) -> str | None:
@@ -16,19 +21,30 @@ def plain_control(names: tuple[str, ...]) -> str | None:
     return plainly_named(names, _CONTROLS)
 
 
-def read_arms(column: Column, treatment: Treatment, limit: int, *named: str) -> Levels | None:
-    """The treatment column's levels: those listed, or else those found."""
+def first_control(arms: Levels) -> str:
+    return plain_control(arms.names) or arms.names[0]
+
+
+def found_arms(column: Column, treatment: Treatment, limit: int, *named: str) -> Levels | None:
+    """The treatment column's levels, spelled as the study spells them."""
     reference = [treatment.reference] if treatment.reference else []
     names = [*named, *treatment.labels, *(treatment.compare or ()), *reference, *treatment.levels]
     levels = column.levels(limit, names, treatment.labels)
-    if levels is None:
-        return None
-    column.complain("the arm is missing", levels.codes == ABSENT)
-    return (
-        column.restrict(levels, tuple(dict.fromkeys(treatment.levels)))
-        if treatment.levels
-        else levels
-    )
+    if levels:
+        column.complain("the arm is missing", levels.codes == ABSENT)
+    return levels
+
+
+def listed_arms(column: Column, treatment: Treatment, found: Levels) -> Levels:
+    """The levels that the study lists, if it lists any. Any other is a problem."""
+    listed = tuple(dict.fromkeys(treatment.levels))
+    return column.restrict(found, listed) if listed else found
+
+
+def read_arms(column: Column, treatment: Treatment, limit: int, *named: str) -> Levels | None:
+    """The treatment column's levels: those listed, or else those found."""
+    found = found_arms(column, treatment, limit, *named)
+    return found and listed_arms(column, treatment, found)
 
 
 def resolve(reading: Reading, key: str, name: str, known: tuple[str, ...]) -> str:
@@ -49,15 +65,29 @@ def resolve_labels(
 
 def code_arms(reading: Reading, treatment: Treatment) -> tuple[Treatment, Levels | None]:
     """The treatment with its defaults filled in, and the arms with the reference first."""
-    column = reading.column(treatment.column)
+    column = reading.column(treatment.names[0])
     levels = read_arms(column, treatment, MAX_ARMS) if column else None
-    if column is None or levels is None:
-        return treatment, None
+    return settle_arms(column, treatment, levels) if column and levels else (treatment, None)
+
+
+def settle_arms(
+    column: Column,
+    treatment: Treatment,
+    levels: Levels,
+    control: Callable[[Levels], str] = first_control,
+    *,
+    table: str = "treatment",
+) -> tuple[Treatment, Levels | None]:
+    """As `code_arms`, from the levels. `control` chooses a reference where the study names none.
+
+    `table` is where the keys stand in the study file.
+    """
+    reading = column.reading
     names = levels.names
     if len(names) < 2 or not np.any(levels.codes >= 0):
         column.complain("a comparison needs at least two arms")
         return treatment, None
-    labels = resolve_labels(column, "treatment.labels", treatment.labels, names)
+    labels = resolve_labels(column, f"{table}.labels", treatment.labels, names)
     shown = {level_key(label): level for level, label in labels.items()}
 
     def arm(key: str, name: str) -> str:
@@ -67,12 +97,15 @@ def code_arms(reading: Reading, treatment: Treatment) -> tuple[Treatment, Levels
     if compare and compare[0] == compare[1]:
         reading.problems.append("treatment.compare: name two different arms")
     if treatment.reference is not None:
-        reference = arm("treatment.reference", treatment.reference)
+        reference = arm(f"{table}.reference", treatment.reference)
     elif compare:
         reference = compare[1]
     else:
-        reference = plain_control(names) or names[0]
-        reading.notes.append(f"The study names no reference arm, so {reference!r} is the control.")
+        reference = control(levels)
+        what = "arm" if table == "treatment" else f"for {column.name!r}"
+        reading.notes.append(
+            f"The study names no reference {what}, so {reference!r} is the control."
+        )
     if reference not in names:
         return treatment, None
     arms = (reference, *(name for name in names if name != reference))

@@ -16,14 +16,17 @@ from ..names import column_key, counted, quoted, some_patients
 from ..problems import refusal
 from ..reading.table import Table
 from ..response import Response
-from ..spec import Covariate, Study
+from ..spec import Covariate, Study, Treatment
 from ..trial import Rows, Trial
 from .arms import code_arms
 from .cells import joined, named_columns, used_columns
 from .columns import Levels, Reading
 from .covariates import code_covariate
-from .doses import Dosing, code_doses, code_groups, single_exposure_groups, unconnected_drugs
+from .doses import Dosing, code_doses, single_exposure_groups, unconnected_drugs
+from .factors import code_factors
 from .frequencies import as_patients, check_no_frequencies, read_frequencies
+from .groups import code_groups, with_intercepts
+from .network import Network, without_arms
 from .outcomes.registry import code_outcome, reader_for
 from .references import resolve_references
 from .reshaping import tidied_for
@@ -56,6 +59,17 @@ class _Coded:
     def rows_are_arms(self) -> bool:
         return bool((self.response.total > 1).any())
 
+    @property
+    def kept_patients(self) -> Floats:
+        return np.nan_to_num(self.response.patients, nan=1.0) * self.keep
+
+    @property
+    def network(self) -> Network | None:
+        """None unless it has both arms and groups."""
+        if not self.groups or self.study.dose:
+            return None
+        return Network(self.reading, self.study, self.groups, self.kept_patients)
+
     @cached_property
     def assigned(self) -> Codes:
         return _assigned(self.reading, self.study, self.arms)
@@ -69,12 +83,12 @@ def build_trial(study: Study, table: Table) -> Trial:
     reader_for(study.outcome).check_layout(reading, study)
     reading = chosen_patients(filled_down(reading, study), study)
 
-    coded = _with_arms(_with_outcomes(reading, study))
+    coded = _with_arms(_with_groups(_with_outcomes(reading, study)))
     is_understood = not coded.rows_are_arms or check_totals(
         reading, coded.study, coded.assigned, coded.response.total
     )
     listed = _with_exclusions(_counted_once(coded) if is_understood else coded)
-    coded = _with_comparisons(listed)
+    coded = _with_comparisons(listed, study.treatment)
     _check_outcomes(coded)
     study, covariates = _code_covariates(
         reading.among(coded.keep), coded.study, coded.response.patients[coded.keep]
@@ -102,14 +116,31 @@ def _with_outcomes(reading: Reading, study: Study) -> _Coded:
     return _Coded(reading, study.model_copy(update=update), response, others, keep)
 
 
+def _with_groups(coded: _Coded) -> _Coded:
+    """Each row's trial or centre."""
+    reading, study = coded.reading, coded.study
+    groups = code_groups(reading, study.groups) if study.groups or study.dose else None
+    if groups is None or groups.codes.min(initial=0) < 0:
+        return coded
+    study = with_intercepts(reading, study, groups, coded.kept_patients)
+    return replace(coded, study=study, groups=groups)
+
+
 def _with_arms(coded: _Coded) -> _Coded:
-    """What each row was assigned to, and in which trial."""
+    """What each row was assigned to."""
     reading, study = coded.reading, coded.study
     if study.dose:
-        groups, dosing = code_groups(reading, study.groups), code_doses(reading, study, study.dose)
-        return replace(coded, arms=dosing.arms if dosing else None, groups=groups, dosing=dosing)
+        dosing = code_doses(reading, study, study.dose)
+        return replace(coded, arms=dosing.arms if dosing else None, dosing=dosing)
     assert study.treatment
-    treatment, arms = code_arms(reading, study.treatment)
+    if study.treatment.columns:
+        allocated = np.nan_to_num(coded.response.patients, nan=1.0)
+        strata = coded.groups.codes if coded.groups else np.zeros(len(allocated), np.intp)
+        treatment, arms = code_factors(reading, study.treatment, allocated, strata)
+    elif network := coded.network:
+        treatment, arms = network.code_arms(study.treatment)
+    else:
+        treatment, arms = code_arms(reading, study.treatment)
     return replace(coded, study=study.model_copy(update={"treatment": treatment}), arms=arms)
 
 
@@ -133,8 +164,12 @@ def _with_exclusions(coded: _Coded) -> _Coded:
     return replace(coded, excluded=_exclusions(coded.reading, coded.arms, lost, patients))
 
 
-def _with_comparisons(coded: _Coded) -> _Coded:
+def _with_comparisons(coded: _Coded, written: Treatment | None) -> _Coded:
     """Without the trials and drugs that compare nothing. An arm with no patients is a problem."""
+    if (network := coded.network) and written and coded.arms:
+        if coded.reading.problems or not coded.keep.any():
+            return coded
+        coded = _with_connected_arms(coded, network, written)
     reading, arms, groups, dosing = coded.reading, coded.arms, coded.groups, coded.dosing
     if arms and not coded.study.dose:
         for code in np.setdiff1d(np.arange(len(arms.names)), arms.codes[coded.keep]):
@@ -146,6 +181,25 @@ def _with_comparisons(coded: _Coded) -> _Coded:
     kept = dosing.among(keep)
     excluded = {arm: count for arm, count in coded.excluded.items() if arm in kept.arms.names}
     return replace(coded, study=kept.study, keep=keep, excluded=excluded, unconnected=unconnected)
+
+
+def _with_connected_arms(coded: _Coded, network: Network, written: Treatment) -> _Coded:
+    """Without the trials that compare nothing, and the arms that none links to the reference."""
+    reading, study, arms = coded.reading, coded.study, coded.arms
+    assert arms
+    assert study.treatment
+    keep, apart = network.comparable(arms), tuple[str, ...]()
+    if not (reading.problems or study.has_centres):
+        keep, apart = network.connected(arms, keep)
+    if reading.problems:
+        return coded
+    network.check_listed(written, arms, keep)
+    if apart:
+        treatment = without_arms(reading, written, study.treatment, apart)
+        study = study.model_copy(update={"treatment": treatment})
+        arms = arms.ordered(treatment.levels)
+    excluded = {arm: count for arm, count in coded.excluded.items() if arm in arms.names}
+    return replace(coded, study=study, arms=arms, keep=keep, excluded=excluded, unconnected=apart)
 
 
 def _check_outcomes(coded: _Coded) -> None:
@@ -202,6 +256,9 @@ def _assembled(coded: _Coded, covariates: dict[str, Floats]) -> Trial:
         trial = replace(
             trial, rows=rows, arms=dosing.arms.names, drugs=dosing.drugs, groups=groups.names
         )
+    elif coded.groups:
+        groups = coded.groups.among(keep)
+        trial = replace(trial, rows=replace(trial.rows, group=groups.codes), groups=groups.names)
     return as_patients(trial) if coded.study.outcome.frequency else trial
 
 

@@ -1,4 +1,4 @@
-"""Coding who took how much of what, and in which trial."""
+"""Coding who took how much of what."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,14 @@ import pandas as pd
 
 from ...arrays import Codes, Floats, Mask
 from ...errors import unknown
-from ..limits import MAX_DRUGS, MAX_GROUPS
+from ..limits import MAX_DRUGS
 from ..names import natural, quoted
-from ..spec import Dose, Groups, Study, Treatment
+from ..spec import Dose, Study, Treatment
 from .arms import plain_control, read_arms, resolve, resolve_labels
-from .columns import ABSENT, Column, Levels, Reading
+from .columns import Column, Levels, Reading
+from .groups import linked
 
-NO_DOSE, ONE_DRUG, ONE_GROUP = "no dose", "drug", "all"
+NO_DOSE, ONE_DRUG = "no dose", "drug"
 
 _MOST_FIXED_DOSES = 12
 _LEAST_ARM_SIZE = 5
@@ -70,38 +71,13 @@ class Dosing:
         return (arms - arms.groupby(groups).transform("min")).to_numpy(np.intp)
 
 
-def code_groups(reading: Reading, groups: Groups | None) -> Levels | None:
-    if groups is None:
-        return Levels((ONE_GROUP,), np.zeros(len(reading.table.frame), np.intp))
-    column = reading.column(groups.column)
-    levels = column.levels(MAX_GROUPS, missing=frozenset({""})) if column else None
-    if column and levels:
-        column.complain("the group is missing", levels.codes == ABSENT)
-    second = reading.column(groups.split_by) if groups.split_by else None
-    parts = second.levels(MAX_GROUPS) if second else None
-    return _split(levels, parts) if levels and parts and levels.codes.min() >= 0 else levels
-
-
-def _split(trials: Levels, parts: Levels) -> Levels:
-    """Trials of one name told apart, as "Orchard (2011)" and "Orchard (2016)"."""
-    pairs, codes = np.unique(
-        np.column_stack([trials.codes, parts.codes]), axis=0, return_inverse=True
-    )
-    is_shared = np.bincount(pairs[:, 0]) > 1
-    names = tuple(
-        trials.names[trial] + (f" ({parts.names[part]})" if is_shared[trial] and part >= 0 else "")
-        for trial, part in pairs
-    )
-    return Levels(names, codes.ravel())
-
-
 def code_doses(reading: Reading, study: Study, dose: Dose) -> Dosing | None:
     """Doses on the equivalent scale, or None if a problem prevents it."""
     names = {ONE_DRUG: dose.column} if dose.column else dose.columns
     drugs = tuple(natural(names))
     columns = [column for drug in drugs if (column := reading.column(names[drug]))]
     treatment = study.treatment
-    arm_column = reading.column(treatment.column) if treatment else None
+    arm_column = reading.column(treatment.names[0]) if treatment else None
     assigned = None
     if treatment and arm_column:
         named = (*dose.equivalents, *dose.pool_across_trials)
@@ -162,12 +138,7 @@ def unconnected_drugs(groups: Codes, doses: Floats) -> Mask:
     reached = np.isin(groups, groups[~taken.any(axis=1)])
     if not reached.any():
         return np.zeros(doses.shape[1], bool)
-    while True:
-        linked = taken[reached].any(axis=0)
-        further = reached | np.isin(groups, groups[taken[:, linked].any(axis=1)])
-        if (further == reached).all():
-            return np.asarray(taken.any(axis=0) & ~linked)
-        reached = further
+    return np.asarray(taken.any(axis=0) & ~linked(groups, taken, reached))
 
 
 def _on_control(treatment: Treatment, arms: Levels) -> Mask | bool:
