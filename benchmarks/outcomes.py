@@ -103,14 +103,30 @@ _COUNTS = {"total": "n"}
 _ASPIRIN = {"column": "RXASP", "reference": "N"}
 
 DESIGNS: dict[str, tuple[str, Study]] = {
-    "blocker": ("blocker.csv", _grouped("deaths", {"column": "arm", "reference": "Control"}, "trial", outcome=_COUNTS)),
-    "smoking": ("smoking.csv", _grouped("quit", {"column": "arm", "reference": "No intervention"}, "trial", outcome=_COUNTS)),
-    "psoriasis": ("simulated_psoriasis.csv", _grouped("pasi75", {"column": "arm", "reference": "PBO"}, "trial", simulated=True)),
+    "blocker": (
+        "blocker.csv",
+        _grouped("deaths", {"column": "arm", "reference": "Control"}, "trial", outcome=_COUNTS),
+    ),
+    "smoking": (
+        "smoking.csv",
+        _grouped(
+            "quit", {"column": "arm", "reference": "No intervention"}, "trial", outcome=_COUNTS
+        ),
+    ),
+    "psoriasis": (
+        "simulated_psoriasis.csv",
+        _grouped("pasi75", {"column": "arm", "reference": "PBO"}, "trial", simulated=True),
+    ),
     "hospitals": (
         "ist_outcomes.csv",
-        _grouped("dependent", _ASPIRIN, "HOSPNUM", covariates={"AGE": {"kind": "linear"}, "RCONSC": {}}),
+        _grouped(
+            "dependent", _ASPIRIN, "HOSPNUM", covariates={"AGE": {"kind": "linear"}, "RCONSC": {}}
+        ),
     ),
-    "factorial": ("ist_outcomes.csv", _grouped("dependent", {"columns": ["RXASP", "heparin"]}, None)),
+    "factorial": (
+        "ist_outcomes.csv",
+        _grouped("dependent", {"columns": ["RXASP", "heparin"]}, None),
+    ),
 }
 """Real trials of each design. IST's need `with_dependency`."""
 

@@ -11,7 +11,7 @@ def understood(trial: Trial) -> list[str]:
     """The patients and their crude outcome by arm, the covariates, and what was left out."""
     study, outcome = trial.study, trial.study.outcome
     endpoint = Endpoint.of(family_of(trial), outcome)
-    among = f" in {counted(len(trial.groups), 'trial')}" if study.groups else ""
+    among = f" in {counted(len(trial.groups), study.group_word)}" if study.groups else ""
     rows = (
         counted(trial.patients.sum(), "patient")
         if outcome.counts_patients
@@ -21,6 +21,8 @@ def understood(trial: Trial) -> list[str]:
     for arm, name in enumerate(trial.arms):
         if len(own := trial.response.take(trial.rows.arm == arm)):
             lines.append(f"  {study.arm_label(name)}: {_crude(endpoint, own)}")
+    if len(trial.groups) > 1 and not study.has_centres:
+        lines.append("These totals mix the trials. The model compares arms only within each.")
     lines.append(f"Covariates: {', '.join(study.covariates) or 'none'}.")
     return [*lines, *trial.notes]
 
