@@ -5,11 +5,11 @@ import numpy as np
 from ..arrays import Floats
 from ..disclosure import held_in
 from ..study.spec import Prior
-from ..study.trial import Trial
-from .bases import ArmCoding, Basis, Constant
+from ..study.trial import Rows, Trial
+from .bases import ArmCoding, ArmContrasts, Basis, Constant
 from .factors import ByGroup
 from .terms import Independent, Scaled, Term
-from .treatment_terms import randomised
+from .treatment_terms import Randomised, randomised
 
 TAU = "τ"
 """The name of the scale by which any two arms' contrast varies between trials."""
@@ -53,9 +53,10 @@ def departure_terms(trial: Trial) -> list[Term]:
     if trial.study.has_centres:
         names, scales, coding = ["baseline"], [BASELINE_SPREAD], [np.ones((len(trial.arms), 1))]
     for factor in randomised(trial) if groups.between_trials == "shared" else []:
-        names += [f"departure of {label}" for label in factor.labels]
-        scales += [tau_name(factor.name)] * len(factor.labels)
-        coding.append(factor.indicators / np.sqrt(2))
+        own = _departure_columns(factor, trial.study.has_centres)
+        names += list(own)
+        scales += [tau_name(factor.name)] * len(own)
+        coding.append(np.column_stack(list(own.values())))
     if not names:
         return []
     basis, held = (
@@ -69,9 +70,25 @@ def departure_terms(trial: Trial) -> list[Term]:
             basis=basis,
             prior=Scaled(scale=trial.study.priors.group_scale, scale_of_column=tuple(scales)),
             by=ByGroup(levels=trial.groups),
-            present=tuple(tuple(np.flatnonzero(row).tolist()) for row in held @ np.hstack(coding)),
+            present=tuple(
+                tuple(np.flatnonzero(row).tolist()) for row in held @ np.abs(np.hstack(coding))
+            ),
         )
     ]
+
+
+def _departure_columns(factor: Randomised, of_centres: bool) -> dict[str, Floats]:
+    """By name, over the arms. A centre's mean departure is part of its baseline, which saves a column."""
+    if not of_centres:
+        return {
+            f"departure of {x}": column / np.sqrt(2)
+            for x, column in zip(factor.labels, factor.indicators.T, strict=True)
+        }
+    levels = Rows.of(len(factor.level_of_arm), {}).in_arm(np.array(factor.level_of_arm))
+    columns = ArmContrasts(count=len(factor.labels)).columns(levels).T
+    return {
+        f"departure of {x}": column for x, column in zip(factor.labels[1:], columns, strict=True)
+    }
 
 
 def is_of_whole_trials(trial: Trial, name: str) -> bool:

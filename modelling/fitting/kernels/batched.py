@@ -29,6 +29,17 @@ def product(left: Floats, right: Floats) -> Floats:
         for item in range(count):
             np.dot(left[item], right[item], result[item])
         return result
+    if (
+        rows == inner == columns == 2
+    ):  # A centre of a two-arm trial, of which there may be hundreds.
+        for item in range(count):
+            for row in range(2):
+                for column in range(2):
+                    result[item, row, column] = (
+                        left[item, row, 0] * right[item, 0, column]
+                        + left[item, row, 1] * right[item, 1, column]
+                    )
+        return result
     for item in range(count):
         for row in range(rows):
             for column in range(columns):

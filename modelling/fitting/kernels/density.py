@@ -58,7 +58,7 @@ class Geometry(NamedTuple):
     fixed_alone: Factored
     """The fixed stage's factors, which are constant where there are no groups."""
     groups_by_fixed: Floats
-    """H between each group's coefficients and the fixed stage's."""
+    """H between each group's coefficients and the fixed stage's; empty if they are integrated out already."""
 
 
 class Target(NamedTuple):
@@ -155,14 +155,14 @@ def _position_gradient(
 
     by_loading, _ = settle_gradient(groups, at.groups, *flowing)
     _, by_slope = settle_gradient(fixed, at.fixed, *flowing)
+    inner = root_gradient(groups, at.groups, at.white, by_unit)
     if len(by_fixed):
-        inner = root_gradient(groups, at.groups, at.white, by_unit)
         fixed_inner = root_gradient(fixed, at.fixed, at.white, by_unit)
         integrate_groups_gradient(
             groups, by_fixed, at.integrated, fixed_inner, by_slope, inner, by_loading, by_shared
         )
-        through_root(at.groups, inner, by_loading)
-        loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
+    through_root(at.groups, inner, by_loading)
+    loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
 
     by_loading, _ = settle_gradient(blocks, at.blocks, *flowing)
     through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)

@@ -41,7 +41,8 @@ def integrate_groups(
     fixed_slope, slope = fixed.slope.copy(), groups.slope.copy()
     for node in range(count if fixed.first_slot else 0):
         conditional_slope(groups, node, shared, slope)
-    whitener = product(factors.root, transposed(factors.loading))
+    whitener = product(factors.root[:count], transposed(factors.loading[:count]))
+    slope = slope[:count]
     cross = product(whitener, by_fixed).reshape(1, count * size, width)
     early = product(whitener, slope.reshape(count, size, 1)).reshape(1, 1, count * size)
     if count:

@@ -20,6 +20,8 @@ from .stand_in import quadratic_stand_in
 
 _DEGREES = {"normal": np.inf, "flat": 0.0}
 _LARGEST_BLOCK = 40
+_MANY_GROUPS = 100
+_SCALE_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -78,38 +80,62 @@ def build_target(model: Model, trial: Trial) -> Target:
             first_slot,
         )
 
-    block_stage, fixed_stage = stage(blocks, 0), stage(fixed, blocks.size)
     group_stage = stage(groups, -1)
-    _integrate_later_stages(block_stage, slots, nodes, curvature, slope, loading)
-    alone = factor(loading_of(fixed_stage, spreads, np.empty((0, 0))), fixed_stage.curvature)
     by_fixed = np.ascontiguousarray(group_stage.coupling[:, :, blocks.size :])
+    later = [coefficient for group in nodes.groups for coefficient in group]
+    if len(nodes.groups) >= _MANY_GROUPS:
+        # So many groups fix their own scales, so they are integrated out once and not at every step.
+        loading = _at_likely_scales(loading, later, priors.scale, unit_of, curvature, slope)
+        _integrate(later, np.append(np.unique(slots), -1), curvature, slope, loading)
+        later, by_fixed = [], by_fixed[:0]
+    block_stage, fixed_stage = stage(blocks, 0), stage(fixed, blocks.size)
+
+    # Each block's stand-in has all that follows it integrated out, at typical scales.
+    later, kept = nodes.fixed + later, np.append(np.unique(blocks), -1)
+    for node, coefficients in reversed(list(enumerate(blocks))):
+        _integrate(later, kept, curvature, slope, loading)
+        block_stage.curvature[node] = curvature[np.ix_(coefficients, coefficients)]
+        block_stage.coupling[node] = curvature[np.ix_(coefficients, slots)]
+        block_stage.slope[node], later = slope[coefficients], nodes.blocks[node]
+    alone = factor(loading_of(fixed_stage, spreads, np.empty((0, 0))), fixed_stage.curvature)
     geometry = Geometry(hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed)
     return Target(geometry, lookup, outcomes)
 
 
-def _integrate_later_stages(
-    blocks: Stage,
-    slots: Codes,
-    nodes: _Nodes,
+def _integrate(
+    later: list[int], kept: Codes, curvature: Floats, slope: Floats, loading: sparse.csr_array
+) -> None:
+    """Rewrite the stand-in of the `kept` coefficients, with the `later` ones integrated out."""
+    own = loading[later]
+    own = own[:, np.unique(own.indices)]
+    precision = np.eye(own.shape[1]) + own.T @ curvature[np.ix_(later, later)] @ own
+    cross = own.T @ curvature[np.ix_(later, kept)]
+    solved = linalg.cho_solve(linalg.cho_factor(precision), cross)
+    slope[kept] -= solved.T @ (own.T @ slope[later])
+    curvature[np.ix_(kept, kept)] -= cross.T @ solved
+
+
+def _at_likely_scales(
+    loading: sparse.csr_array,
+    grouped: list[int],
+    scale_of: Codes,
+    unit_of: Codes,
     curvature: Floats,
     slope: Floats,
-    loading: sparse.csr_array,
-) -> None:
-    """Rewrite each block's stand-in with all that follows integrated out, at typical scales."""
-    later = nodes.fixed + [coefficient for group in nodes.groups for coefficient in group]
-    kept = np.append(np.unique(slots[: blocks.coefficients.size]), -1)
-    for node in reversed(range(len(nodes.blocks))):
-        own = loading[later]
-        own = own[:, np.unique(own.indices)]
-        precision = np.eye(own.shape[1]) + own.T @ curvature[np.ix_(later, later)] @ own
-        cross = own.T @ curvature[np.ix_(later, kept)]
-        solved = linalg.cho_solve(linalg.cho_factor(precision), cross)
-        slope[kept] -= solved.T @ (own.T @ slope[later])
-        curvature[np.ix_(kept, kept)] -= cross.T @ solved
-        coefficients, later = blocks.coefficients[node], nodes.blocks[node]
-        blocks.curvature[node] = curvature[np.ix_(coefficients, coefficients)]
-        blocks.coupling[node] = curvature[np.ix_(coefficients, slots)]
-        blocks.slope[node] = slope[coefficients]
+) -> sparse.csr_array:
+    """The loading with the groups' learned scales moved toward what the stand-in says, by MacKay's rule."""
+    for _ in range(_SCALE_STEPS):
+        precision = np.eye(loading.shape[1]) + loading.T @ curvature[:-1, :-1] @ loading
+        inverse_root = linalg.lapack.dtrtri(linalg.cholesky(precision, lower=True), lower=1)[0]
+        centre = inverse_root.T @ (inverse_root @ (loading.T @ slope[:-1]))
+        learned, growth = 1 - (inverse_root**2).sum(axis=0), np.ones(loading.shape[1])
+        for scale in set(scale_of[grouped]) - {-1}:
+            units = unit_of[scale_of[:-1] == scale]
+            growth[units] = np.sqrt(
+                (centre[units] @ centre[units] + 1) / (learned[units].sum() + 1)
+            )
+        loading = sparse.csr_array(loading @ sparse.diags_array(growth))
+    return loading
 
 
 def _padded(lists: list[list[int]], spare: int) -> Codes:
