@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...arrays import Floats
-from .compiled import kernel
+from .compiled import inner
 
 # Below this many multiplications, calling BLAS costs more than it saves.
 _WORTH_BLAS = 250
 
 
-@kernel
+@inner
 def transposed(stack: Floats) -> Floats:
     count, rows, columns = stack.shape
     result = np.empty((count, columns, rows))
@@ -20,17 +20,17 @@ def transposed(stack: Floats) -> Floats:
     return result
 
 
-@kernel
+@inner
 def product(left: Floats, right: Floats) -> Floats:
-    count, rows, inner = left.shape
+    count, rows, depth = left.shape
     columns = right.shape[2]
     result = np.empty((count, rows, columns))
-    if rows * inner * columns >= _WORTH_BLAS:
+    if rows * depth * columns >= _WORTH_BLAS:
         for item in range(count):
             np.dot(left[item], right[item], result[item])
         return result
     if (
-        rows == inner == columns == 2
+        rows == depth == columns == 2
     ):  # A centre of a two-arm trial, of which there may be hundreds.
         for item in range(count):
             for row in range(2):
@@ -44,26 +44,26 @@ def product(left: Floats, right: Floats) -> Floats:
         for row in range(rows):
             for column in range(columns):
                 total = 0.0
-                for step in range(inner):
+                for step in range(depth):
                     total += left[item, row, step] * right[item, step, column]
                 result[item, row, column] = total
     return result
 
 
-@kernel
-def sandwich(outer: Floats, inner: Floats) -> Floats:
-    """outer' inner outer."""
-    return product(transposed(outer), product(inner, outer))
+@inner
+def sandwich(outer: Floats, middle: Floats) -> Floats:
+    """outer' middle outer."""
+    return product(transposed(outer), product(middle, outer))
 
 
-@kernel
+@inner
 def accumulate(total: Floats, weight: float, addend: Floats) -> None:
     flat_total, flat_addend = total.reshape(-1), addend.reshape(-1)
     for n in range(len(flat_total)):
         flat_total[n] += weight * flat_addend[n]
 
 
-@kernel
+@inner
 def inverse_root(stack: Floats) -> Floats:
     """The inverse of the lower Cholesky factor of I + each matrix; NaN where there is none."""
     count, size, _ = stack.shape

@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.extending import register_jitable
 
 _SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(b"".join(_SOURCES)).hexdigest()[:8]
+_OPTIONS = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # These flags let loops vectorise while NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
 
 
 def _versioned[F: Callable[..., object]](function: F) -> F:
@@ -18,10 +27,18 @@ def _versioned[F: Callable[..., object]](function: F) -> F:
 
 
 def kernel[F: Callable[..., object]](function: F) -> F:
-    # These flags let loops vectorise while NaN and infinity keep their meaning.
-    relaxed = {"reassoc", "contract", "nsz", "arcp"}
-    options = {"error_model": "numpy", "fastmath": relaxed, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(cache=True, nogil=True, **options)(_versioned(function)))
+    """Compiled, whether Python calls it or another kernel does."""
+    return cast(F, numba.njit(**_OPTIONS)(_versioned(function)))
+
+
+def inner[F: Callable[..., object]](function: F) -> F:
+    """Compiled only where a kernel calls it, which spares the code that unpacks Python's arguments."""
+    return cast(F, register_jitable(**_OPTIONS)(_versioned(function)))
+
+
+def spliced[F: Callable[..., object]](function: F) -> F:
+    """A short kernel that only calls others. Compiled apart, it would optimise all of them once more."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(_versioned(function)))
 
 
 def callback(signature: Any, function: Callable[..., int]) -> Any:

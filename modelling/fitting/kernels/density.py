@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Codes, Floats
-from .compiled import kernel
+from .compiled import inner, spliced
 from .groups import Integrated, integrate_groups, integrate_groups_gradient
 from .hyperpriors import (
     Hyperpriors,
@@ -93,7 +93,7 @@ class Position(NamedTuple):
     groups: Settled
 
 
-@kernel
+@inner
 def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
     hyperpriors, priors = geometry.hyperpriors, geometry.priors
     first, last = len(hyperpriors.width), len(point) - len(priors.df)
@@ -106,7 +106,7 @@ def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
     return Spread(scales, slopes, correlation, lengths, spreads, log_prior + lkj)
 
 
-@kernel
+@inner
 def _spread_gradient(
     geometry: Geometry,
     spread: Spread,
@@ -124,7 +124,7 @@ def _spread_gradient(
     correlation_gradient(hyperpriors, spread.correlation, spread.lengths, by_correlation, by_free)
 
 
-@kernel
+@spliced
 def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
     _, priors, blocks, fixed, groups, fixed_alone, by_fixed = geometry
     count = len(priors.df)
@@ -132,18 +132,19 @@ def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
     for n in range(count):
         white[n] = point[len(point) - count + n]
     shared = np.zeros(fixed.coupling.shape[2])
-    written = shared, units, coefficients
 
     factors = factor(loading_of(blocks, spread.spreads, np.empty((0, 0))), blocks.curvature)
-    first = settle(blocks, factors, blocks.slope.copy(), white, *written)
+    first = settle(blocks, factors, blocks.slope.copy(), white, shared, units, coefficients)
     factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
     integrated = integrate_groups(groups, factors, by_fixed, fixed, fixed_alone, shared)
-    second = settle(fixed, integrated.fixed_factors, integrated.fixed_slope, white, *written)
-    third = settle(groups, factors, groups.slope.copy(), white, *written)
+    second = settle(
+        fixed, integrated.fixed_factors, integrated.fixed_slope, white, shared, units, coefficients
+    )
+    third = settle(groups, factors, groups.slope.copy(), white, shared, units, coefficients)
     return Position(coefficients, white, units, first, integrated, second, third)
 
 
-@kernel
+@spliced
 def _position_gradient(
     geometry: Geometry, spread: Spread, at: Position, by_coefficient: Floats, by_unit: Floats
 ) -> tuple[Floats, Floats]:
@@ -151,26 +152,25 @@ def _position_gradient(
     _, _, blocks, fixed, groups, _, by_fixed = geometry
     by_shared, spreads = np.zeros(fixed.coupling.shape[2]), spread.spreads
     by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
-    flowing = at.units, by_coefficient, by_shared, by_unit
 
-    by_loading, _ = settle_gradient(groups, at.groups, *flowing)
-    _, by_slope = settle_gradient(fixed, at.fixed, *flowing)
-    inner = root_gradient(groups, at.groups, at.white, by_unit)
+    by_loading, _ = settle_gradient(groups, at.groups, at.units, by_coefficient, by_shared, by_unit)
+    _, by_slope = settle_gradient(fixed, at.fixed, at.units, by_coefficient, by_shared, by_unit)
+    middle = root_gradient(groups, at.groups, at.white, by_unit)
     if len(by_fixed):
-        fixed_inner = root_gradient(fixed, at.fixed, at.white, by_unit)
+        fixed_middle = root_gradient(fixed, at.fixed, at.white, by_unit)
         integrate_groups_gradient(
-            groups, by_fixed, at.integrated, fixed_inner, by_slope, inner, by_loading, by_shared
+            groups, by_fixed, at.integrated, fixed_middle, by_slope, middle, by_loading, by_shared
         )
-    through_root(at.groups, inner, by_loading)
+    through_root(at.groups, middle, by_loading)
     loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
 
-    by_loading, _ = settle_gradient(blocks, at.blocks, *flowing)
+    by_loading, _ = settle_gradient(blocks, at.blocks, at.units, by_coefficient, by_shared, by_unit)
     through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)
     loading_gradient(blocks, at.blocks, by_loading, spreads, by_log_spread, np.empty((0, 0)))
     return by_log_spread, by_correlation
 
 
-@kernel
+@inner
 def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
     total = 0.0
     for n in range(len(df)):
@@ -184,7 +184,7 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
     return total
 
 
-@kernel
+@spliced
 def parameters_at(geometry: Geometry, point: Floats) -> tuple[Floats, Floats, Floats]:
     """The coefficients, the scales and the correlation's Cholesky factor."""
     spread = _spread_at(geometry, point, np.empty(len(point)))
@@ -195,32 +195,21 @@ def parameters_at(geometry: Geometry, point: Floats) -> tuple[Floats, Floats, Fl
     )
 
 
-@kernel
-def _forward(geometry: Geometry, point: Floats, gradient: Floats) -> tuple[Spread, Position]:
+@spliced
+def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
+    """The log posterior at `point`, and its gradient."""
+    geometry, gradient = target.geometry, np.zeros(len(point) + 1)
     spread = _spread_at(geometry, point, gradient)
-    return spread, _position_at(geometry, point, spread)
+    at = _position_at(geometry, point, spread)
+    by_coefficient = np.zeros(len(at.coefficients))
+    by_unit = gradient[len(point) - len(geometry.priors.df) :]
 
-
-@kernel
-def _backward(
-    geometry: Geometry, spread: Spread, at: Position, by_coefficient: Floats, gradient: Floats
-) -> float:
-    """Finish `gradient` from the likelihood's; give the log prior with the log Jacobian."""
-    by_unit = gradient[len(gradient) - 1 - len(geometry.priors.df) :]
     density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
+    density += log_likelihood(target.lookup, target.outcomes, at.coefficients, by_coefficient)
     density += spread.log_prior + _unit_prior(geometry.priors.df, at.units, by_unit)
+
     by_log_spread, by_correlation = _position_gradient(
         geometry, spread, at, by_coefficient, by_unit
     )
     _spread_gradient(geometry, spread, by_log_spread, by_correlation, gradient)
-    return density
-
-
-@kernel
-def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
-    """The log posterior at `point`, and its gradient."""
-    gradient = np.zeros(len(point) + 1)
-    spread, at = _forward(target.geometry, point, gradient)
-    by_coefficient = np.zeros(len(at.coefficients))
-    density = log_likelihood(target.lookup, target.outcomes, at.coefficients, by_coefficient)
-    return density + _backward(target.geometry, spread, at, by_coefficient, gradient), gradient[:-1]
+    return density, gradient[:-1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arrays import Floats
 from .batched import accumulate, product, sandwich, transposed
-from .compiled import kernel
+from .compiled import inner
 from .whitening import Factored, Stage, conditional_slope, conditional_slope_gradient, factor
 
 
@@ -28,7 +28,7 @@ class Integrated(NamedTuple):
     fixed_slope: Floats
 
 
-@kernel
+@inner
 def integrate_groups(
     groups: Stage,
     factors: Factored,
@@ -53,14 +53,14 @@ def integrate_groups(
     return Integrated(factors.root, whitener, slope, cross, early, alone, fixed_slope)
 
 
-@kernel
+@inner
 def integrate_groups_gradient(
     groups: Stage,
     by_fixed: Floats,
     integrated: Integrated,
-    fixed_inner: Floats,
+    fixed_middle: Floats,
     by_fixed_slope: Floats,
-    inner: Floats,
+    middle: Floats,
     by_loading: Floats,
     by_shared: Floats,
 ) -> None:
@@ -68,7 +68,7 @@ def integrate_groups_gradient(
     root, whitener, slope, cross, early, fixed_factors, _ = integrated
     count, size, width = by_fixed.shape
     fixed_whitener = product(fixed_factors.root, transposed(fixed_factors.loading))
-    by_cross = product(cross, sandwich(fixed_whitener, fixed_inner))
+    by_cross = product(cross, sandwich(fixed_whitener, fixed_middle))
     pull = by_fixed_slope.reshape(1, 1, width)
     accumulate(by_cross, 1.0, product(early.reshape(1, count * size, 1), pull))
     by_early = product(cross, pull.reshape(1, width, 1)).reshape(count, size, 1)
@@ -77,7 +77,7 @@ def integrate_groups_gradient(
     outer = product(slope.reshape(count, size, 1), by_early.reshape(count, 1, size))
     accumulate(by_whitener, 1.0, outer)
     accumulate(by_loading, -1.0, product(by_whitener, root))
-    accumulate(inner, 1.0, product(whitener, by_whitener))
+    accumulate(middle, 1.0, product(whitener, by_whitener))
     if len(by_shared) > width:
         by_slope = np.zeros((count, size, 1))
         accumulate(by_slope, -1.0, product(transposed(whitener), by_early))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Codes, Floats
-from .compiled import kernel
+from .compiled import inner
 
 
 class Hyperpriors(NamedTuple):
@@ -21,7 +21,7 @@ class Hyperpriors(NamedTuple):
     lkj: float
 
 
-@kernel
+@inner
 def scales_from(
     priors: Hyperpriors, free: Floats, gradient: Floats
 ) -> tuple[Floats, Floats, float]:
@@ -55,7 +55,7 @@ def scales_from(
     return scales, slopes, total
 
 
-@kernel
+@inner
 def _simplex_sums(priors: Hyperpriors, values: Floats) -> Floats:
     sums = np.zeros(len(values))
     for n in range(len(values)):
@@ -64,7 +64,7 @@ def _simplex_sums(priors: Hyperpriors, values: Floats) -> Floats:
     return sums
 
 
-@kernel
+@inner
 def scales_gradient(
     priors: Hyperpriors, scales: Floats, slopes: Floats, by_log_scale: Floats, gradient: Floats
 ) -> None:
@@ -75,12 +75,12 @@ def scales_gradient(
         gradient[n] += (by_log_scale[n] - shared) * slopes[n]
 
 
-@kernel
+@inner
 def _degrees(priors: Hyperpriors, row: int) -> float:
     return priors.correlated + 2 * priors.lkj - 1 - row
 
 
-@kernel
+@inner
 def correlation_root(
     priors: Hyperpriors, free: Floats, gradient: Floats
 ) -> tuple[Floats, Floats, float]:
@@ -110,7 +110,7 @@ def correlation_root(
     return root, lengths, total
 
 
-@kernel
+@inner
 def correlation_gradient(
     priors: Hyperpriors, root: Floats, lengths: Floats, by_root: Floats, gradient: Floats
 ) -> None:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...arrays import Floats
-from .compiled import kernel
+from .compiled import inner
 from .lookup import Lookup
 
 
-@kernel
+@inner
 def _tabulate(lookup: Lookup, coefficients: Floats) -> Floats:
     weights = np.zeros(lookup.panel_columns[-1])
     for link in range(len(lookup.link_column)):
@@ -24,7 +24,7 @@ def _tabulate(lookup: Lookup, coefficients: Floats) -> Floats:
     return entries
 
 
-@kernel
+@inner
 def _pull_back(lookup: Lookup, entry_gradient: Floats, gradient: Floats) -> None:
     weights = np.empty(lookup.panel_columns[-1])
     start = 0
@@ -40,7 +40,7 @@ def _pull_back(lookup: Lookup, entry_gradient: Floats, gradient: Floats) -> None
         gradient[lookup.link_coefficient[link]] += weights[lookup.link_column[link]]
 
 
-@kernel
+@inner
 def _gather(lookup: Lookup, entries: Floats, eta: Floats) -> None:
     """Sum the rows' entries. Four tables to a pass take half the time of one each."""
     tables, fused = lookup.entry_of_row, len(lookup.entry_of_row) // 4 * 4
@@ -55,7 +55,7 @@ def _gather(lookup: Lookup, entries: Floats, eta: Floats) -> None:
             eta[row] += entries[entry]
 
 
-@kernel
+@inner
 def _scatter(lookup: Lookup, residuals: Floats, sums: Floats) -> None:
     """Reverse `_gather`."""
     tables, fused = lookup.entry_of_row, len(lookup.entry_of_row) // 4 * 4
@@ -73,7 +73,7 @@ def _scatter(lookup: Lookup, residuals: Floats, sums: Floats) -> None:
             sums[entry] += residuals[row]
 
 
-@kernel
+@inner
 def predict(lookup: Lookup, coefficients: Floats) -> tuple[Floats, Floats]:
     """The linear predictor by row, and the auxiliary parameters as cells by slots."""
     eta = np.empty(lookup.entry_of_row.shape[1])
@@ -90,7 +90,7 @@ def predict(lookup: Lookup, coefficients: Floats) -> tuple[Floats, Floats]:
     return eta, auxiliary
 
 
-@kernel
+@inner
 def predict_gradient(
     lookup: Lookup, by_eta: Floats, by_auxiliary: Floats, gradient: Floats
 ) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from .batched import accumulate, inverse_root, product, sandwich, transposed
-from .compiled import kernel
+from .compiled import inner
 
 
 class Stage(NamedTuple):
@@ -50,7 +50,7 @@ class Settled(NamedTuple):
     """log det W."""
 
 
-@kernel
+@inner
 def loading_of(stage: Stage, spreads: Floats, correlation: Floats) -> Floats:
     """S. The correlated columns come last in each node."""
     count, size, units = stage.pattern.shape
@@ -65,13 +65,13 @@ def loading_of(stage: Stage, spreads: Floats, correlation: Floats) -> Floats:
     return loading
 
 
-@kernel
+@inner
 def factor(loading: Floats, curvature: Floats) -> Factored:
     weighted = product(curvature, loading)
     return Factored(loading, weighted, inverse_root(product(transposed(loading), weighted)))
 
 
-@kernel
+@inner
 def conditional_slope(stage: Stage, node: int, shared: Floats, slope: Floats) -> None:
     """Lower one node's r by the shared offsets settled so far."""
     size = slope.shape[1]
@@ -83,7 +83,7 @@ def conditional_slope(stage: Stage, node: int, shared: Floats, slope: Floats) ->
         slope[node, row] -= total
 
 
-@kernel
+@inner
 def conditional_slope_gradient(
     stage: Stage, node: int, by_slope: Floats, by_shared: Floats
 ) -> None:
@@ -95,7 +95,7 @@ def conditional_slope_gradient(
             by_shared[slot] -= stage.coupling[node, row, slot] * weight
 
 
-@kernel
+@inner
 def _apply(stack: Floats, node: int, vector: Floats, result: Floats) -> None:
     for row in range(stack.shape[1]):
         total = 0.0
@@ -104,7 +104,7 @@ def _apply(stack: Floats, node: int, vector: Floats, result: Floats) -> None:
         result[row] = total
 
 
-@kernel
+@inner
 def _apply_transposed(stack: Floats, node: int, vector: Floats, result: Floats) -> None:
     for column in range(stack.shape[2]):
         result[column] = 0.0
@@ -114,7 +114,7 @@ def _apply_transposed(stack: Floats, node: int, vector: Floats, result: Floats) 
             result[column] += stack[node, row, column] * weight
 
 
-@kernel
+@inner
 def settle(
     stage: Stage,
     factored: Factored,
@@ -151,7 +151,7 @@ def settle(
     return Settled(factored, slope, centres, log_determinant)
 
 
-@kernel
+@inner
 def settle_gradient(
     stage: Stage,
     settled: Settled,
@@ -187,12 +187,12 @@ def settle_gradient(
     return by_loading, by_slope
 
 
-@kernel
+@inner
 def root_gradient(stage: Stage, settled: Settled, white: Floats, by_white: Floats) -> Floats:
     """The symmetric K for which the gradient by M, through W, is W'KW / 2."""
     centres = settled.centres
     count, width = centres.shape
-    inner = np.empty((count, width, width))
+    middle = np.empty((count, width, width))
     for node in range(count):
         for row in range(width):
             by_row = by_white[stage.units[node, row]]
@@ -201,19 +201,19 @@ def root_gradient(stage: Stage, settled: Settled, white: Floats, by_white: Float
                 value = (
                     -moved * by_white[stage.units[node, column]] - by_row * centres[node, column]
                 )
-                inner[node, row, column] = inner[node, column, row] = value
-            inner[node, row, row] -= 1.0
-    return inner
+                middle[node, row, column] = middle[node, column, row] = value
+            middle[node, row, row] -= 1.0
+    return middle
 
 
-@kernel
-def through_root(settled: Settled, inner: Floats, by_loading: Floats) -> None:
+@inner
+def through_root(settled: Settled, middle: Floats, by_loading: Floats) -> None:
     """Add the gradient by S of a function whose gradient by M is W'KW / 2."""
     _, weighted, root = settled.factors
-    accumulate(by_loading, 1.0, product(weighted, sandwich(root, inner)))
+    accumulate(by_loading, 1.0, product(weighted, sandwich(root, middle)))
 
 
-@kernel
+@inner
 def loading_gradient(
     stage: Stage,
     settled: Settled,

@@ -15,7 +15,7 @@ from ..kernels.density import CoefficientPriors, Geometry, Target
 from ..kernels.hyperpriors import Hyperpriors, scales_from
 from ..kernels.likelihood import log_likelihood
 from ..kernels.lookup import build_lookup, collapse
-from ..kernels.whitening import Stage, factor, loading_of
+from ..kernels.whitening import Factored, Stage
 from .stand_in import quadratic_stand_in
 
 _DEGREES = {"normal": np.inf, "flat": 0.0}
@@ -97,9 +97,17 @@ def build_target(model: Model, trial: Trial) -> Target:
         block_stage.curvature[node] = curvature[np.ix_(coefficients, coefficients)]
         block_stage.coupling[node] = curvature[np.ix_(coefficients, slots)]
         block_stage.slope[node], later = slope[coefficients], nodes.blocks[node]
-    alone = factor(loading_of(fixed_stage, spreads, np.empty((0, 0))), fixed_stage.curvature)
+    alone = _factored(fixed_stage, spreads)
     geometry = Geometry(hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed)
     return Target(geometry, lookup, outcomes)
+
+
+def _factored(stage: Stage, spreads: Floats) -> Factored:
+    """As `whitening.factor` gives it, for a stage whose spreads never change."""
+    loading = stage.pattern * spreads[stage.coefficients][:, :, None]
+    weighted = stage.curvature @ loading
+    root = np.linalg.cholesky(np.eye(loading.shape[2]) + loading.mT @ weighted)
+    return Factored(loading, weighted, np.tril(np.linalg.inv(root)))
 
 
 def _integrate(
