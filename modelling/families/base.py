@@ -124,6 +124,8 @@ class Family(Frozen):
     """Whether alike rows merge by adding their values and totals, as a binomial's do."""
     has_plain_events: ClassVar[bool] = False
     """Whether `classes` tells for each patient whether the event of the default endpoint happened."""
+    has_free_variance: ClassVar[bool] = False
+    """Whether the mean leaves the variance open, so that it may differ between patients unmodelled."""
 
     at: float = 0.0
     """The default time, or level's position, where the family has any."""

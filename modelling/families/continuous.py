@@ -54,6 +54,7 @@ class Continuous(Family):
     words: ClassVar[Words] = Words(
         "normal regression", "mean difference", "MD", "standard deviation", "mean"
     )
+    has_free_variance: ClassVar[bool] = True
 
     @classmethod
     def learn(cls, outcome: Outcome, response: Response) -> Self:

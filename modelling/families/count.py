@@ -55,6 +55,7 @@ class Count(Family):
     words: ClassVar[Words] = Words(
         "negative binomial regression", "rate ratio", "rate_ratio", "log rate", "rate"
     )
+    has_free_variance: ClassVar[bool] = True
 
     @classmethod
     def learn(cls, outcome: Outcome, response: Response) -> Self:

@@ -29,10 +29,11 @@ _DESIGN_ROWS = 2048
 _CHUNK_ROWS = 64
 
 
-def for_storage(values: Floats) -> Stored:
-    """Round to 16 significant bits: far finer than sampling error, and a third smaller on disk."""
-    bits = values.astype(np.float32).view(np.uint32)
-    return np.asarray(((bits + np.uint32(0x80)) & np.uint32(0xFFFFFF00)).view(np.float32))
+def for_storage(values: Floats, significant_bits: int = 16) -> Stored:
+    """Rounded: still far finer than sampling error, and a third or more smaller on disk."""
+    bits, dropped = values.astype(np.float32).view(np.uint32), np.uint32(24 - significant_bits)
+    half = np.uint32(1) << dropped - np.uint32(1)
+    return np.asarray(((bits + half) >> dropped << dropped).view(np.float32))
 
 
 class Diagnostics(Frozen):

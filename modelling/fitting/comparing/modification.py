@@ -14,7 +14,7 @@ from ...model.posterior import Posterior
 from ...model.summaries import Modification
 from ...study.trial import Trial
 from ..kernels.lookup import collapse
-from ..sampling.stand_in import local_quadratic
+from ..sampling.stand_in import local_quadratic, score_scatter
 
 _FALSE_ALARMS = 0.025
 """The chance that any covariate is called strong where none changes the effect."""
@@ -41,18 +41,31 @@ def modifications(
         columns[str(term.covariate)] = np.append(earlier, np.arange(span.start, span.stop))
     precision = np.pad(_between_groups_precision(constant), (0, model.size - base.size))
     trial, _ = collapse(model, trial)
+    # Patients who vary more at one end of a covariate must not pass for an interaction.
+    is_robust = model.family.has_free_variance and not trial.study.outcome.is_aggregate
 
     def tests(given: Codes, at: Floats) -> list[Modification]:
         """With the coefficients `given` estimated too, starting from `at`."""
         curvature, score = local_quadratic(model, trial, at)
         score -= precision * at
         own = curvature[np.ix_(given, given)] + np.diag(precision[given] + _WIDE_PRECISION)
+        scatter = score_scatter(model, trial, at) + np.diag(precision) if is_robust else None
         root, found = linalg.cho_factor(own), []
         for name, tested in columns.items():
             cross = curvature[np.ix_(given, tested)]
             explained = linalg.cho_solve(root, cross).T
             information = curvature[np.ix_(tested, tested)] - explained @ cross
-            found.append(_test(name, score[tested] - explained @ score[given], information))
+            efficient = score[tested] - explained @ score[given]
+            results = [_test(name, efficient, information)]
+            if scatter is not None:
+                both, weights = (
+                    np.append(given, tested),
+                    np.hstack([-explained, np.eye(len(tested))]),
+                )
+                results.append(
+                    _test(name, efficient, weights @ scatter[np.ix_(both, both)] @ weights.T)
+                )
+            found.append(max(results, key=lambda each: each.p_value))
         return sorted(found, key=lambda each: (each.p_value, -each.statistic))
 
     given, strong = np.arange(base.size), set()

@@ -3,7 +3,7 @@
 It only chooses the sampler's coordinates: a poor one costs time, never correctness.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from ..kernels.likelihood import of_rows
 from ..kernels.lookup import cells_of
 
 _CHUNK_ROWS = 2048
+_MANY_GROUPS = 100
 _MAX_STEPS = 50
 _SETTLED = 0.05
 
@@ -51,18 +52,41 @@ def row_derivatives(
     return RowDerivatives(in_order[np.argsort(order)], by_auxiliary, Curvature(own, cross, among))
 
 
+def _in_chunks(
+    model: Model, trial: Trial, coefficients: Floats
+) -> Iterator[tuple[Trial, Floats, Codes, Codes, Floats, RowDerivatives]]:
+    """Some rows, their design and its coefficients, their cells and those cells' carriers, and derivatives."""
+    order, (profiles, own) = np.lexsort((trial.rows.arm, trial.rows.group)), model.auxiliary_design
+    size = _CHUNK_ROWS if len(trial.groups) < _MANY_GROUPS else _CHUNK_ROWS // 4
+    for start in range(0, len(order), size):
+        chunk = trial.take(order[start : start + size])
+        (design, used), (cell, carriers) = model.design(chunk.rows), cells_of(model, chunk.rows)
+        eta, auxiliary = design @ coefficients[used], carriers @ (profiles @ coefficients[own])
+        yield (
+            chunk,
+            design,
+            used,
+            cell,
+            carriers,
+            row_derivatives(model.family, chunk.response, eta, auxiliary, cell),
+        )
+
+
+def score_scatter(model: Model, trial: Trial, coefficients: Floats) -> Floats:
+    """The variance of the gradient as the patients' own residuals show it: a sandwich's filling."""
+    scatter = np.zeros((model.size, model.size))
+    for chunk, design, used, _, _, found in _in_chunks(model, trial, coefficients):
+        design *= (found.by_eta / np.sqrt(chunk.response.weight))[:, None]
+        scatter[np.ix_(used, used)] += design.T @ design
+    return scatter
+
+
 def local_quadratic(model: Model, trial: Trial, coefficients: Floats) -> tuple[Floats, Floats]:
     """Minus the log-likelihood's Hessian at these coefficients, and its gradient there."""
     curvature, gradient = np.zeros((model.size, model.size)), np.zeros(model.size)
-    order, (profiles, own) = np.lexsort((trial.rows.arm, trial.rows.group)), model.auxiliary_design
-    for start in range(0, len(order), _CHUNK_ROWS):
-        chunk = trial.take(order[start : start + _CHUNK_ROWS])
-        (design, used), (cell, carriers) = model.design(chunk.rows), cells_of(model, chunk.rows)
-        by_cell = np.tensordot(carriers, profiles, 1)
-        eta, auxiliary = design @ coefficients[used], by_cell @ coefficients[own]
-        by_eta, by_auxiliary, found = row_derivatives(
-            model.family, chunk.response, eta, auxiliary, cell
-        )
+    profiles, own = model.auxiliary_design
+    for _, design, used, cell, carriers, derivatives in _in_chunks(model, trial, coefficients):
+        (by_eta, by_auxiliary, found), by_cell = derivatives, np.tensordot(carriers, profiles, 1)
         gradient[used] += by_eta @ design
         if len(own):
             gradient[own] += np.tensordot(by_auxiliary, by_cell, 2)

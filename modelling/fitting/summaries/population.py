@@ -128,7 +128,7 @@ def _edges(measures: Floats, totals: Floats) -> Floats:
     """Histogram edges for all but the most extreme patients, shared by these measures."""
     ends = [weighted_quantiles(values, totals, np.array([0.002, 0.99])) for values in measures]
     low, high = rounded(np.min(ends)), rounded(np.max(ends))
-    margin = abs(high) / 100 if np.isclose(low, high) else 0
+    margin = abs(high) / 100 if np.isclose(low, high, 0.02) else 0
     return np.linspace(
         low - margin, high + margin, int(np.clip(totals.sum() // 40, 5, _HISTOGRAM_BINS)) + 1
     )
