@@ -172,6 +172,27 @@ def strata(rng: np.random.Generator) -> Sound:
     return study, data
 
 
+def network(rng: np.random.Generator) -> Sound:
+    """Several trials of a few drugs against placebo, a row for each arm."""
+    study, data = dose_arms(rng)
+    del study["dose"]
+    data["drug"] = data["drug"].mask(data["dose"] > 0, "drug " + data.pop("dose").astype(str))
+    return study | {"covariates": {"year": {}} if data["year"].nunique() > 1 else {}}, data
+
+
+def centres(rng: np.random.Generator) -> Sound:
+    """One trial in centres of very unequal size, half the time with a second factor."""
+    study, data = patients(rng)
+    shares = rng.dirichlet(np.full(rng.integers(2, 4 + len(data) // 8), 0.7))
+    data = data.drop(columns="patient", errors="ignore")
+    data["centre"] = rng.choice(len(shares), len(data), p=shares)
+    study["covariates"].pop("centre", None)
+    if len(data) >= 200 and rng.random() < 0.5:
+        data["vitamin"] = rng.choice(["none", "daily"], len(data))
+        study["treatment"] = {"columns": ["arm", "vitamin"]}
+    return study | {"groups": {"column": "centre"}}, data
+
+
 KINDS = (patients, many_covariates, patients, many_covariates, dose_arms, strata)
 
 
@@ -196,8 +217,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    by_name = {kind.__name__: kind for kind in KINDS}
-    parser.add_argument("--kind", choices=by_name, help="in place of a mixture of them all")
+    by_name = {kind.__name__: kind for kind in (*KINDS, network, centres)}
+    parser.add_argument("--kind", choices=by_name, help="in place of the usual mixture")
     options = parser.parse_args()
     kinds = [by_name[options.kind]] if options.kind else KINDS
     stopped = false_alarms(options.trials, options.seed, kinds)

@@ -41,7 +41,16 @@ from effectlens.explorer.uploading.stops import in_form_words
             "use “Every other value is censoring”",
             "“Every other value is censoring”, under More about the outcome",
         ),
-        ('add `column = "site"` under [groups]', "use “Trial: site”", "“Trial”"),
+        (
+            'add `column = "site"` under [groups]',
+            "use “Trial or centre: site”",
+            "“Trial or centre”",
+        ),
+        (
+            'take it out of [covariates] and write `column = "k"` under [groups]',
+            "take it out of the covariates and use “Trial or centre: k”",
+            "“Trial or centre”",
+        ),
         (
             'add `site = { kind = "category", baseline = true }` under [covariates]',
             "use “site: Category” with “Known before randomisation”",

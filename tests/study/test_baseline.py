@@ -88,10 +88,10 @@ def test_real_trials_stop_at_later_measurements_only(shared, roles, earlier, lat
     open_study(study(*roles[1:], covariates | vouched), path)
 
 
-def test_a_vouched_for_trial_column_sets_the_strata(shared):
-    frame = pd.read_csv(shared("data/simulated_psoriasis.csv"))
+def test_a_vouched_for_category_sets_the_strata(shared):
+    frame = pd.read_csv(shared("data/simulated_psoriasis.csv")).rename(columns={"trial": "region"})
     covariates = {name: {} for name in ("age", "male", "weight", "bsa", "prevsys")}
-    open_study(study("arm", "pasi75", 1, covariates | {"trial": {"baseline": True}}), frame)
+    open_study(study("arm", "pasi75", 1, covariates | {"region": {"baseline": True}}), frame)
 
 
 @pytest.mark.parametrize(

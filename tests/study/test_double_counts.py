@@ -88,7 +88,7 @@ def test_places_that_decide_the_arm(patients):
     treated, place = patients.arm == "drug", patients.index % 8
     assert settled(arms("y"), patients.assign(Praxis=place + 8 * treated), "one_trial")
     unequal = patients.assign(Kohorte=np.where(place < 2 + 4 * treated, "Nord", "Sued"))
-    assert settled(arms("y"), unequal, "Kohorte", "covariates")
+    assert settled(arms("y"), unequal, "column", "groups").groups == ("Nord", "Sued")
     assert read(arms("y"), patients.assign(site=place))
 
 

@@ -227,11 +227,9 @@ def test_a_baseline_name_does_not_excuse_a_later_measurement(seed):
     assert not {"Alter", "age_band"} <= set(draft.covariates)
 
 
-def test_several_trials_are_compared_within_each_only_when_asked(shared):
-    table = read_table(shared("inputs/meaning/trials_without_doses.csv"))
-    with pytest.raises(EffectLensError, match="baseline = true"):
-        drafted(table)
-    assert list(drafted(table, "trial").study.covariates) == ["trial"]
+def test_several_trials_are_compared_within_each(shared):
+    trial = drafted(read_table(shared("inputs/meaning/trials_without_doses.csv")))
+    assert (trial.groups, trial.study.covariates) == (("A", "B"), {})
 
 
 @pytest.mark.parametrize(

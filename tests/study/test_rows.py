@@ -200,13 +200,13 @@ def test_trials_are_never_pooled_unasked(meaning):
     assert len(trial.groups) == 4
     study, path = arms("deaths", outcome={"total": "n"}), meaning("trials_without_doses.csv")
     assert counts(settled(study, path, "where")) == [[30, 10], [300, 100]]
-    assert settled(study, path, "trial", "covariates").patients.sum() == 800
+    assert settled(study, path, "column", "groups").groups == ("A", "B")
 
 
 @pytest.mark.parametrize("name", ["trial", "k"])
 def test_patients_of_several_trials(shared, name):
     data = pd.read_csv(shared("data/simulated_psoriasis.csv")).rename(columns={"trial": name})
-    for key, table in ((name, "covariates"), ("one_trial", None)):
+    for key, table in (("column", "groups"), ("one_trial", None)):
         assert settled(arms("pasi75"), data, key, table).patients.sum() == data.pasi75.count()
 
 
@@ -249,7 +249,7 @@ def test_a_chain_of_a_hundred_drugs():
 
 
 BINARY = {"kind": "binary", "event": 1}
-BY_TRIAL = {"trial": {"kind": "category", "baseline": True}}
+BY_TRIAL = {"column": "trial"}
 SOUND = {
     "gusto.csv": "gusto",
     "gusto.rda": "gusto",
@@ -264,9 +264,9 @@ SOUND = {
     ),
     "triptans.csv": doses("r", "n", "agent", "studyID"),
     "psoriasis75.csv": doses("r", "n", "agent", "studyID"),
-    "blocker.csv": arms("deaths", outcome={"total": "n"}, covariates=BY_TRIAL),
-    "smoking.csv": arms("quit", outcome={"total": "n"}, covariates=BY_TRIAL),
-    "simulated_psoriasis.csv": arms("pasi75", covariates=BY_TRIAL | {"age": {}}),
+    "blocker.csv": arms("deaths", outcome={"total": "n"}, groups=BY_TRIAL),
+    "smoking.csv": arms("quit", outcome={"total": "n"}, groups=BY_TRIAL),
+    "simulated_psoriasis.csv": arms("pasi75", groups=BY_TRIAL, covariates={"age": {}}),
     "colon.csv": arms("died", "rx", BINARY, covariates={"age": {}, "nodes": {}}),
     "as-saved/colon_long.csv": arms("status", "rx", BINARY, where={"etype": 2}),
     "actg175.csv": arms("cens", "arm", BINARY, covariates={"cd40": {}, "cd80": {}}),

@@ -7,7 +7,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
 from ...views import words
-from .choices import WITH_DOSE, Choices, Read, chosen_column, chosen_kind, chosen_levels, has_field
+from .choices import SHOWN_IF, Choices, Read, chosen_column, chosen_kind, chosen_levels, has_field
 from .fields import (
     ANSWERS,
     DOSES,
@@ -43,6 +43,11 @@ def assignment_ui(preview: Preview, start: Choices, title: str) -> TagList:
         ),
         _section("The outcome", "What happened to each patient.", _outcome_ui(preview, start)),
         _section("The treatment", "What was randomised.", _treatment_ui(preview, start)),
+        _section(
+            "Trials or centres",
+            "Where there are several, arms are compared within each.",
+            _groups_ui(preview, start),
+        ),
         _section(
             "Covariates",
             "Only what was known before randomisation. Leaving one out costs a little precision; "
@@ -193,7 +198,6 @@ def _treatment_ui(preview: Preview, start: Choices) -> TagList:
         _fields(
             _text(start.plain, "equivalents", "drug a = 2.5; drug b = 0.4"),
             _answer(start.plain, "common_scale", _UNSAID),
-            _role(preview, start, "split_by"),
         ),
         _tick(start.plain, "pool_drugs"),
         is_open=has_several_drugs or _is_used(DOSES, start),
@@ -202,12 +206,44 @@ def _treatment_ui(preview: Preview, start: Choices) -> TagList:
         _fields(
             _role(preview, start, "treatment"),
             ui.output_ui("arm_choice"),
+            ui.panel_conditional(
+                _is_shown("factor"),
+                _role(preview, start, "factor"),
+                _suggestion("factor", preview.possible_factors, "may have been randomised too"),
+            ),
+            ui.output_ui("factor_choice"),
             _role(preview, start, "dose"),
-            ui.panel_conditional("input.dose", _role(preview, start, "groups")),
             ui.panel_conditional("input.dose", _text(start.plain, "unit", "mg/day")),
         ),
         ui.panel_conditional("input.dose", rarer),
     )
+
+
+def _groups_ui(preview: Preview, start: Choices) -> Tag:
+    centres = tuple(filter(None, [preview.roles["centres"]]))
+    details = (
+        _answer(start.plain, "between_trials", "May vary between them"),
+        _answer(start.plain, "intercepts", "Told from the data"),
+        _role(preview, start, "split_by"),
+    )
+    return _fields(
+        tags.div(
+            _role(preview, start, "groups"), _suggestion("groups", centres, "may name centres")
+        ),
+        *(ui.panel_conditional(_is_shown("split_by"), field) for field in details),
+    )
+
+
+def _suggestion(role: str, columns: tuple[str, ...], reason: str) -> Tag | None:
+    """Columns that might fill a role, shown while none does."""
+    note = tags.p(f"{' or '.join(columns)} {reason}.", class_="note")
+    return ui.panel_conditional(f"!input.{role}", note) if columns else None
+
+
+def _is_shown(role: str) -> str:
+    """In JavaScript, whether this role is offered."""
+    other, is_chosen = SHOWN_IF[role]
+    return f"{'' if is_chosen else '!'}input.{other}"
 
 
 def _covariate_ui(preview: Preview, position: int, name: str, start: Mapping[str, Any]) -> Tag:
@@ -228,7 +264,7 @@ def _covariate_ui(preview: Preview, position: int, name: str, start: Mapping[str
         ui.panel_conditional("!input.dose", _tick(start, "modifiers", position)),
         is_open=any(value for key, value in start.items() if key not in ("kind", "order")),
     )
-    is_hidden = dict.fromkeys(WITH_DOSE, "!input.dose")
+    is_hidden = {role: f"!({_is_shown(role)})" for role in SHOWN_IF}
     is_hidden |= {name: f"!{_is_kind_with(name)}" for name in KINDS_WITH}
     is_free = [
         f"({is_hidden.get(role, 'false')} || input.{role} !== '{position}')" for role in ROLES
@@ -317,3 +353,12 @@ def arms_ui(read: Read, preview: Preview, start: Choices) -> TagList:
         control.add_class("needed"),
         select("treated", LABELS["treated"], levels, treated, "The first other arm"),
     )
+
+
+def factor_ui(read: Read, preview: Preview, start: Choices) -> Tag | None:
+    """The second factor's control."""
+    if not (column := chosen_column(read, preview, "factor")):
+        return None
+    name, levels = "factor_reference", preview.levels.get(column, ())
+    control = select(name, LABELS[name], levels, start.level(name, column), "Choose…")
+    return control.add_class("needed")

@@ -11,15 +11,20 @@ from .preview import Preview
 type Read = Callable[[str], Any]
 """Gives an input's value by its id."""
 
-WITH_DOSE = ("groups", "split_by")
-"""The roles that only a study with a dose has."""
+SHOWN_IF = {"factor": ("dose", False), "split_by": ("groups", True)}
+"""The roles that are offered only while another has a column, or has none."""
 
 _DEFINING = ("outcome", "total", "treatment", "dose")
-_LEVEL_OF = {"event": "outcome", "reference": "treatment", "treated": "treatment"}
+_LEVEL_OF = {
+    "event": "outcome",
+    "reference": "treatment",
+    "treated": "treatment",
+    "factor_reference": "factor",
+}
 _PLAIN = (
     *("title", "one_trial", "harmful", "label", "blank", "percent", "binary"),
     *("time_unit", "outcome_unit", "at", "missing", "censoring"),
-    *("unit", "equivalents", "common_scale", "pool_drugs"),
+    *("unit", "equivalents", "common_scale", "pool_drugs", "intercepts", "between_trials"),
 )
 _OF_COVARIATE = ("kind", "missing", "blank", "transform", "baseline", "modifiers")
 
@@ -35,7 +40,8 @@ def chosen_kind(read: Read) -> str:
 
 def chosen_column(read: Read, preview: Preview, role: str) -> str | None:
     """None while the field is hidden."""
-    if (role in WITH_DOSE and not read("dose")) or not has_field(chosen_kind(read), role):
+    other, is_chosen = SHOWN_IF.get(role, (role, True))
+    if bool(read(other)) != is_chosen or not has_field(chosen_kind(read), role):
         return None
     return chosen_option(read(role), preview.columns)
 
@@ -51,7 +57,7 @@ class Choices:
     columns: dict[str, str | None]
     """By role."""
     levels: dict[str, str | None]
-    """The event, and the reference and treated arms."""
+    """The event, the reference and treated arms, and a second factor's reference."""
     where: dict[str, tuple[str, ...]]
     covariates: dict[str, dict[str, Any]]
     """For every column: its kind, options and order."""

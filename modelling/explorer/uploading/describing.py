@@ -15,7 +15,14 @@ from ...views.evidence.priors import PRIORS
 from ...views.page import OpenPage
 from ..pages.evidence import priors_ui
 from ..shell import form
-from .assignment import arms_ui, assignment_ui, filter_values, outcome_values_ui, time_unit_ui
+from .assignment import (
+    arms_ui,
+    assignment_ui,
+    factor_ui,
+    filter_values,
+    outcome_values_ui,
+    time_unit_ui,
+)
 from .choices import Choices
 from .data import Upload, reader_of
 from .editing import MAX_STUDY_CHARACTERS, editor_ui, serve_editor
@@ -113,6 +120,11 @@ def describe_study(
     @render.ui
     def arm_choice() -> TagChild:
         return arms_ui(value, shown().preview, shown().start)
+
+    @even_if_hidden
+    @render.ui
+    def factor_choice() -> TagChild:
+        return factor_ui(value, shown().preview, shown().start)
 
     @render.ui
     def priors() -> TagChild:

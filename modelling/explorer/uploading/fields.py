@@ -3,7 +3,7 @@
 ROWS, OUTCOME, DOSES = (
     "Patients and rows",
     "More about the outcome",
-    "More about the trials and doses",
+    "More about the doses",
 )
 OPTIONS = "Options"
 COVARIATE_OPTIONS = f"the covariate's {OPTIONS}"
@@ -12,7 +12,7 @@ NO_ID = "false"
 
 ROLES = (
     *("outcome", "total", "time", "se", "sd"),
-    *("treatment", "dose", "groups", "id", "frequency", "split_by"),
+    *("treatment", "factor", "dose", "groups", "id", "frequency", "split_by"),
 )
 KINDS_WITH = {
     "event": ("binary", "time"),
@@ -59,9 +59,13 @@ LABELS = {
     "treatment": "Arm or drug",
     "reference": "Control arm",
     "treated": "Treated arm",
+    "factor": "Second factor, if factorial",
+    "factor_reference": "Its control level",
     "unit": "Dose unit",
     "dose": "Dose, for dose-response",
-    "groups": "Trial",
+    "groups": "Trial or centre",
+    "intercepts": "These are",
+    "between_trials": "The effect",
     "split_by": "Tell trials of one name apart by",
     "one_trial": "All were randomised in one trial",
     "equivalents": "Dose equivalents",
@@ -85,6 +89,8 @@ ANSWERS = {
     },
     "harmful": {"true": "A harm, to be avoided", "false": "Wanted, such as recovery"},
     "percent": {"false": "Counts of patients", "true": "Percentages"},
+    "intercepts": {"independent": "Separate trials", "pooled": "Centres of one trial"},
+    "between_trials": {"none": "Is the same in all"},
     "common_scale": {"true": "On one common scale", "false": "Each on its own scale"},
     "transform": {"log": "Logarithmic", "none": "As it is, far values too"},
     "kind": {
@@ -100,7 +106,7 @@ ANSWERS = {
 FOLDS = {
     ROWS: ("id", "where", "frequency", "one_trial"),
     OUTCOME: ("percent", "blank", "binary", "at", "censoring"),
-    DOSES: ("split_by", "equivalents", "common_scale", "pool_drugs"),
+    DOSES: ("equivalents", "common_scale", "pool_drugs"),
     COVARIATE_OPTIONS: ("missing", "transform", "baseline", "modifiers"),
 }
 """The fields that each fold holds."""

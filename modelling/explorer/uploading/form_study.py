@@ -38,15 +38,22 @@ def study_text(choices: Choices, preview: Preview) -> str:
     }
     if column["treatment"]:
         study["treatment"] = _treatment(choices, preview)
+    spread = (plain["between_trials"] or None) if column["groups"] else None
+    if column["groups"]:
+        study["groups"] = {
+            "column": column["groups"],
+            "split_by": column["split_by"],
+            "intercepts": plain["intercepts"] or None,
+            "between_trials": None if column["dose"] else spread,
+        }
     if column["dose"]:
-        if column["groups"]:
-            study["groups"] = {"column": column["groups"], "split_by": column["split_by"]}
         study["dose"] = {
             "column": column["dose"],
             "unit": plain["unit"].strip() or None,
             "equivalents": _equivalents(plain["equivalents"]) or None,
             "common_scale": _ANSWERS.get(plain["common_scale"]),
             "pool_drugs": bool(plain["pool_drugs"]) or None,
+            "between_trials": spread,
             "moderators": moderators or None,
         }
     elif moderators:
@@ -127,7 +134,15 @@ def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
     if treated and treated == control:
         raise EffectLensError(f"“{LABELS['treated']}” must differ from “{LABELS['reference']}”.")
     compare = [treated, control] if treated else None
-    return {"column": column["treatment"], "reference": control, "compare": compare}
+    if not column["factor"]:
+        return {"column": column["treatment"], "reference": control, "compare": compare}
+    if column["factor"] == column["treatment"]:
+        raise EffectLensError(f"“{LABELS['factor']}” must differ from “{LABELS['treatment']}”.")
+    if column["factor"] in preview.levels and not choices.levels["factor_reference"]:
+        raise EffectLensError("Choose the second factor's control level.")
+    controls = {column["treatment"]: control, column["factor"]: choices.levels["factor_reference"]}
+    factors = {name: {"reference": level} for name, level in controls.items()}
+    return {"columns": list(controls), "compare": compare, "factors": factors}
 
 
 def _covariate(chosen: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ class Preview(Frozen):
     roles: dict[str, str | None]
     """The guesses, by the Fit page's names for them."""
     competing: tuple[str, ...]
+    possible_factors: tuple[str, ...]
     where: dict[str, str]
     covariates: dict[str, str]
     doubtful: dict[str, str]
@@ -93,7 +94,10 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
         "total",
         "treatment",
         "reference",
+        "factor",
+        "factor_reference",
         "dose",
+        "centres",
         "groups",
         "id",
         "frequency",
@@ -106,6 +110,7 @@ def preview(path: Path, wanted: str | None = None) -> Preview:
         head=(names, *rows),
         roles={role: getattr(draft, role) for role in roles},
         competing=draft.competing,
+        possible_factors=draft.possible_factors,
         where=draft.where,
         covariates=dict(draft.covariates),
         doubtful=draft.doubtful,

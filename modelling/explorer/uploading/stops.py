@@ -20,6 +20,7 @@ _REWORDINGS = {
     r"(?<=\. )use ": "Use ",
     r"[Rr]emove it from \[covariates\]": "Set it to “Leave out”",
     r"\[covariates\]": "the covariates",
+    r"^treatment\.columns:": f"“{LABELS['factor']}”:",
     r"^The study file:": "The form:",
 }
 

@@ -17,6 +17,7 @@ from ..coding.cells import (
     used_columns,
 )
 from ..coding.columns import ABSENT, Column, Reading
+from ..coding.groups import says_centre
 from ..limits import MAX_GROUPS
 from ..names import quoted, spell
 from ..problems import setting
@@ -105,9 +106,9 @@ def check_repeated_arms(reading: Reading, study: Study, arms: Codes, is_control:
     numbers = named_columns(reading, numeric)
     apart = _separating(every_column(reading, but=used_columns(study)), trial, cell, again)
     if numbers and is_unique(cell, *map(cell_codes, numbers)):
-        if not any(map(_names_trials, [*numbers, *filter(None, [apart])])):
+        if not any(map(names_trials, [*numbers, *filter(None, [apart])])):
             return True
-        apart = next(filter(_names_trials, numbers), apart)
+        apart = next(filter(names_trials, numbers), apart)
     if study.groups:
         advice = "If these are two trials of one name, give each its own"
         if apart:
@@ -116,7 +117,10 @@ def check_repeated_arms(reading: Reading, study: Study, arms: Codes, is_control:
                 f"same patients again, keep one set with `{_first_only(study, apart)}`"
             )
     elif apart:
-        advice = f"If {apart.name!r} names trials, strata or visits, {_unpool(study, apart)}"
+        advice = f"If {apart.name!r} names trials, centres or visits, {_unpool(study, apart)}"
+        if not (study.dose or names_trials(apart)):
+            line = setting(apart.name, {"kind": "category"})
+            advice += f". If it names kinds of patient, add `{line}` under [covariates]"
     else:
         advice = "If they come from several trials, add a column that names the trial"
     for column in named_columns(
@@ -131,8 +135,11 @@ def check_repeated_arms(reading: Reading, study: Study, arms: Codes, is_control:
 
 
 def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Floats) -> None:
-    """Complain if a study with no [groups] has a column that seems to name several trials."""
-    if study.groups or study.one_trial:
+    """Complain of a column that seems to name several trials, unless [groups] keeps them apart."""
+    if study.one_trial:
+        return
+    if study.groups:
+        _check_trials_behind_groups(reading, study, arms, patients)
         return
     numeric = [name for name, covariate in study.covariates.items() if covariate.is_numeric]
     categories = named_columns(reading, study.covariates.keys() - numeric)
@@ -154,14 +161,35 @@ def check_one_trial(reading: Reading, study: Study, arms: Codes, patients: Float
             return
         is_adjusted = any(count_of(joined(each, codes)) == count_of(each) for each in adjusted)
         # As a category, trials would share one effect, and the largest would decide it.
-        is_allowed = is_adjusted and not _names_trials(column)
+        is_allowed = is_adjusted and not names_trials(column)
         if not is_allowed and _divides_trials(column, joined(codes), arms, patients):
-            column.complain(
-                f"it seems to name several trials ({quoted(map(spell, column.distinct[1]), 3)}), "
-                f"whose patients were not randomised together. If so, {_unpool(study, column)}. "
-                "If this is one trial, add `one_trial = true` at the top of the study file"
-            )
+            _complain_of_trials(column, study)
             return
+
+
+def _check_trials_behind_groups(
+    reading: Reading, study: Study, arms: Codes, patients: Floats
+) -> None:
+    """Centres stand in for trials only if each lies in one trial and has its own baseline."""
+    assert study.groups
+    if any(map(names_trials, named_columns(reading, study.groups.names))):
+        return
+    groups = joined(np.zeros_like(arms), *_trials(reading, study))
+    for column in filter(names_trials, every_column(reading, but=study.groups.names)):
+        codes = joined(cell_codes(column))
+        is_nested = count_of(joined(groups, codes)) == count_of(groups)
+        is_apart = count_of(codes) == count_of(groups) or study.groups.intercepts != "pooled"
+        if not (is_nested and is_apart) and _divides_trials(column, codes, arms, patients):
+            _complain_of_trials(column, study)
+            return
+
+
+def _complain_of_trials(column: Column, study: Study) -> None:
+    column.complain(
+        f"it seems to name several trials ({quoted(map(spell, column.distinct[1]), 3)}), "
+        f"whose patients were not randomised together. If so, {_unpool(study, column)}. "
+        "If this is one trial, add `one_trial = true` at the top of the study file"
+    )
 
 
 def _divides_trials(column: Column, codes: Codes, arms: Codes, patients: Floats) -> bool:
@@ -172,7 +200,7 @@ def _divides_trials(column: Column, codes: Codes, arms: Codes, patients: Floats)
     compares = (counts > 0).sum(axis=1) > 1
     if counts[compares].sum() < 0.8 * counts.sum() or compares.sum() < 2:
         return False
-    if _names_trials(column):
+    if names_trials(column):
         return bool(np.median(counts.sum(axis=1)) >= 10)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
@@ -193,7 +221,8 @@ def _is_cluster(column: Column, codes: Codes, arms: Codes) -> bool:
     return is_nested and len(codes) >= places + 20 and is_called(column, _PLACE)
 
 
-def _names_trials(column: Column) -> bool:
+def names_trials(column: Column) -> bool:
+    """Whether it is called a trial or study, or holds citations."""
     cells = column.distinct[1].dropna().head(20)
     is_cited = len(cells) > 0 and all(_CITATION.fullmatch(spell(cell)) for cell in cells)
     # "March 2020" is shaped like a citation too.
@@ -219,7 +248,7 @@ def _separating(columns: list[Column], trial: Codes, cell: Codes, rows: Mask) ->
             and np.mean(np.bincount(parts)[parts][rows] > 1) > 0.5
         ):
             options.append(column)
-    return min(options, key=lambda column: not _names_trials(column), default=None)
+    return min(options, key=lambda column: not names_trials(column), default=None)
 
 
 def _first_only(study: Study, column: Column) -> str:
@@ -228,8 +257,12 @@ def _first_only(study: Study, column: Column) -> str:
 
 def _unpool(study: Study, column: Column) -> str:
     is_covariate = column.name in [c.name for c in named_columns(column.reading, study.covariates)]
-    within = "take it out of [covariates] and add" if is_covariate else "add"
+    within = "take it out of [covariates] and write" if is_covariate else "write"
+    lines = f"`{setting('column', column.name)}` under [groups]"
+    if says_centre(column) and not (study.dose or study.outcome.is_aggregate):
+        # Pooled baselines would let centres' unlike allocation into the effect.
+        lines += ', with `intercepts = "independent"`,'
     return (
-        f"{within} `{setting('column', column.name)}` under [groups] to compare arms within each, "
+        f"{within} {lines} to compare arms within each, "
         f"or keep one with `{_first_only(study, column)}` at the top of the study file"
     )

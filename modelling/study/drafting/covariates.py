@@ -64,8 +64,8 @@ def guess_covariates(
         if profile.numbers is None or _is_place(profile):
             kind = "category"
         if profile is trials:
-            advice = "turn this on to compare arms within each"
-            found[profile.name] = Candidate(kind, "names trials", {"baseline": True}, advice)
+            advice = "to compare arms within each, make it the `column` under [groups]"
+            found[profile.name] = Candidate(kind, "may name trials", advice=advice)
             continue
         doubt = (
             ("tells which rows are meant" if profile.name in filters else "")
@@ -145,7 +145,7 @@ def _doubt_by_name(profile: Profile, has_total: bool) -> str:
     if profile.says(words.DOSE.core) or profile.mentions("dose"):
         return "may be a dose; if it was assigned, it belongs under [dose]"
     if profile.says("|".join((words.CODED_ARM, *(arm.core for arm in words.ARM[:-1])))):
-        return "may be a treatment; a covariate only if it was randomised too"
+        return "may be a treatment; if it was randomised too, it is a second factor"
     return _UNDATED
 
 

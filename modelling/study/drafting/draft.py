@@ -7,7 +7,7 @@ from ..coding.outcomes.durations import parameter
 from ..names import quoted
 from ..problems import levels_setting, setting
 from ..reading.table import Table
-from ..spec import Kind
+from ..spec import Kind, toml_key
 from .covariates import IS_FOLLOW_UP, blank_for
 from .roles import Draft, guess_roles
 
@@ -56,10 +56,8 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
     lines += _other_outcomes(draft)
 
     if draft.treatment or not draft.dose:
-        lines += ["", "[treatment]", _entry("column", draft.treatment)]
-        lines.append(_entry("reference", draft.reference, _choices(draft, draft.treatment)))
-    if draft.groups:
-        lines += ["", "[groups]", _entry("column", draft.groups, "each row's trial")]
+        lines += _treatment(draft)
+    lines += _groups(draft)
     if draft.dose:
         lines += ["", "[dose]", _entry("column", draft.dose)]
         lines.append(_entry("unit", None, 'such as "mg/day"'))
@@ -71,6 +69,37 @@ def draft_study(table: Table, data_path: str | None) -> tuple[str, tuple[str, ..
     lines += _covariates(draft)
     lines += [_CONTEXT] if draft.dose else [_MODELS, _CONTEXT]
     return "\n".join(lines) + "\n", tuple(draft.unsure)
+
+
+def _treatment(draft: Draft) -> list[str]:
+    factors = [name for name in (draft.treatment, draft.factor) if name]
+    first = _entry("column", draft.treatment)
+    if draft.factor:
+        first = _noted(setting("columns", factors), "a factorial trial: each was randomised")
+    lines = ["", "[treatment]", first]
+    for name in draft.possible_factors:
+        note = f"in place of `column{'s' if draft.factor else ''}`, if {name!r} was randomised too"
+        lines.append(_noted(f"# {setting('columns', [*factors, name])}", note))
+    if not draft.factor:
+        return [*lines, _entry("reference", draft.reference, _choices(draft, draft.treatment))]
+    for name, reference in zip(factors, (draft.reference, draft.factor_reference), strict=True):
+        lines += ["", f"[treatment.factors.{toml_key(name)}]"]
+        lines.append(_entry("reference", reference, _choices(draft, name)))
+    return lines
+
+
+def _groups(draft: Draft) -> list[str]:
+    if draft.centres:
+        is_taken = draft.centres in draft.covariates
+        note = "each row's centre" + ("; take it out of [covariates]" if is_taken else "")
+        heading = _noted("# [groups]", "to let the baseline and the effect vary between centres")
+        return ["", heading, _noted(f"# {setting('column', draft.centres)}", note)]
+    if not draft.groups:
+        return []
+    lines = ["", "[groups]", _entry("column", draft.groups, "each row's trial")]
+    if not draft.dose:
+        lines.append(_noted('# between_trials = "none"', "for the same effect in every trial"))
+    return lines
 
 
 def _outcome(draft: Draft, table: Table) -> list[str]:

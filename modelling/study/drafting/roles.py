@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...arrays import Floats
+from ..checks.pooling import names_trials
 from ..coding.arms import plain_control
 from ..coding.columns import Column, Reading
 from ..coding.reshaping import tidied
@@ -14,6 +16,7 @@ from ..reading.table import Table
 from ..spec import Kind as OutcomeKind
 from . import vocabulary as words
 from .covariates import LIKE_AN_OUTCOME, Candidate, Kind, guess_covariates
+from .design import divides_comparisons, find_centres, is_plain_factor, may_be_factor
 from .outcomes import (
     OutcomeGuess,
     Test,
@@ -60,8 +63,14 @@ class Draft:
     frequency: str | None = None
     treatment: str | None = None
     reference: str | None = None
+    factor: str | None = None
+    """A second thing that was plainly randomised."""
+    factor_reference: str | None = None
+    possible_factors: tuple[str, ...] = ()
     dose: str | None = None
     groups: str | None = None
+    centres: str | None = None
+    """A column that the user may choose to make the groups."""
     id: str | None = None
     doubtful_id: str | None = None
     """An id whose repeats the user must explain."""
@@ -115,7 +124,11 @@ class _Guesser:
         patient = None if has_arms or frequency else self.claim(find_id(columns))
         treatment = self.treatment()
         dose = self.dose(treatment, has_arms)
-        groups = self.trial(treatment, dose, has_arms) if dose else None
+        groups = self.trial(treatment, dose, has_arms)
+        size = total or frequency
+        patients = np.nan_to_num(size.numbers) if size and size.numbers is not None else None
+        if treatment and not dose:
+            self.factors(treatment, np.ones(len(treatment.codes)) if patients is None else patients)
         visits = find_visits(columns, patient)
         outcome = outcome or (self.events(total) if total else self.outcome(treatment, visits))
         draft.outcome, draft.total, draft.frequency = map(_name, (outcome, total, frequency))
@@ -129,6 +142,13 @@ class _Guesser:
             self.ask("No column is plainly the treatment.")
         if dose:
             self.ask(f"What is the unit of {dose.name!r}, and is it the same for every drug?")
+
+        if treatment and not (dose or groups) and (centres := find_centres(columns, treatment)):
+            draft.centres = centres.name
+            self.ask(f"{centres.name!r} may name centres. Turn on [groups] to model them.")
+        draft.possible_factors = tuple(name for name in draft.possible_factors if name in self.free)
+        if draft.possible_factors:
+            self.ask(f"Was {quoted(draft.possible_factors)} randomised too? If so, use `columns`.")
 
         draft.candidates = guess_covariates(
             columns,
@@ -198,8 +218,19 @@ class _Guesser:
             tests.append(lambda p: p.says(words.DOSE.core) and _is_zero_on_control(p, treatment))
         return self.take("dose", tests, amounts)
 
-    def trial(self, treatment: Profile | None, dose: Profile, has_arms: bool) -> Profile | None:
-        """By its whole name or, in a table of arms, by holding each arm once."""
+    def trial(
+        self, treatment: Profile | None, dose: Profile | None, has_arms: bool
+    ) -> Profile | None:
+        """By its whole name or, in a table of doses, by holding each arm once."""
+        named = [_called(words.TRIAL), *([_called(words.PUBLICATION)] if has_arms else [])]
+        if dose is None:  # a table of arms may list one trial's strata, so only a name will do
+            options = [
+                p
+                for p in self.free.values()
+                if (has_arms and 1 < p.count < len(p.codes))
+                or (treatment and divides_comparisons(p, treatment))
+            ]
+            return self.take("trial", [*named, lambda p: names_trials(p.column)], options)
         arm = [dose, treatment] if treatment else [dose]
 
         def holds_each_arm_once(profile: Profile) -> bool:
@@ -207,11 +238,18 @@ class _Guesser:
             is_name = profile.numbers is None or profile.is_called(words.ID)
             return is_name and 1 < profile.count <= rows / 2 and combinations(profile, *arm) == rows
 
-        tests = [
-            _called(words.TRIAL),
-            *([_called(words.PUBLICATION), holds_each_arm_once] if has_arms else []),
-        ]
+        tests = [*named, *([holds_each_arm_once] if has_arms else [])]
         return self.take("trial", tests, self.free.values())
+
+    def factors(self, treatment: Profile, patients: Floats) -> None:
+        """Take a second factor if there plainly is one, and list any others."""
+        draft = self.draft
+        options = [p for p in self.free.values() if may_be_factor(p, treatment, patients)]
+        draft.possible_factors = tuple(profile.name for profile in options)
+        plain = (p for p in options if is_plain_factor(p, treatment, patients))
+        if factor := self.claim(next(plain, None)):
+            draft.factor, draft.factor_reference = factor.name, plain_control(factor.names)
+            self.ask(f"{factor.name!r} is taken to have been randomised too, as a second factor.")
 
     def summarised(self, summary: ArmSummary) -> Profile | None:
         """Take a table of arms' means, or of their events over person-time."""

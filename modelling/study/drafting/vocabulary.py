@@ -48,6 +48,11 @@ ARM = (
     Name(r"group|grp|gruppe|groupe|grupo", _ASSIGNED),
 )
 """Earlier ones are surer. The first is CDISC's planned treatment."""
+SECOND_ARM = Name(
+    r"arm|alloc\w*|randomi[sz](ed|ation)|treatment|trt|tx|intervention|factor",
+    rf"{_ASSIGNED}|group|first|second|[a-c1-3]",
+)
+"""Such as "treatment B", beside the first of a factorial trial's treatments."""
 CODED_ARM = r"(rx|trt)\w+"
 """Such as RXASP: only a hint, since a medicine taken later may be named so too."""
 
@@ -71,6 +76,10 @@ TRAIT = Name(
 """What no treatment changes."""
 PLACE = Name(
     r"site(id|gr)?|cent(er|re|ro)|zentrum|region|country|hospnum", rf"{_CODED}|id|study|no|number"
+)
+CENTRE = Name(
+    r"(site|cent(er|re|ro)|zentrum|hosp(ital)?|hopital|[ck]lini(c|k|que))(id|no|nr|num)?",
+    r"id|study|trial|no|nr|num|number|name|code",
 )
 EARLIER = (
     r"prev(?!ent|al)\w*|prior|history|hx|baseline|bl|screening|ausgangswert|basal"
