@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from effectlens.examples.catalogue import open_study
 from tests.browser.reading import serious_faults
 from tests.browser.test_outcome_kinds import HARM, form_study
-from tests.browser.test_own_trial import upload
+from tests.browser.test_own_trial import open_priors, upload
 
 
 def test_trials_are_preselected_and_their_effect_can_be_held_the_same(visit, shared):
@@ -24,6 +24,7 @@ def test_a_second_factor_is_preselected_and_centres_are_offered(visit, shared):
     trial = open_study(form_study(page, '"low"'), path)
     assert (trial.arms[0], len(trial.arms), trial.study.has_centres) == ("N + low", 6, True)
     assert serious_faults(page) == []
+    open_priors(page)
 
     page.locator("#fit-factor").select_option(label="None")
     assert form_study(page, 'column = "RXASP"').treatment.columns == ()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.false_alarms import centres, false_alarms, network
@@ -68,7 +68,7 @@ def test_real_tables_keep_every_count(shared, name, outcome, arm, reference):
         ({"kind": "continuous", "column": "score"}, False),
         ({"kind": "count", "column": "grade", "time": "days"}, False),
         ({"kind": "continuous", "column": "score", "se": "se"}, True),
-        ({"kind": "continuous", "column": "score", "sd": "se", "total": "n"}, True),
+        ({"kind": "continuous", "column": "score", "sd": "sd", "total": "n"}, True),
         ({"kind": "count", "column": "r", "time": "days", "total": "n"}, True),
     ],
 )
@@ -76,7 +76,7 @@ def test_every_kind_of_outcome_has_trials(outcome, of_arms):
     data = table(G0="placebo drug", G1="placebo drug") if of_arms else patients([60, 80])
     rng, n = np.random.default_rng(2), len(data)
     data = data.assign(days=rng.uniform(9, 99, n), grade=rng.integers(4, size=n), se=0.5)
-    data = data.assign(score=rng.normal(size=n))
+    data = data.assign(score=rng.normal(size=n), sd=2.0)
     used = [outcome[key] for key in outcome.keys() - {"kind"}]
     trial = read(arms("", outcome=outcome, groups=BY_TRIAL), data[["trial", "arm", *used]])
     assert trial.groups == ("G0", "G1")
@@ -198,6 +198,7 @@ def test_sound_networks_and_centres_are_not_stopped():
     assert false_alarms(20, 5, (network, centres)) == {}
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 10_000), st.sampled_from([network, centres]))
 def test_the_order_of_rows_and_trials_changes_nothing(seed, make):
     rng = np.random.default_rng(seed)

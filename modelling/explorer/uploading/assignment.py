@@ -223,7 +223,7 @@ def _groups_ui(preview: Preview, start: Choices) -> Tag:
     centres = tuple(filter(None, [preview.roles["centres"]]))
     details = (
         _answer(start.plain, "between_trials", "May vary between them"),
-        _answer(start.plain, "intercepts", "Told from the data"),
+        _answer(start.plain, "intercepts", "The data suggests"),
         _role(preview, start, "split_by"),
     )
     return _fields(

@@ -64,7 +64,7 @@ LABELS = {
     "unit": "Dose unit",
     "dose": "Dose, for dose-response",
     "groups": "Trial or centre",
-    "intercepts": "These are",
+    "intercepts": "Treat them as",
     "between_trials": "The effect",
     "split_by": "Tell trials of one name apart by",
     "one_trial": "All were randomised in one trial",

@@ -183,10 +183,10 @@ def _unknown_arm(treatment: Treatment, name: str) -> str:
 def _with_comparison(reading: Reading, treatment: Treatment) -> Treatment:
     own = margins(treatment)
     wanted = treatment.compare
-    found = find_arms(treatment, wanted) if wanted else [own[1].name, own[0].name]
-    treated, control = found
+    treated, control = find_arms(treatment, wanted) if wanted else [own[1].name, own[0].name]
     if treated is None or control is None:
-        problem = _unknown_arm(treatment, (wanted or ())[found.index(None)])
+        assert wanted
+        problem = _unknown_arm(treatment, wanted[0] if treated is None else wanted[1])
     elif treated == control:
         problem = "name two different arms"
     else:

@@ -44,7 +44,7 @@ class Network:
         if is_small.any():
             self.reading.notes.append(
                 f"Left out, with under {SMALLEST_COUNT} patients, whom the fit would describe: "
-                f"{counted(is_small.sum(), 'trial')}."
+                f"{counted(int(is_small.sum()), 'trial')}."
             )
         rows = np.bincount(self.groups.codes, minlength=len(sizes))
         is_nameable = self.study.outcome.is_aggregate | (rows >= SMALLEST_COUNT)
