@@ -24,6 +24,7 @@ def test_a_second_factor_is_preselected_and_centres_are_offered(visit, shared):
     trial = open_study(form_study(page, '"low"'), path)
     assert (trial.arms[0], len(trial.arms), trial.study.has_centres) == ("N + low", 6, True)
     assert serious_faults(page) == []
+    page.locator("#fit-outcome_kind").select_option(label="Yes or no")
     open_priors(page)
 
     page.locator("#fit-factor").select_option(label="None")
