@@ -21,10 +21,10 @@ from effectlens.fitting.sampling.target import build_target
 from effectlens.model.terms import Model
 from effectlens.study.trial import Trial
 
-from .studies import FILES, benchmark_model
+from .studies import FILES, OTHER_OUTCOMES, benchmark_model
 
-# The adaptation that plain PyMC gets; --both tries the other too.
-BEST = {"gusto": "low_rank", "antipsychotics": "diag", "ist": "low_rank", "ssri": "diag"}
+# The adaptation that plain PyMC gets, low_rank unless listed; --both tries the other too.
+BEST = {"antipsychotics": "diag", "ssri": "diag"}
 
 
 def efficiency(label: str, variables: list[Floats], seconds: float, divergences: int) -> float:
@@ -44,13 +44,13 @@ def fast(model: Model, trial: Trial, seed: int) -> float:
     return efficiency(f"fast, seed {seed}", [draws["beta"], draws["sigma"]], seconds, divergences)
 
 
-def plain(model: Model, trial: Trial, adaptation: str) -> float:
+def plain(model: Model, trial: Trial, adaptation: str, draws: int) -> float:
     compiled = nutpie.compile_pymc_model(plain_model(model, trial))
     start = process_time()
     trace = nutpie.sample(
         compiled,
-        draws=1000,
-        tune=1000,
+        draws=draws,
+        tune=draws,
         chains=4,
         cores=1,
         seed=1,
@@ -58,14 +58,17 @@ def plain(model: Model, trial: Trial, adaptation: str) -> float:
         progress_bar=False,
     )
     seconds, posterior = process_time() - start, trace["posterior"]
-    variables = [posterior[x].to_numpy() for x in posterior if x == "beta" or x.endswith("_scale")]
+    variables = [posterior[x].to_numpy() for x in posterior if x in ("beta", "sigma")]
     divergences = int(trace["sample_stats"]["diverging"].sum())
     return efficiency(f"plain PyMC, {adaptation}", variables, seconds, divergences)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=list(FILES))
+    parser.add_argument("studies", nargs="*", default=[*FILES, *OTHER_OUTCOMES])
+    parser.add_argument(
+        "--baseline-draws", type=int, default=1000, help="of each chain, and as many to warm up"
+    )
     parser.add_argument("--both", action="store_true", help="try both adaptations for the baseline")
     options = parser.parse_args()
     threadpool_limits(1)
@@ -80,8 +83,10 @@ def main() -> None:
     )
     for name in options.studies:
         print(name, flush=True)
-        adaptations = ("diag", "low_rank") if options.both else (BEST[name],)
-        baseline = max(plain(*benchmark_model(name), adaptation) for adaptation in adaptations)
+        adaptations = ("diag", "low_rank") if options.both else (BEST.get(name, "low_rank"),)
+        baseline = max(
+            plain(*benchmark_model(name), each, options.baseline_draws) for each in adaptations
+        )
         print(f"  {ours[name] / baseline:.0f}x the baseline", flush=True)
 
 

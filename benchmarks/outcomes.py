@@ -33,6 +33,10 @@ IST_COVARIATES = {
     "SEX": {},
 }
 
+COLON_COVARIATES = {"age": {"kind": "smooth"}, "nodes": {"kind": "smooth"}} | {
+    name: {} for name in ("sex", "obstruct", "perfor", "adhere", "differ", "extent")
+}
+
 TRIALS: dict[str, tuple[str, Study]] = {
     "colon": ("colon.csv", _study("rx", "Obs", **_timed("died", "days"))),
     "recurrence": (

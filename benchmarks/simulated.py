@@ -50,6 +50,46 @@ def arms_data(patients: int, seed: int = 0, interaction: float = 0.0) -> pd.Data
     )
 
 
+OUTCOMES: dict[str, dict[str, Any]] = {
+    "time": {
+        "kind": "time",
+        "column": "ended",
+        "event": "death",
+        "time": "days",
+        "time_unit": "days",
+    },
+    "continuous": {"kind": "continuous", "column": "grams", "unit": "g"},
+    "ordinal": {"kind": "ordinal", "column": "grade", "levels": [1, 2, 3, 4, 5]},
+    "count": {"kind": "count", "column": "attacks", "time": "days", "time_unit": "days"},
+}
+OUTCOMES["competing"] = OUTCOMES["time"] | {"column": "first", "competing": ["transplant"]}
+"""The outcomes that `outcomes_data` holds."""
+
+
+def outcome_of(name: str, **changes: Any) -> dict[str, Any]:
+    return OUTCOMES[name] | {"harmful": True} | changes
+
+
+def outcomes_data(patients: int, seed: int = 0) -> pd.DataFrame:
+    """A trial with an outcome of every kind. The drug adds -0.5 to each linear predictor."""
+    data, rng = arms_data(patients, seed), np.random.default_rng([seed, 1])
+    eta = (
+        0.03 * (data["age"] - 60) + 0.4 * data["marker"] - 0.5 * (data["arm"] == "drug")
+    ).to_numpy()
+    death = 1200 * (rng.exponential(size=patients) / np.exp(eta)) ** 0.8
+    days = np.minimum(death, rng.uniform(600, 2000, patients))
+    ended = np.where(death == days, "death", "alive")
+    is_transplant = rng.random(patients) < expit(-1.2 - 0.5 * data["marker"])
+    return data.assign(
+        days=np.ceil(days),
+        ended=ended,
+        first=np.where(is_transplant & (death == days), "transplant", ended),
+        grams=rng.normal(3000 + 400 * eta, 400).round(),
+        grade=1 + np.searchsorted([-1.5, -0.5, 0.3, 1.5], rng.logistic(eta)),
+        attacks=rng.poisson(np.ceil(days) / 500 * np.exp(eta) * rng.gamma(2, 0.5, patients)),
+    )
+
+
 def dose_study(dose: dict[str, Any] | None = None, **changes: Any) -> Study:
     content = {
         "title": "A simulated meta-analysis",

@@ -10,6 +10,8 @@ from effectlens.model.terms import Model
 from effectlens.study.spec import Study
 from effectlens.study.trial import Trial
 
+from .outcomes import COLON_COVARIATES, IST_COVARIATES, TRIALS
+
 DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared")) / "data"
 FILES = {
     "gusto": "gusto.csv",
@@ -17,7 +19,15 @@ FILES = {
     "ist": "ist.csv",
     "ssri": "ssri.csv",
 }
-
+OTHER_OUTCOMES = {
+    "ist deaths": IST_COVARIATES,
+    "ist levels": IST_COVARIATES,
+    "colon": COLON_COVARIATES,
+    "cd4": {name: {"kind": "smooth"} for name in ("cd40", "age")} | {"symptom": {}, "str2": {}},
+    "strep": {"gender": {}, "baseline_condition": {}},
+    "cgd": {"age": {}},
+}
+"""The covariates with which the trials in `outcomes.py` are timed."""
 
 INDO = Study.model_validate(
     {
@@ -31,7 +41,12 @@ INDO = Study.model_validate(
 
 def benchmark_model(name: str) -> tuple[Model, Trial]:
     """The interaction model, or the dose-response model that the study file names."""
-    trial = open_study(name, DATA / FILES[name])
+    if name in OTHER_OUTCOMES:
+        file, plain = TRIALS[name]
+        adjusted = plain.model_dump(exclude_unset=True) | {"covariates": OTHER_OUTCOMES[name]}
+        trial = open_study(Study.model_validate(adjusted), DATA / file)
+    else:
+        trial = open_study(name, DATA / FILES[name])
     if dose := trial.study.dose:
         return dose_model(trial, None if dose.is_smooth else int(dose.knots)), trial
     return main_models(trial)[INTERACTION], trial

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 
-from .defaults import SEED
+from .defaults import SEED, Sampler
 from .errors import EffectLensError, unknown
 from .extras import require_fit_extra
 from .families.understood import understood
@@ -47,6 +47,7 @@ def fit(
     scheduler: str | None = None,
     quick: bool = False,
     careful: bool = False,
+    sampler: Sampler = "fast",
     progress: Progress | None = None,
     on_read: Callable[[list[str]], None] | None = None,
 ) -> Fit:
@@ -55,8 +56,11 @@ def fit(
     `force` lets `out` replace a file that is not a fit, unless it is an input or read-only.
     `quick` leaves out the ladder's other rungs and the refits under other priors.
     `careful` samples for longer and in smaller steps from the start.
+    `sampler="pymc"` fits the same terms through `pm.sample`, which is much slower.
     `on_read` is told, before any sampling, what the data was taken to mean.
     """
+    if sampler not in get_args(Sampler):
+        raise EffectLensError(unknown("sampler", str(sampler), get_args(Sampler)))
     inputs = _input_files(study, data)
     output = None if out is None else Output(Path(out), FIT, inputs, force)
     if output:
@@ -65,13 +69,16 @@ def fit(
     with _job(study, data, seed, jobs, scheduler, progress) as (trial, runner):
         from .fitting.arms_analysis import analyse_arms
         from .fitting.dose_analysis import analyse_doses
+        from .fitting.provenance import through_pymc
 
         if on_read:
             on_read(understood(trial))
-        runner = replace(runner, careful=careful)
+        runner = replace(runner, careful=careful, sampler=sampler)
         fitted = (
             analyse_doses(runner, trial) if trial.study.dose else analyse_arms(runner, trial, quick)
         )
+        if sampler == "pymc":
+            fitted = replace(fitted, record=through_pymc(fitted.record))
         if output:
             save_fit(fitted, _if_untrusted(output) if fitted.problems else output)
     return _checked(fitted, inputs)

@@ -20,10 +20,12 @@ from .effects.scoring import Scoring
 from .effects.template import Needed, template
 from .effects.trial_result import summary_rows
 from .errors import EffectLensError
+from .extras import require_fit_extra
 from .model.fit_file import save_fit
 from .model.stored_fit import StoredFit
 from .model.summaries import ComparedModel
 from .outputs import FIT, REPORT, Output
+from .study.spec import Study
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -158,8 +160,35 @@ class Fit(StoredFit):
         """The models that were compared while fitting."""
         return ladder_table(self.summaries.ladder)
 
-    def to_arviz(self, model: str | None = None) -> "xr.DataTree":
-        return self.posterior(model).to_arviz()
+    def to_arviz(
+        self,
+        model: str | None = None,
+        *,
+        data: Data | None = None,
+        study: Path | str | Study | None = None,
+    ) -> "xr.DataTree":
+        """One model's draws, for ArviZ.
+
+        Args:
+            model: By default, the one that the pages use.
+            data: The data that was fitted. With it, the group `log_likelihood` holds `outcome`,
+                for each patient or each arm of a table, in an order that is not the file's.
+                A competing event's part is `competing`; then give ArviZ `var_name="outcome"`.
+            study: The study file. It is needed where the fit withholds something that reading the
+                data takes, such as the name of a rare level.
+
+        Example:
+            >>> arviz.loo(fit.to_arviz(data="trial.csv"))
+        """
+        tree = self.posterior(model).to_arviz()
+        if data is not None:
+            require_fit_extra()
+            from .examples.catalogue import open_study
+            from .fitting.comparing.log_likelihood import log_likelihood_group
+
+            trial = open_study(study or self.study, data)
+            tree["log_likelihood"] = log_likelihood_group(self.record, self.posterior(model), trial)
+        return tree
 
     def figures(self, page: str, **settings: object) -> dict[str, Any]:
         """A page's Plotly figures by name, with any of its controls set."""

@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from ..defaults import SEED
+from ..defaults import SEED, Sampler
 from ..progress import shown_progress
 from .console import UNTRUSTED, say, say_caveats
 
@@ -20,6 +20,7 @@ def fit(
     scheduler: str | None = None,
     quick: bool = False,
     careful: bool = False,
+    sampler: Sampler = "fast",
 ) -> int:
     """Fit a study. Exits with 1 if the fit is not to be trusted.
 
@@ -34,6 +35,7 @@ def fit(
     scheduler: The address of a Dask cluster to run the fits on.
     quick: In a study with arms, leave out the ladder's other rungs and the refits under other priors.
     careful: Sample for longer and in smaller steps, for more effective draws.
+    sampler: With pymc, the same terms go through PyMC's own interface, which is much slower.
     """
     from .. import api
     from ..views.modification import modifiers_found
@@ -59,6 +61,7 @@ def fit(
             scheduler=scheduler,
             quick=quick,
             careful=careful,
+            sampler=sampler,
             progress=progress,
             on_read=show,
         )

@@ -27,6 +27,12 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in ("effectlens", "nutpie", "numba", "numpy", "scipy")}
 
 
+def through_pymc(record: Record) -> Record:
+    """Only a fit that PyMC sampled lists its version."""
+    own = {name: version(name) for name in ("pymc", "pytensor")}
+    return record.model_copy(update={"versions": record.versions | own})
+
+
 def record_of(trial: Trial, default_model: str, seed: int) -> Record:
     return Record(
         study=trial.study,

@@ -138,6 +138,10 @@ def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_pat
             page, failed = context.new_page(), []
             page.on("response", lambda reply: reply.status < 400 or failed.append(reply.url))
             page.goto(f"{proxy.address}/content/trial/")
+            field(page, "Start from").select_option("Mock patient 1")
+            expect(field(page, "Age")).to_have_value(
+                f"{fit.study.patients['Mock patient 1']['age']:g}"
+            )
             field(page, "Age").fill("70")
             expected = fit.predict(fit.study.patients["Mock patient 1"] | {"age": 70}).iloc[2]
             expect(panel(page, "ARR")).to_contain_text(shown(expected))

@@ -3,14 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from effectlens.effects.densities import density
 from effectlens.effects.dose.response import dose_response, lowest_dose_reaching
 from effectlens.effects.estimates import summarise
 from effectlens.effects.prior import prior_measures
-from effectlens.study.spec import Prior
+from effectlens.families.binary import Binary
+from effectlens.families.endpoint import Endpoint
+from effectlens.study.spec import Outcome, Prior
 
+DEATH = Endpoint.of(Binary(), Outcome(column="died", harmful=True))
 PATIENT = {"age": 70, "pulse": 80, "sysbp": 120, "Killip": "II", "pmi": "no", "miloc": "Other"}
 
 
@@ -48,15 +51,12 @@ def test_an_own_control_risk_takes_the_posterior_odds_ratio(bundled):
 
 def test_prior_predictions_match_their_closed_form():
     intercept, effect = Prior(centre=-2.5, scale=0.75), Prior(scale=0.5)
-    draws = prior_measures(intercept, effect, False, (1, 0))
+    draws = prior_measures(DEATH, intercept, effect, False, (1, 0))
     assert np.quantile(draws["risk_control"], 0.8413) == pytest.approx(expit(-1.75), rel=0.03)
-    assert np.log(draws["OR"]).std() == pytest.approx(0.5, rel=0.03)
-    assert np.log(prior_measures(intercept, effect, False, (1, 2))["OR"]).std() == pytest.approx(
-        0.707, rel=0.03
-    )
-    assert np.log(prior_measures(intercept, effect, True, (1, 2))["OR"]).std() == pytest.approx(
-        0.5, rel=0.03
-    )
+    for symmetric, pair, sd in ((False, (1, 0), 0.5), (False, (1, 2), 0.707), (True, (1, 2), 0.5)):
+        draws = prior_measures(DEATH, intercept, effect, symmetric, pair)
+        log_odds_ratio = logit(draws["risk_treated"]) - logit(draws["risk_control"])
+        assert log_odds_ratio.std() == pytest.approx(sd, rel=0.03)
 
 
 def test_a_dose_beyond_a_drugs_data_is_marked(bundled):

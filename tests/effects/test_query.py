@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from effectlens import EffectLensError
 from effectlens.effects.query import parse_query
+from effectlens.families.measures import risk_measures
 
 ARR, RR, OR = np.random.default_rng(0).normal([[0], [1], [1]], [[0.02], [0.2], [0.2]], (3, 500))
 DRAWS = {"ARR": ARR, "RR": RR, "OR": OR}
+MEASURES = risk_measures(harmful=True)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +28,7 @@ DRAWS = {"ARR": ARR, "RR": RR, "OR": OR}
     ],
 )
 def test_questions_mean_what_they_say(text, expected):
-    np.testing.assert_array_equal(parse_query(text, DRAWS)(DRAWS), expected)
+    np.testing.assert_array_equal(parse_query(text, MEASURES)(DRAWS), expected)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_questions_mean_what_they_say(text, expected):
 )
 def test_bad_questions_name_the_cause(text, reason):
     with pytest.raises(EffectLensError, match=reason):
-        parse_query(text, [*DRAWS, "risk_control"])
+        parse_query(text, MEASURES)
 
 
 PIECES = [
@@ -85,7 +87,7 @@ PIECES = [
 )
 def test_any_text_is_answered_or_refused(text):
     try:
-        answer = parse_query(text, DRAWS)(DRAWS)
+        answer = parse_query(text, MEASURES)(DRAWS)
     except EffectLensError as error:
         assert "Cannot read the question" in str(error)
     else:
@@ -109,4 +111,4 @@ def compound(parts):
 
 @given(st.recursive(COMPARISONS, compound, max_leaves=6))
 def test_any_well_formed_question_agrees_with_numpy(question):
-    np.testing.assert_array_equal(parse_query(question[0], DRAWS)(DRAWS), question[1])
+    np.testing.assert_array_equal(parse_query(question[0], MEASURES)(DRAWS), question[1])

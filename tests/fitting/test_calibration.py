@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks import family_coverage
 from benchmarks.calibration import KINDS, least_p_value, ranks
 from benchmarks.coverage import SHAPES, coverage
 from benchmarks.modification import followed
@@ -27,16 +28,18 @@ def test_true_values_rank_uniformly(runner, kind):
 
 def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
     def wrong(target):
-        size, count = dimensions(target), len(target.hyperpriors.width)
+        size, count = dimensions(target), len(target.geometry.hyperpriors.width)
 
         def density(point):
             value, gradient = log_density(target, point)
-            scales, slopes, _ = scales_from(target.hyperpriors, point[:count], np.zeros(count))
+            scales, slopes, _ = scales_from(
+                target.geometry.hyperpriors, point[:count], np.zeros(count)
+            )
             gradient[:count] += np.nan_to_num(slopes, posinf=0)
             return value + np.log(scales + 1e-300).sum(), gradient
 
         def expand(point):
-            return {PARAMETERS: np.concatenate(parameters_at(target, point)[:2])}
+            return {PARAMETERS: np.concatenate(parameters_at(target.geometry, point)[:2])}
 
         shape = (sum(parameter_counts(target)),)
         return nutpie.compiled_pyfunc.from_pyfunc(
@@ -51,6 +54,11 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
 def test_bands_cover_true_dose_curves_of_every_shape(runner, trials):
     found = np.array([coverage(runner, shape, trials, 10) for shape in SHAPES])
     assert 0.93 <= found.mean() < 1 and found.mean(axis=1).min() >= 0.8
+
+
+def test_intervals_cover_where_a_familys_simplest_form_is_wrong():
+    found = [family_coverage.coverage(name, 8).mean() for name in family_coverage.SCENARIOS]
+    assert np.mean(found) >= 0.9
 
 
 def test_the_default_answer_follows_a_planted_interaction_and_not_noise(runner):

@@ -8,9 +8,12 @@ from scipy.special import expit, logsumexp
 import effectlens
 from benchmarks.simulated import arms_data, arms_study
 from effectlens.examples.catalogue import open_study
+from effectlens.families.base import Predictor
+from effectlens.families.binary import Binary
 from effectlens.fitting.clusters import find_clusters
 from effectlens.fitting.comparing.cross_validation import held_out_density
 from effectlens.fitting.comparing.psis import pointwise
+from effectlens.study.response import Response
 
 
 def independent_scores(log_likelihood):
@@ -65,7 +68,9 @@ def test_a_held_out_arms_density_matches_quadrature(events, total, slack):
         2,
         points=[-1, 0.4],
     )
-    assert held_out_density(draws, events, total) == pytest.approx(np.log(exact), abs=slack)
+    arm = Response.of(np.array([float(events)]), np.array([float(total)]))
+    found = held_out_density(Binary(), Predictor(draws[None], np.empty((0, 1, 600))), arm)
+    assert found == pytest.approx(np.log(exact), abs=slack)
 
 
 @pytest.mark.parametrize("planted", [0.0, 0.7])

@@ -1,12 +1,23 @@
 """The compiled density against plain PyMC, and the sampler against independent answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pymc as pm
 import pytest
 from scipy import stats
 from scipy.special import expit
 
-from benchmarks.simulated import arms_data, arms_study, arms_trial, dose_data, dose_study
+from benchmarks.simulated import (
+    OUTCOMES,
+    arms_data,
+    arms_study,
+    arms_trial,
+    dose_data,
+    dose_study,
+    outcome_of,
+    outcomes_data,
+)
 from effectlens.effects.dose.curves import CurveDraws
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.kernels.density import log_density, parameters_at
@@ -20,6 +31,10 @@ from effectlens.model.terms import Independent, Monotone
 
 
 def example(kind):
+    if kind.endswith("outcome"):
+        trial = open_study(arms_study(outcome=outcome_of(kind.split()[0])), outcomes_data(120))
+        trial = replace(trial, response=trial.response.weighted(1.0 + np.arange(120) % 2))
+        return arms_model(trial, ["marker"], interact=True), trial
     kind, _, smooth = kind.partition(" ")
     if kind in ("shared", "correlated"):
         data = dose_data(4, drugs=("alpha", "beta")).assign(site=["a", "b"] * 6, weeks=range(12))
@@ -39,7 +54,7 @@ def example(kind):
 
 def plain_point(model, target, point):
     """The plain model's unconstrained values, worked out from the coefficients that `point` gives."""
-    beta, scales, root = parameters_at(target, point)
+    beta, scales, root = parameters_at(target.geometry, point)
     values = {}
     for number, (term, span) in enumerate(zip(model.terms, model.spans, strict=True)):
         name, own = f"term{number}", beta[span]
@@ -82,6 +97,7 @@ def slope(function, point, direction, step):
         "correlated",
         "shared smooth",
         "correlated smooth",
+        *(f"{name} outcome" for name in OUTCOMES),
     ],
 )
 def test_the_density_and_its_gradient_match_plain_pymc(kind):
@@ -116,7 +132,8 @@ def test_the_lookup_likelihood_matches_the_dense_one_even_at_extremes(spread):
     design, used = model.design(trial.rows)
     log_odds = design @ beta[used]
     expected = trial.response.value @ log_odds - np.logaddexp(0, log_odds).sum()
-    found = log_likelihood(build_target(model, trial).lookup, beta, gradient)
+    target = build_target(model, trial)
+    found = log_likelihood(target.lookup, target.outcomes, beta, gradient)
     assert found == pytest.approx(expected, rel=1e-11)
     np.testing.assert_allclose(
         gradient[used], (trial.response.value - expit(log_odds)) @ design, atol=1e-8

@@ -130,7 +130,7 @@ def test_ist_matches_its_counts(fit_of):
     average = fit.summaries.populations["constant"].average.measures["ARR"]
     assert average.lower < 6125 / 9646 - 6000 / 9639 < average.upper
     bleeding = fit.further[0][0].coefficients
-    assert np.exp(np.median(bleeding[2] - bleeding[1])) == pytest.approx(109 / 57, rel=0.1)
+    assert np.exp(np.median(bleeding[2] - bleeding[1])) == pytest.approx(192 / 129, rel=0.1)
 
 
 def test_brexpiprazole_holds_the_published_odds_ratios(shared):

@@ -21,7 +21,7 @@ def test_chains_that_share_a_target_draw_the_same_on_any_number_of_cores():
 def test_the_sampler_loads_without_arviz_and_leaves_it_whole_for_others():
     script = """
 import sys
-from effectlens.fitting.nutpie_model import nutpie
+from effectlens.fitting.sampling.nutpie_model import nutpie
 assert "arviz" not in sys.modules and "arviz_stats" not in sys.modules
 import arviz
 assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict

@@ -7,6 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from ...model.terms import Independent, Model, Monotone, Scaled, Term
+from ...study.coding.frequencies import as_patients
 from ...study.spec import Prior
 from ...study.trial import Trial
 from ..kernels.families.registry import KERNELS
@@ -14,13 +15,19 @@ from ..kernels.lookup import cells_of
 
 
 def plain_model(model: Model, trial: Trial) -> Any:
-    """A dense design and non-centred coefficients, gathered in the variable `beta`."""
+    """A dense design and non-centred coefficients, gathered in the variable `beta`.
+
+    Any learned scales are gathered in `sigma`, and any correlations in `rho`, as in a fit.
+    """
+    trial = as_patients(trial)
     design, used = model.design(trial.rows)
     (cell, carriers), (profiles, own) = cells_of(model, trial.rows), model.auxiliary_design
     by_cell = np.tensordot(carriers, profiles, 1)
     with pm.Model() as plain:
         parts = [_coefficients(f"term{number}", term) for number, term in enumerate(model.terms)]
         beta = pm.Deterministic("beta", pt.concatenate(parts))
+        if scales := [x for x in plain.free_RVs if x.name.endswith(("_scale", "_shares"))]:
+            pm.Deterministic("sigma", pt.concatenate(scales))
         eta = pt.dot(np.ascontiguousarray(design), beta[used])
         auxiliary = pt.tensordot(by_cell, beta[own], 1) if len(own) else pt.zeros(by_cell.shape[:2])
         KERNELS[model.family.kind].observe(model.family, trial.response, eta, auxiliary, cell)
@@ -61,5 +68,6 @@ def _scaled(name: str, term: Term, prior: Scaled) -> Any:
         root = pt.diag(pt.sqrt(pm.ChiSquared(f"{name}_diagonal", degrees)))
         root = root[below].set(pm.Normal(f"{name}_below", shape=len(below[0])))
         root /= pt.sqrt((root**2).sum(axis=1, keepdims=True))
+        pm.Deterministic("rho", (root @ root.T)[below])
         units = (units.reshape((-1, order)) @ root.T).ravel()
     return scales[np.array([names.index(scale) for scale in term.scale_names])] * units

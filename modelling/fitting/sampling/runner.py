@@ -12,6 +12,7 @@ from threading import Event
 import joblib
 from threadpoolctl import threadpool_limits
 
+from ...defaults import Sampler
 from ...errors import EffectLensError
 from ...files import cache_folder
 from ...memory import reuse_freed_arrays
@@ -50,6 +51,7 @@ class Runner:
     progress: Progress
     careful: bool = False
     """Skip each fit's first, quickest attempt."""
+    sampler: Sampler = "fast"
 
     def fit[K](self, step: str, jobs: Mapping[K, Run]) -> dict[K, Posterior]:
         for job in jobs.values():
@@ -57,7 +59,7 @@ class Runner:
         if self.careful:
             jobs = {k: replace(x, attempts=x.attempts[1:] or x.attempts) for k, x in jobs.items()}
         finished: dict[K, Posterior] = {}
-        paths = {key: self.folder / f"{job.digest}.nc" for key, job in jobs.items()}
+        paths = {key: self.folder / f"{job.digest}-{self.sampler}.nc" for key, job in jobs.items()}
         for key, path in paths.items():
             with suppress(EffectLensError):
                 finished[key] = load_posterior(path)
@@ -71,12 +73,20 @@ class Runner:
 
         def call(key: K) -> Callable[[Event], Posterior]:
             if self.on_cluster:
-                return partial(_sample, jobs[key], self.seed, 1, None)
-            share = max(self.cores // len(waiting), 1)
-            return partial(_sample, jobs[key], self.seed, share, partial(report, key))
+                return partial(_sample, jobs[key], self.sampler, self.seed, 1, None)
+            share = self.cores if self.sampler == "pymc" else max(self.cores // len(waiting), 1)
+            return partial(_sample, jobs[key], self.sampler, self.seed, share, partial(report, key))
 
         calls = {key: call(key) for key in waiting}
-        results = on_cluster(calls) if self.on_cluster else in_threads(calls, self.cores)
+        if waiting and self.sampler == "pymc":
+            report(waiting[0], 0.0)  # It reports nothing until a fit ends.
+        if self.on_cluster:
+            results = on_cluster(calls)
+        elif self.sampler == "pymc":
+            # Only Ctrl-C stops PyMC, and only this thread hears it.
+            results = ((key, each(Event())) for key, each in calls.items())
+        else:
+            results = in_threads(calls, self.cores)
         with closing(results):
             for key, posterior in results:
                 finished[key] = posterior
@@ -105,11 +115,15 @@ class Runner:
 
 
 def _sample(
-    job: Run, seed: int, cores: int, report: Callable[[float], None] | None, stop: Event
+    job: Run,
+    sampler: Sampler,
+    seed: int,
+    cores: int,
+    report: Callable[[float], None] | None,
+    stop: Event,
 ) -> Posterior:
-    return sample(
-        job.model, job.trial, seed + job.replicate, Watcher(cores, report, stop), job.attempts
-    )
+    watcher = Watcher(cores, report, stop)
+    return sample(job.model, job.trial, seed + job.replicate, watcher, job.attempts, sampler)
 
 
 def _digest(*parts: object) -> str:

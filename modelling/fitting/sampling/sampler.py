@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...arrays import Floats
+from ...defaults import Sampler
 from ...errors import EffectLensError
 from ...model.posterior import AXES, Posterior, for_storage
 from ...model.terms import Model
@@ -20,7 +22,7 @@ from .diagnostics import diagnose
 from .nutpie_model import PARAMETERS, nutpie, nutpie_model
 from .target import build_target, parameter_counts
 
-_STATS = {
+STATS = {
     "logp": "lp",
     "energy": "energy",
     "n_steps": "n_steps",
@@ -58,11 +60,22 @@ class Watcher:
 
 
 def sample(
-    model: Model, trial: Trial, seed: int, watcher: Watcher, attempts: tuple[Effort, ...] = ATTEMPTS
+    model: Model,
+    trial: Trial,
+    seed: int,
+    watcher: Watcher,
+    attempts: tuple[Effort, ...] = ATTEMPTS,
+    sampler: Sampler = "fast",
 ) -> Posterior:
-    target = build_target(model, trial)
+    if sampler == "pymc":
+        from .pymc_model import plain_model  # PyMC is slow to import.
+        from .pymc_sampler import run_pymc
+
+        run = partial(run_pymc, plain_model(model, trial))
+    else:
+        run = partial(run_nuts, build_target(model, trial))
     for effort in attempts:
-        draws, stats = run_nuts(target, effort, seed, watcher)
+        draws, stats = run(effort, seed, watcher)
         convergence, diagnostics = diagnose(draws, stats)
         if not diagnostics.problems:
             break
@@ -107,7 +120,7 @@ def run_nuts(
         values = [np.asarray(x.flatten() if hasattr(x, "flatten") else x) for x in columns]
         return np.reshape(values, (effort.chains, effort.draws, effort.thin, -1))
 
-    stats = {ours: thinned(statistics, name)[:, :, -1, 0] for name, ours in _STATS.items()}
+    stats = {ours: thinned(statistics, name)[:, :, -1, 0] for name, ours in STATS.items()}
     # A divergence among the draws thinned away still counts.
     stats["diverging"] = thinned(statistics, "diverging").any(axis=(2, 3))
     ends = np.cumsum(parameter_counts(target))[:-1]

@@ -122,8 +122,9 @@ def _sentences(fit: StoredFit) -> Iterator[str]:
     yield f"On the {fit.family.words.link} scale, priors were {'; '.join(_priors(fit))}."
     chains, draws, _ = posterior.draws["beta"].shape
     checks = "did not pass" if fit.problems else "passed"
+    software = "PyMC with nutpie" if "pymc" in fit.record.versions else "nutpie"
     yield (
-        f"We drew {chains} chains of {draws:,} by the No-U-Turn sampler (nutpie), which {checks} checks "
+        f"We drew {chains} chains of {draws:,} by the No-U-Turn sampler ({software}), which {checks} checks "
         "of R-hat, effective sample size and divergences. Contrasts were computed within each draw, "
         "and intervals are equal-tailed."
     )
