@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..disclosure import rounded, weighted_quantiles
+from ..disclosure import held_in, rounded, weighted_quantiles
 from ..errors import EffectLensError
 from ..study.response import Response
 from ..study.spec import Outcome
@@ -66,8 +66,11 @@ class Count(Family):
             days = days_in(outcome.time_unit)
             is_long = days and median * days > 60
             usual = 365.25 / days if days and is_long else round_duration(median, outcome.time_unit)
-        rate = max(float(response.value @ response.weight), 1) / float(time @ response.weight)
-        family = cls(rate=rounded(rate, 2), at=usual)
+        events, followed = (
+            float(held_in(x / response.total, response.patients) @ response.patients)
+            for x in (response.value, time)
+        )
+        family = cls(rate=rounded(max(events, 1) / followed, 2), at=usual)
         return family.model_copy(update={"at": family.read_at(outcome.at, outcome)})
 
     @property
@@ -93,14 +96,12 @@ class Count(Family):
         )
 
     def curvature(self, eta: Floats, auxiliary: Floats, response: Response) -> Curvature:
-        """For the dispersion it is the information of a normal with the same variance."""
+        """The dispersion's is approximate: that of a normal as wide, less where most counts are 0."""
         mean, size = self._mean_and_size(
             Predictor(eta[:, None], auxiliary[:, None, None]), response
         )
         excess = (mean / (mean + size))[:, 0]
-        by_dispersion = response.weight @ (
-            excess**2 / (2 + 6 * excess**2 / size[:, 0] / np.maximum(excess, 1e-12))
-        )
+        by_dispersion = response.weight @ (excess**2 / (2 + excess / size[:, 0]))
         return uncoupled(response.weight * size[:, 0] * excess, np.array([by_dispersion]))
 
     def simulate(

@@ -8,7 +8,14 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from ..arrays import Codes, Floats, Mask
-from ..disclosure import SMALLEST_COUNT, coarse_floor, merged_bins, rounded, weighted_quantiles
+from ..disclosure import (
+    SMALLEST_COUNT,
+    coarse_floor,
+    held_in,
+    merged_bins,
+    rounded,
+    weighted_quantiles,
+)
 from ..errors import EffectLensError
 from ..study.response import CENSORED, COMPETING, EVENT, Response
 from ..study.spec import Outcome
@@ -107,7 +114,7 @@ class TimeToEvent(Family):
         family = cls(
             cuts=_cuts(times, events, horizon),
             horizon=horizon,
-            rate=rounded(max(events.sum(), 1.0) / float(times @ patients), 2),
+            rate=rounded(max(events.sum(), 1.0) / float(held_in(times, patients) @ patients), 2),
             at=round_duration(usual, outcome.time_unit),
         )
         return family.model_copy(update={"at": family.read_at(outcome.at, outcome)})

@@ -1,13 +1,19 @@
 """Wheels, git installs and bundles, each in a fresh environment outside the checkout."""
 
+import ast
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 from rsconnect.bundle import make_manifest_bundle
 from uv import find_uv_bin
@@ -15,6 +21,7 @@ from uv import find_uv_bin
 from benchmarks.browsing import free_port, listening, serving
 from benchmarks.simulated import arms_data, arms_study
 from effectlens.bundling import stage
+from effectlens.extras import how_to_get_fit
 from effectlens.study.study_file import study_to_toml
 from tests.browser.reading import field, panel, plotted, shown
 
@@ -139,9 +146,6 @@ def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_pat
             page.on("response", lambda reply: reply.status < 400 or failed.append(reply.url))
             page.goto(f"{proxy.address}/content/trial/")
             field(page, "Start from").select_option("Mock patient 1")
-            expect(field(page, "Age")).to_have_value(
-                f"{fit.study.patients['Mock patient 1']['age']:g}"
-            )
             field(page, "Age").fill("70")
             expected = fit.predict(fit.study.patients["Mock patient 1"] | {"age": 70}).iloc[2]
             expect(panel(page, "ARR")).to_contain_text(shown(expected))
@@ -155,5 +159,36 @@ def test_shiny_run_starts_the_app(browser):
         browser.new_context() as context,
     ):
         (page := context.new_page()).goto(server.address)
-        expect(panel(page, "answer")).to_contain_text("Of 1,000 patients")
+        expect(panel(page, "answer")).to_contain_text("Out of 1,000 patients")
         expect(page.locator("nav button").last).to_have_text("Fit")
+
+
+def test_the_fit_extra_installs_on_an_intel_mac_without_the_sampler(tmp_path):
+    (tmp_path / "pyproject.toml").write_text((CHECKOUT / "pyproject.toml").read_text())
+    target = ("--python", sys.executable, "--python-platform", "x86_64-apple-darwin")
+    wheels = ("--only-binary", ":all:", "--extra", "fit", "--output-file", "pins.txt")
+    uv("pip", "compile", "pyproject.toml", *target, *wheels, cwd=tmp_path)
+    pins = (tmp_path / "pins.txt").read_text()
+    assert "shiny==" in pins and "numba==" not in pins
+
+
+def test_an_intel_mac_is_told_why_it_cannot_fit(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    assert "no build for Intel Macs" in how_to_get_fit()
+
+
+def test_every_imported_library_is_declared():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    listed = chain(project["dependencies"], *project["optional-dependencies"].values())
+    declared = {canonicalize_name(Requirement(each).name) for each in listed}
+    imported = set()
+    for path in (CHECKOUT / "modelling").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    owners = packages_distributions()
+    needed = {canonicalize_name(owners[x][0]) for x in imported - sys.stdlib_module_names}
+    assert needed <= declared

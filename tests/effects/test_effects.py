@@ -61,7 +61,10 @@ def test_prior_predictions_match_their_closed_form():
 
 def test_a_dose_beyond_a_drugs_data_is_marked(bundled):
     found = bundled("antipsychotics").curve([0, 2000])
-    assert set(found[found["extrapolated"]]["drug"]) == {"olanzapine"}
+    marked = set(found.loc[found["extrapolated"], ["drug", "subgroup"]].itertuples(index=False))
+    olanzapine = {("olanzapine", subgroup) for subgroup in ("all", "black", "non-black")}
+    # Black patients' doses of risperidone end near 1,300 mg, and the others' at 2,000 or more.
+    assert marked == olanzapine | {("risperidone", "black")}
     at_zero = found[found["dose"] == 0]
     assert (at_zero["upper"] == (at_zero["measure"] == "OR")).all()
 

@@ -19,6 +19,7 @@ from effectlens.model.ladder import arms_model
 from tests.model.test_disclosure import everything_written, near
 
 DATA, PATIENT = outcomes_data(400), {"marker": 0.5}
+BINARY = {"kind": "binary", "column": "died", "harmful": True}
 EACH_OUTCOME = pytest.mark.parametrize("name", OUTCOMES)
 
 
@@ -81,7 +82,7 @@ def test_reversing_the_levels_inverts_the_odds_ratio():
 
 
 def test_two_levels_match_the_binary_fit():
-    binary = results(fit_of({"column": "died", "harmful": True}))
+    binary = results(fit_of(BINARY))
     ordinal = results(fit_of(outcome_of("ordinal", column="died", levels=[0, 1])))
     assert_alike(binary, ordinal.loc[binary.index])
 
@@ -134,7 +135,7 @@ def test_a_competing_events_likelihood_is_that_of_its_own_fit():
 
 def test_arviz_takes_the_study_where_the_fit_withholds_a_rare_level():
     data = DATA.assign(stage=np.where(DATA.index < 2, "rare", DATA["stage"]))
-    study = arms_study(covariates={"stage": {}})
+    study = arms_study(outcome=BINARY, covariates={"stage": {}})
     fit = effectlens.fit(study, data, quick=True)
     found = arviz_stats.loo(fit.to_arviz("constant", data=data, study=study))
     assert found.elpd == pytest.approx(fit.compare()["loo_elpd"][0], abs=0.05)
@@ -170,13 +171,18 @@ def test_a_time_outside_the_follow_up_is_refused(at, reason):
 def test_a_binary_further_outcome_stands_beside_a_time():
     further = [{"column": "died", "harmful": True, "label": "Bleed"}]
     fit = fit_of(outcome_of("time"), further_outcomes=further)
-    alone = results(fit_of({"column": "died", "harmful": True})).loc["model", "OR"]
+    alone = results(fit_of(BINARY)).loc["model", "OR"]
     _, placebo, drug = fit.further[0][0].coefficients
     assert np.exp(np.median(drug - placebo)) == pytest.approx(
         alone["median"], abs=0.1 * alone["sd"]
     )
     found = fit.predict(PATIENT, weights=[0]).set_index("measure")["mean"]
     assert found["net_benefit"] == pytest.approx(found["ARR"])
+
+
+def as_it_is(name):
+    """With no value taken for a code for a missing one."""
+    return outcome_of(name) | ({} if OUTCOMES[name]["kind"] == "time" else {"missing": []})
 
 
 def planted_faults():
@@ -200,7 +206,7 @@ def planted_faults():
 )
 def test_a_wrong_family_is_named_with_a_better_one(name, values, said):
     data = DATA.assign(**{OUTCOMES[name]["column"]: values})
-    fit = fit_of(outcome_of(name, missing=[]), data, ["marker"] * (name == "ordinal"))
+    fit = fit_of(as_it_is(name), data, ["marker"] * (name == "ordinal"))
     assert any(said in each and "`kind = " in each for each in fit.warnings)
 
 
@@ -216,18 +222,18 @@ def with_planted(name, size, seed, extreme):
 def test_what_is_stored_does_not_depend_on_one_patients_own_outcome(name, size):
     def stored(extreme):
         trial = open_study(
-            study_of(outcome_of(name, missing=[]), ["marker"]), with_planted(name, size, 1, extreme)
+            study_of(as_it_is(name), ["marker"]), with_planted(name, size, 1, extreme)
         )
         endpoint = Endpoint.of(family_of(trial), trial.study.outcome)
         return describe_sample(trial, endpoint).model_dump(), arms_model(trial).family
 
-    assert stored(8731) == stored(17_389)
+    assert stored(87_310) == stored(173_890)
 
 
 @pytest.mark.parametrize("name", ["time", "competing", "continuous", "count"])
-@pytest.mark.filterwarnings("ignore::effectlens.UntrustedFit")
+@pytest.mark.filterwarnings("ignore::effectlens.api.UntrustedFit")
 def test_a_planted_outcome_is_nowhere_in_a_fit_report_or_bundle(name, tmp_path):
-    fit = fit_of(outcome_of(name, missing=[]), with_planted(name, 60, 1, 8731), ["marker"])
+    fit = fit_of(as_it_is(name), with_planted(name, 60, 1, 8731), ["marker"])
     assert not len(near(everything_written(fit, tmp_path), 8731, 1e-4))
 
 

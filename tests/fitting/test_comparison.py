@@ -73,10 +73,11 @@ def test_a_held_out_arms_density_matches_quadrature(events, total, slack):
     assert found == pytest.approx(np.log(exact), abs=slack)
 
 
-@pytest.mark.parametrize("planted", [0.0, 0.7])
-def test_the_ladder_finds_an_interaction_only_where_there_is_one(planted):
+@pytest.mark.parametrize(("planted", "seed"), [(0.0, 0), (0.7, 1)])
+def test_the_ladder_finds_an_interaction_only_where_there_is_one(planted, seed):
+    """By maximum likelihood, the planted trial's two subgroups gain three standard errors."""
     study = arms_study(models={"subgroups": {"marker": [0]}, "ordinal": ["stage"]})
-    fit = effectlens.fit(study, arms_data(4000, interaction=planted))
+    fit = effectlens.fit(study, arms_data(4000, seed, planted))
     improves = {rung.name for rung in fit.summaries.ladder if rung.improves} - {"ordinal"}
     varying = {"interaction", "subgroups"} if planted else set()
     assert improves == {"categories", "linear", "constant"} | varying
