@@ -1,6 +1,7 @@
 """Fits through PyMC's own interface."""
 
 import _thread
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -75,9 +76,13 @@ def test_an_unknown_sampler_is_refused(study):
 
 
 @pytest.mark.parametrize("after", [1, 1100])
-def test_an_interrupted_run_is_not_saved(study, after, monkeypatch):
+def test_an_interrupted_run_is_not_saved(study, after, monkeypatch, request):
     """Ctrl-C comes in the warm-up, or once there are some draws."""
     monkeypatch.setenv("EFFECTLENS_CACHE", str(study.parent / "cache"))
+    before = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # A background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     proceed, waiting = nutpie.sample, [True]
 
     def press(chains):
@@ -93,7 +98,7 @@ def test_an_interrupted_run_is_not_saved(study, after, monkeypatch):
         runner,
         "_sample",
         lambda job, *rest, run=runner._sample: run(
-            replace(job, attempts=(Effort(draws=50_000),)), *rest
+            replace(job, attempts=(Effort(draws=10_000),)), *rest
         ),
     )
     with pytest.raises(KeyboardInterrupt):
