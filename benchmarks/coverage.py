@@ -54,9 +54,7 @@ def coverage(runner: Runner, shape: str, trials: int, replicates: int) -> Floats
         jobs[n] = Run(dose_model(trial), trial, (_EFFORT,), n)
     hits = []
     for posterior in runner.fit(shape, jobs).values():
-        _, lower, upper = band(
-            CurveDraws(posterior, {}, ()).log_odds_ratio("alpha", DOSES, {}), 0.95
-        )
+        _, lower, upper = band(CurveDraws(posterior, {}, ()).contrast("alpha", DOSES, {}), 0.95)
         hits.append((lower < truth) & (truth < upper))
     return np.mean(hits, axis=0)
 

@@ -85,6 +85,65 @@ def dose_data(
     return pd.DataFrame(arms, columns=["trial", "drug", "dose", "n", "events"])
 
 
+DOSE_OUTCOMES: dict[str, dict[str, Any]] = {
+    "time": {"kind": "time", "column": "status", "event": "stroke", "label": "Stroke"},
+    "competing": {"kind": "time", "column": "first", "event": "stroke", "competing": ["death"]},
+    "ordinal": {
+        "kind": "ordinal",
+        "column": "grade",
+        "levels": [0, 1, 2, 3],
+        "label": "Disability",
+    },
+    "count": {"kind": "count", "column": "attacks", "label": "Attacks"},
+    "continuous": {"kind": "continuous", "column": "score", "unit": "%", "label": "HbA1c"},
+}
+"""The outcomes of `dose_patients`."""
+CUT_POINTS = np.array([-1.0, 0.3, 1.5])
+
+
+def dose_patients_study(outcome: str, dose: dict[str, Any] | None = None) -> Study:
+    times = {"time": "days", "competing": "days_to_first", "count": "days_seen"}
+    followed = {"time": times[outcome], "time_unit": "days"} if outcome in times else {}
+    own = {"harmful": True, "label": "Stroke"} | DOSE_OUTCOMES[outcome] | followed
+    return dose_study(dose, outcome=own, covariates={"marker": {"kind": "linear"}})
+
+
+def dose_patients(count: int, seed: int = 0, drugs: tuple[str, ...] = ("alpha",)) -> pd.DataFrame:
+    """Patients in three trials, with an outcome of each kind. A dose lowers each by `true_curve`.
+
+    With `eta` for the column `baseline` less that curve: strokes have the cumulative hazard
+    0.4 exp(eta) sqrt(years), and deaths 0.2 exp(curve / 2) sqrt(years); attacks come at 2 exp(eta) a
+    year; the grade is a logistic about eta, cut at `CUT_POINTS`; and the score's mean is 8 + 1.5 eta.
+    """
+    rng = np.random.default_rng(seed)
+    trial, marker = rng.choice(3, count), rng.normal(size=count).round(2)
+    dose = rng.choice([0, 0, 5, 10, 20, 40], count)
+    baseline = 0.3 * (trial - 1) + 0.4 * marker
+    eta = baseline - true_curve(dose)
+    rates = 0.4 * np.exp(eta), 0.2 * np.exp(true_curve(dose) / 2)
+    stroke, death = (365.25 * rng.exponential(1 / rate) ** 2 for rate in rates)
+    seen = rng.uniform(400, 1500, count).round()
+    first = np.array([stroke, death, seen])
+    return pd.DataFrame(
+        {
+            "trial": np.array(list("ABC"))[trial],
+            "drug": np.where(dose > 0, rng.choice(drugs, count), "placebo"),
+            "dose": dose,
+            "marker": marker,
+            "sex": rng.choice(["female", "male"], count),
+            "baseline": baseline,
+            "status": np.where(stroke < seen, "stroke", "censored"),
+            "days": np.ceil(np.minimum(stroke, seen)),
+            "first": np.array(["stroke", "death", "censored"])[first.argmin(axis=0)],
+            "days_to_first": np.ceil(first.min(axis=0)),
+            "grade": np.searchsorted(CUT_POINTS, rng.logistic(eta)),
+            "attacks": rng.poisson(rng.gamma(2, np.exp(eta) * seen / 365.25)),
+            "days_seen": seen,
+            "score": rng.normal(8 + 1.5 * eta, 1.5).round(2),
+        }
+    )
+
+
 def gusto_patients(count: int) -> pd.DataFrame:
     """A list to score, in which nearly every number is distinct."""
     rng = np.random.default_rng(0)

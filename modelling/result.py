@@ -122,25 +122,40 @@ class Fit(StoredFit):
         doses: float | Sequence[float],
         *,
         drug: str | None = None,
+        at: float | str | None = None,
         interval: float = DOSE_INTERVAL,
     ) -> pd.DataFrame:
-        """Risk differences and odds ratios against dose 0.
+        """Each dose against dose 0: a row for each drug, dose, subgroup and `measure`.
 
-        With a `drug`, doses are that drug's own; with none, they are on the study's equivalent
-        scale. The last column, `equivalent_dose`, is always on that scale.
+        The first measure is averaged over the sample: `risk_difference`, `rate_difference` or `MD`.
+        The second is the mean curve's `OR`, `HR` or `rate_ratio`, which is for all times or levels
+        together. A continuous outcome has only `MD`.
+
+        Args:
+            doses: A named drug's own or, with no `drug`, on the study's equivalent scale. The last
+                column, `equivalent_dose`, is always on that scale.
+            drug: One drug. By default, all.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            interval: The probability between `lower` and `upper`.
+
+        Example:
+            >>> effectlens.load("aripiprazole").curve([5, 10, 20])
         """
-        return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
+        table = pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval, at))
+        said = self.endpoint(at).description.strip()
+        table.attrs |= {"notes": [said] if said else [], "simulated": self.study.simulated}
+        return table
 
     def landmarks(
         self, drug: str | None = None, *, interval: float = DOSE_INTERVAL
     ) -> pd.DataFrame:
         """What sums up one drug's curve, or every drug's: a row per subgroup and `measure`.
 
-        - `ED50`, `ED95`: the first doses to give 50% and 95% of the largest log odds ratio within
-          the data. NaN where the effect's direction is unclear, and `extrapolated` where the
+        - `ED50`, `ED95`: the first doses to give 50% and 95% of the largest effect (a log ratio, or
+          a mean difference) within the data. NaN where the effect's direction is unclear, and `extrapolated` where the
           median lies below the lowest studied dose.
         - `peak`: the dose of that largest effect, only where the curve probably falls after it.
-        - `tau`: the log odds ratio's standard deviation between trials, if they may differ. Where
+        - `tau`: that effect's standard deviation between trials, if they may differ. Where
           each trial has a whole curve, it is taken at the drug's most studied dose.
 
         Doses are a named drug's own, as in `curve`; `equivalent_dose` is the median's equivalent.

@@ -25,7 +25,7 @@ def fit(
 
     Parameters
     ----------
-    study: A study file, or gusto, ist, antipsychotics or ssri.
+    study: A study file, or gusto, ist, antipsychotics, ssri or aripiprazole.
     out: The fit file to write.
     force: Replace a file that is not a fit. Inputs and read-only files are never replaced.
     data: The data, if not the study's own.

@@ -22,16 +22,20 @@ _REACH = np.sqrt(3)
 
 
 def stand_ins(
-    posterior: Posterior, rows: Rows, patients: Floats
+    posterior: Posterior,
+    rows: Rows,
+    patients: Floats,
+    band_width: float = _BAND,
+    exact_up_to: int = _EXACT_UP_TO,
 ) -> Iterator[tuple[Floats, Predictor]]:
     """Weights that add up to `patients`, and the predictors that they go with, a few at a time."""
-    if len(rows) * (posterior.model.family.slots + 1) <= _EXACT_UP_TO:
+    if len(rows) * (posterior.model.family.slots + 1) <= exact_up_to:
         yield from ((patients[chunk], each) for chunk, each in posterior.predictors(rows))
         return
     causes = [posterior, *([posterior.rival] if posterior.rival else [])]
     keys = [
         np.floor(cause.mean_eta(rows) / width)
-        for cause, width in zip(causes, (_BAND, _RIVAL_BAND), strict=False)
+        for cause, width in zip(causes, (band_width, max(band_width, _RIVAL_BAND)), strict=False)
     ]
     keys += list(posterior.model.carriers(rows).T)
     order = np.lexsort(keys)

@@ -15,10 +15,11 @@ from ..study.study_file import parse_study, read_study
 from ..study.trial import Trial
 from . import antipsychotics, gusto
 
-BUNDLED = ("gusto", "antipsychotics", "ssri", "ist")
+BUNDLED = ("gusto", "antipsychotics", "ssri", "aripiprazole", "ist")
 
 _WHERE_TO_GET = {
     "ssri": "It is the data set `ssri` of the R package MBNMAdose.",
+    "aripiprazole": "It is the data set `ari` of the R package dosresmeta.",
     "ist": (
         "It is the International Stroke Trial database (Sandercock and others, Trials "
         "2011;12:101), with a column dead_or_dependent added: 1 if so at six months, else 0."

@@ -27,6 +27,15 @@ class Predictor(NamedTuple):
     def shifted(self, shift: Floats) -> "Predictor":
         return self._replace(eta=self.eta + shift)
 
+    def moved(self, change: "Predictor") -> "Predictor":
+        """With each part of `change` added to its own."""
+        rival = self.rival.moved(change.rival) if self.rival and change.rival else self.rival
+        return Predictor(self.eta + change.eta, self.auxiliary + change.auxiliary, rival)
+
+    def row(self, n: int) -> "Predictor":
+        own = self.auxiliary if self.auxiliary.shape[1] == 1 else self.auxiliary[:, n : n + 1]
+        return Predictor(self.eta[n : n + 1], own, self.rival.row(n) if self.rival else None)
+
     def packed(self) -> Floats:
         """One row's predictor as an array: causes by the linear predictor and then each slot, by draws."""
         own = np.concatenate([self.eta, self.auxiliary[:, 0]])[None]
@@ -181,6 +190,31 @@ class Family(Frozen):
     def effect(self, difference: Floats) -> Floats:
         """The model's own contrast, from a difference between linear predictors."""
         return bounded_exp(difference)
+
+    @property
+    def stored_ats(self) -> tuple[float, ...]:
+        """The rising times or levels at which a dose-response fit stores its averages.
+
+        Any other that `read_at` allows must be a time, at whose start the risk or rate is 0.
+        """
+        return (self.at,)
+
+    def levels(self, predictor: Predictor, ats: Floats) -> Floats:
+        """The risk, mean or rate at each of these rising times or levels: those by rows by draws."""
+        first, *others = (self.expected(predictor, at).level for at in ats)
+        return np.array([first, *others]) if others else np.asarray(first[None])
+
+    def as_simulated(self, response: Response) -> Floats:
+        """The observed values, in the form that `simulate` gives."""
+        return response.value
+
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        """Of `values`, rows by sets: numerators and denominators whose sums give a crude level."""
+        return values, response.total
+
+    def tally_name(self, outcome: Outcome) -> str:
+        """What 100 times that ratio is, where it is not the family's risk, mean or rate."""
+        return ""
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         """The time or level that a user asks for, checked; by default the study's own."""

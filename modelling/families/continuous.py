@@ -133,6 +133,9 @@ class Continuous(Family):
         shares = response.total / patients.sum()
         return Crude(mean, float(response.weight @ (shares * response.se) ** 2))
 
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return values * response.total[:, None], response.total
+
     def effect(self, difference: Floats) -> Floats:
         return self.scale * difference
 

@@ -151,6 +151,9 @@ class Count(Family):
         squares = np.max([weight @ (response.value - rate * time) ** 2, response.value @ weight, 1])
         return Crude(rate, float(squares / (time @ weight) ** 2))
 
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return values, person_time(response) / self.at
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is not None and not outcome.time and read_time(given) != 1:
             raise EffectLensError(

@@ -184,6 +184,13 @@ class Ordinal(Family):
     def crude(self, response: Response, at: float) -> Crude:
         return crude_share(response.patients[response.value >= at].sum(), response.patients.sum())
 
+    @property
+    def stored_ats(self) -> tuple[float, ...]:
+        return tuple(float(n) for n in range(1, self.slots + 2))
+
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return (values >= self.at).astype(float), response.total
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:
             return self.at

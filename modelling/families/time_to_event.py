@@ -34,6 +34,7 @@ _FEW_AT_RISK, _FEW_SHARE = 10, 0.025
 _USUAL_SHARE = 0.2
 """The default time is one that this share of patients were still followed to."""
 _CURVE_STEPS = 60
+_STORED_TIMES = 8
 _TINY = 1e-300
 _LONGEST_IN_DAYS = 731
 
@@ -257,6 +258,28 @@ class TimeToEvent(Family):
     def crude(self, response: Response, at: float) -> Crude:
         risk, variance = cumulative_incidence(response, np.array([at]))
         return Crude(float(risk[0]), float(variance[0]))
+
+    @property
+    def stored_ats(self) -> tuple[float, ...]:
+        """The default time, and others with about as many events between each two."""
+        places = np.linspace(0, self.slots, _STORED_TIMES + 1)[1:]
+        times = np.interp(places, np.arange(self.slots + 1), np.append(0, self._ends))
+        return tuple(np.union1d(times, self.at).tolist())
+
+    def levels(self, predictor: Predictor, ats: Floats) -> Floats:
+        if predictor.rival:
+            return np.array([course.risk for course in self.courses(predictor, ats)])
+        baseline = np.tensordot(self.exposure(ats), bounded_exp(predictor.auxiliary), 1)
+        return np.asarray(-np.expm1(-baseline * bounded_exp(predictor.eta)))
+
+    def as_simulated(self, response: Response) -> Floats:
+        return np.asarray(response.value == EVENT, float)
+
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return values, _times(response) / self.at
+
+    def tally_name(self, outcome: Outcome) -> str:
+        return f"Events per 100 patients in {duration(self.at, outcome.time_unit)} at risk"
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:

@@ -26,7 +26,7 @@ from .summaries import Summaries
 from .terms import Model
 
 FORMAT_VERSION = 2
-BUNDLED_FITS = ("gusto", "ist", "antipsychotics", "ssri")
+BUNDLED_FITS = ("gusto", "ist", "antipsychotics", "ssri", "aripiprazole")
 
 _MAX_BYTES = 2**31
 _SAMPLE = ("chain", "draw")
@@ -71,8 +71,8 @@ def save_fit(fit: StoredFit, output: Output) -> None:
             axes = ("arm", "cause", "parameter", "sample")
             _write_array(file.create_group(f"average_patient/{name}"), "predictor", axes, values)
         if fit.averaged is not None:
-            axes = ("curve", "subgroup", "mesh", "sample")
-            _write_array(file.create_group("averaged"), "risk_difference", axes, fit.averaged)
+            axes = ("curve", "subgroup", "at", "mesh", "sample")
+            _write_array(file.create_group("averaged"), "difference", axes, fit.averaged)
 
 
 def load_fit(path: Path, name: str | None = None) -> StoredFit:
@@ -93,13 +93,19 @@ def load_fit(path: Path, name: str | None = None) -> StoredFit:
             )
             for number in range(len(record.study.further_outcomes))
         )
-        averaged = _read_array(file["averaged/risk_difference"]) if record.study.dose else None
+        averaged = _read_averaged(file["averaged"]) if record.study.dose else None
         if "competing" in file.groups:
             rival = _read_posterior(file["competing"], version)
             models = {name: replace(each, rival=rival) for name, each in models.items()}
         stored = file["average_patient"].groups if "average_patient" in file.groups else {}
         averages = {name: _read_array(group["predictor"]) for name, group in stored.items()}
         return StoredFit(record, summaries, models, further, averaged, averages)
+
+
+def _read_averaged(group: Any) -> NDArray[Any]:
+    if "risk_difference" in group.variables:  # Format 1 had no times or levels.
+        return _read_array(group["risk_difference"])[:, :, None]
+    return _read_array(group["difference"])
 
 
 def read_title(path: Path) -> str:

@@ -36,7 +36,7 @@ class StoredFit:
     further: tuple[tuple[Posterior, Posterior], ...] = ()
     """Each further outcome: among all patients, and among those spared every earlier one."""
     averaged: Stored | None = None
-    """Sample-averaged risk differences: curves by subgroups by mesh doses by draws."""
+    """Sample-averaged differences: curves by subgroups by times or levels by mesh doses by draws."""
     averages: dict[str, Stored] = field(default_factory=dict)
     """For the models that pages use, the whole trial as one patient: arms by `Predictor.packed`."""
 

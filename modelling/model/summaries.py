@@ -1,11 +1,15 @@
 """What pages need to know of the sample. Computed at fit time; none of it is a patient's row."""
 
+from pydantic import AliasChoices, Field
+
 from ..families.base import ObservedCurve
 from ..study.spec import Frozen
 from .posterior import Diagnostics
 
 HIDDEN = "hidden"
 """What a table shows for a small count, and for one from which that could be worked out."""
+
+_CONTRAST = AliasChoices("contrast", "log_odds_ratio")
 
 
 class Estimate(Frozen):
@@ -158,7 +162,8 @@ class StudiedDose(Frozen):
     """Whether it stands for a band of patients' own doses, of which `dose` is the mean."""
     patients: int
     trials: int
-    log_odds_ratio: float | None = None
+    contrast: float | None = Field(default=None, validation_alias=_CONTRAST)
+    """Between the two linear predictors, such as a log odds ratio."""
     se: float | None = None
     """Both None where the trials do not compare it with dose 0, or an arm had no events."""
     replicated: Estimate | None = None
@@ -174,7 +179,7 @@ class TrialArm(Frozen):
     curve: str
     dose: float
     patients: int
-    log_odds_ratio: Estimate
+    contrast: Estimate = Field(validation_alias=_CONTRAST)
 
 
 class Exposure(Frozen):
@@ -191,7 +196,7 @@ class Exposure(Frozen):
     """The dose that most patients took or, where doses are patients' own, their median."""
     studied: tuple[StudiedDose, ...] = ()
     mesh: tuple[float, ...]
-    """The doses at which its sample-averaged risk differences are stored."""
+    """The doses at which its sample-averaged differences are stored."""
 
 
 class Subgroup(Frozen):
@@ -211,6 +216,8 @@ class DoseSummary(Frozen):
     checks: tuple[PredictiveCheck, ...]
     arms: tuple[TrialArm, ...] = ()
     """Only where each arm has a departure of its own."""
+    ats: tuple[float, ...] = (0.0,)
+    """The times or levels at which sample-averaged differences are stored."""
 
 
 class Modification(Frozen):

@@ -124,21 +124,25 @@ def with_unit(measure: Measure) -> Format:
 
 def told(measure: Measure, estimate: Estimate) -> str:
     """Such as "12.1% (10.3% to 14.0%)" or "5.2 (3.1 to 7.4) kg"."""
-    if measure.unit == "%":
+    if measure.scale == "share" and measure.unit == "%":
         return with_interval(estimate, percent)
     return with_interval(estimate, shown(measure)) + suffix(measure)
 
 
 def titled(measure: Measure, name: str = "") -> str:
     """Its name, or another, with its unit: for an axis or a table."""
-    if measure.unit == "points":
+    if measure.scale == "share" and measure.unit == "points":
         return f"{name or measure.key} (percentage points)"
     return (name or measure.name) + (f" ({measure.unit})" if measure.unit else "")
 
 
 def short_name(measure: Measure) -> str:
     """Within a sentence."""
-    return measure.key if measure.unit == "points" else in_sentence(measure.name)
+    return (
+        measure.key
+        if (measure.scale, measure.unit) == ("share", "points")
+        else in_sentence(measure.name)
+    )
 
 
 def listed(items: Iterable[str]) -> str:

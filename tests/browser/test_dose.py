@@ -119,7 +119,7 @@ def test_targets_peaks_and_trials_in_a_real_meta_analysis(visit, bundled):
     tau = np.median(fit.posterior().pooled("sigma")[fit.posterior().names["sigma"].index(TAU)])
     expect(panel(page, "landmarks")).to_contain_text(f"(τ) of {tau:.2f} (")
     arms = fit.summaries.dose.arms
-    expected = sorted(np.exp([arm.log_odds_ratio.median for arm in arms]))
+    expected = sorted(np.exp([arm.contrast.median for arm in arms]))
     assert len({arm.trial for arm in arms}) == 60
     assert sorted(plotted(page, "forest")[0]["x"]) == pytest.approx(expected, abs=1e-3)
     new, mean, *_ = traces = plotted(page, "trials")

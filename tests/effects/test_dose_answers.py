@@ -32,9 +32,9 @@ def test_each_subgroup_has_its_own_lowest_dose(bundled):
 
 def test_risk_differences_near_dose_0_match_a_direct_calculation():
     response, doses = dose_response(unlike_drugs()), np.array([0.01, 0.03, 0.2, 5])
-    baseline = response.draws.baseline({})
-    direct = expit(baseline + response.draws.log_odds_ratio("alpha", doses, {})) - expit(baseline)
-    found = response.risk_difference("alpha", doses)
+    baseline = response.draws.baseline({}).eta
+    direct = expit(baseline + response.draws.contrast("alpha", doses, {})) - expit(baseline)
+    found = response.difference("alpha", doses)
     np.testing.assert_allclose(found.mean(axis=1), direct.mean(axis=1), rtol=0.005)
 
 
@@ -89,7 +89,7 @@ def test_landmarks_agree_with_the_curve(bundled, command):
     found = fit.landmarks().set_index("measure")
     assert list(found.index) == ["ED50", "ED95", "tau"]
     doses = np.linspace(0, 82, 821)
-    draws = dose_response(fit).draws.log_odds_ratio("pooled", doses, {})
+    draws = dose_response(fit).draws.contrast("pooled", doses, {})
     half = doses[(draws >= draws[doses >= 5].max(axis=0) / 2).argmax(axis=0)]
     assert list(found.loc["ED50", ["lower", "median", "upper"]]) == pytest.approx(
         np.quantile(half, [0.025, 0.5, 0.975]), abs=0.15

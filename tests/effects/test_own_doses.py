@@ -9,7 +9,7 @@ import pytest
 import effectlens
 from effectlens.effects.dose.drugs import named_drugs, usual_dose
 from effectlens.effects.dose.response import dose_response
-from effectlens.effects.dose.untreated import untreated_risk
+from effectlens.effects.dose.untreated import untreated_average
 from effectlens.examples.antipsychotics import simulate
 from effectlens.study.spec import Study
 from effectlens.study.trial import Rows
@@ -70,7 +70,8 @@ def test_the_untreated_risk_is_the_samples_own(bundled):
         group=patients["trial"].map(fit.record.groups.index).to_numpy(),
     )
     exact = (1 / (1 + np.exp(-fit.posterior().eta(rows)))).mean(axis=0)
-    risk = untreated_risk(dose_response(fit).draws, fit.study.covariates, {"race": 1})
+    average = untreated_average(dose_response(fit).draws, fit.study.covariates, {"race": 1})
+    risk = fit.endpoint().level(average)
     assert np.median(risk) == pytest.approx(np.median(exact), abs=0.002)
 
 

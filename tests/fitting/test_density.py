@@ -195,7 +195,7 @@ def test_the_smooth_matches_a_hand_written_gaussian_process():
         plain = pm.sample(2000, chains=2, random_seed=1, target_accept=0.95, progressbar=False)
     trial = open_study(dose_study(), data)
     draws = CurveDraws(sample(dose_model(trial), trial, 1, Watcher()), {}, ())
-    ours = [*draws.log_odds_ratio("alpha", asked, {}), draws.tau]
+    ours = [*draws.contrast("alpha", asked, {}), draws.tau]
     theirs = [plain["posterior"]["curve"][..., n] for n in np.searchsorted(doses, asked)]
     for fast, slow in zip(ours, [*theirs, plain["posterior"]["tau"]], strict=True):
         levels = [0.25, 0.5, 0.75]

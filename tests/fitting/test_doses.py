@@ -24,7 +24,7 @@ def test_stored_averages_match_averaging_over_every_patient(bundled, dose):
 
     def risks(doses):
         rows = replace(trial.rows, doses=np.tile(doses, (len(trial.rows), 1)))
-        return np.vstack([expit(x) for _, x in posterior.log_odds_in_chunks(rows, 20)])
+        return np.vstack([expit(x.eta) for _, x in posterior.predictors(rows, 20)])
 
     none = risks(np.zeros(3))
     for position, drug in enumerate(trial.drugs):
@@ -33,7 +33,7 @@ def test_stored_averages_match_averaging_over_every_patient(bundled, dose):
             [slice(None), *(trial.rows.covariates["race"] == n for n in (0, 1))]
         ):
             exact = differences[who].mean(axis=0)
-            stored = response.risk_difference(drug, np.array([dose]), subgroup)[0, ::20]
+            stored = response.difference(drug, np.array([dose]), subgroup)[0, ::20]
             assert np.sqrt(np.mean((stored - exact) ** 2)) < 0.02 * exact.std()
 
 

@@ -80,7 +80,7 @@ def test_the_dose_response_model_agrees_with_the_reference(shared):
     widths = (ours["upper"] - ours["lower"]) / (reference["upper"] - reference["lower"])
     assert widths.between(0.75, 1.25).all()
     response, doses = dose_response(fit), 500 * (np.arange(40) + 0.5) / 40
-    gains = np.array([response.risk_difference(drug, doses) for drug in response.drugs])
+    gains = np.array([response.difference(drug, doses) for drug in response.drugs])
     least = [(gains.argmin(axis=0) == n).mean() for n in range(3)]
     assert least == pytest.approx([0.04, 0.82, 0.14], abs=0.03)
 
@@ -104,9 +104,7 @@ def test_dose_networks_follow_each_studied_dose(shared, name):
     assert (errors < 2).mean() >= 0.85 and errors.max() < 3.5
     exposures = fit.summaries.dose.exposures
     own = {
-        (drug, x.dose): (x.log_odds_ratio, x.se)
-        for drug in exposures
-        for x in exposures[drug].studied
+        (drug, x.dose): (x.contrast, x.se) for drug in exposures for x in exposures[drug].studied
     }
     ours = [own[x.drug, x.dose] for x in reference.itertuples()]
     np.testing.assert_allclose(ours, reference[["log_OR", "se"]], atol=0.001)

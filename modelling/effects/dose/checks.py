@@ -14,7 +14,7 @@ _FALSE_ALARMS = 0.05
 
 @dataclass(frozen=True)
 class DoseCheck:
-    """One dose's observed log odds ratio, beside those of data replicated from the model."""
+    """One dose's observed contrast, beside those of data replicated from the model."""
 
     drug: NamedDrug
     studied: StudiedDose
@@ -43,13 +43,13 @@ def dose_checks(fit: StoredFit) -> list[DoseCheck]:
         DoseCheck(
             as_studied(fit, drug),
             each,
-            each.log_odds_ratio,
+            each.contrast,
             each.replicated,
             2 * min(higher, 1 - higher),
         )
         for drug, exposure in exposures.items()
         for each in exposure.studied
-        if each.log_odds_ratio is not None
+        if each.contrast is not None
         and each.replicated is not None
         and (higher := each.probability_higher) is not None
     ]
@@ -57,15 +57,16 @@ def dose_checks(fit: StoredFit) -> list[DoseCheck]:
 
 def dose_misfits(fit: StoredFit) -> list[str]:
     """A sentence for each dose that the curve clearly misses, allowing for the number checked."""
-    checks = dose_checks(fit)
+    checks, name = dose_checks(fit), fit.family.words.effect
+
+    def shown(contrast: float) -> str:
+        (effect,) = fit.family.effect(np.array([contrast]))
+        return np.format_float_positional(effect, 3, fractional=False, trim="-")
+
     return [
-        f"The curve for {each.drug.label} does not fit {each.name}: the trials give an "
-        f"odds ratio of {_ratio(each.observed)}, where the model expects "
-        f"{_ratio(each.replicated.lower)} to {_ratio(each.replicated.upper)}."
+        f"The curve for {each.drug.label} does not fit {each.name}: the trials give "
+        f"{'an' if name[0] in 'aeiou' else 'a'} {name} of {shown(each.observed)}, where the model "
+        f"expects {shown(each.replicated.lower)} to {shown(each.replicated.upper)}."
         for each in checks
         if each.p_value < _FALSE_ALARMS / len(checks)
     ]
-
-
-def _ratio(log_ratio: float) -> str:
-    return np.format_float_positional(np.exp(log_ratio), 3, fractional=False, trim="-")

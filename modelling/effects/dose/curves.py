@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from ...errors import EffectLensError, unknown
-from ...families.binary import risk_of
+from ...families.base import Predictor
 from ...model.bases import Curves, Drug, RootDoses
 from ...model.dose_model import TAU
 from ...model.factors import ByGroup
@@ -16,6 +16,7 @@ from ...model.posterior import Posterior
 from ...model.summaries import CovariateSummary, Subgroup
 from ...model.terms import Term
 from ...study.trial import Rows
+from ..averaging import average_patient
 
 AVERAGE_TRIAL = -1
 
@@ -24,7 +25,10 @@ _KEPT_CURVES = 16
 
 @dataclass(frozen=True, eq=False)
 class CurveDraws:
-    """A dose-response posterior's curves. Results are doses by draws."""
+    """A dose-response posterior's curves. Results are doses by draws.
+
+    A contrast is the linear predictor at a dose less that at dose 0, such as a log odds ratio.
+    """
 
     posterior: Posterior
     covariates: Mapping[str, CovariateSummary]
@@ -85,7 +89,7 @@ class CurveDraws:
         used = np.flatnonzero(design.any(axis=0))
         return design[:, used] @ self.posterior.coefficients[used]
 
-    def log_odds_ratio(
+    def contrast(
         self,
         drug: str,
         doses: Floats,
@@ -102,48 +106,86 @@ class CurveDraws:
         patient: Mapping[str, float],
         trial: Codes | int = AVERAGE_TRIAL,
     ) -> Floats:
-        """Doses by coefficients: what multiplies the draws to give `log_odds_ratio`."""
+        """Doses by coefficients: what multiplies the draws to give `contrast`."""
         count = len(doses)
         trials = np.tile(np.full(count, trial), 2)
         design = self._design(drug, np.append(doses, np.zeros(count)), patient, trials)
         return design[:count] - design[count:]
 
     @cached_property
-    def plotted_log_odds_ratio(self) -> Callable[[str, tuple[float, ...], Subgroup], Floats]:
+    def plotted_contrast(self) -> Callable[[str, tuple[float, ...], Subgroup], Floats]:
         """For a drug, some doses and a subgroup. Kept, since no covariate's slider changes them."""
 
         @lru_cache(_KEPT_CURVES)
         def plotted(drug: str, doses: tuple[float, ...], subgroup: Subgroup) -> Floats:
-            return self.log_odds_ratio(drug, np.array(doses), patient_in(subgroup))
+            return self.contrast(drug, np.array(doses), patient_in(subgroup))
 
         return plotted
 
     @cached_property
-    def log_odds_ratio_at(self) -> Callable[[str, float, Subgroup], Floats]:
+    def contrast_at(self) -> Callable[[str, float, Subgroup], Floats]:
         """For a drug, one dose and a subgroup. Kept, since every panel asks at the same dose."""
 
         @lru_cache(_KEPT_CURVES)
         def at(drug: str, dose: float, subgroup: Subgroup) -> Floats:
-            return np.asarray(self.log_odds_ratio(drug, np.array([dose]), patient_in(subgroup))[0])
+            return np.asarray(self.contrast(drug, np.array([dose]), patient_in(subgroup))[0])
 
         return at
 
-    def baseline(self, patient: Mapping[str, float]) -> Floats:
-        """The patient's log-odds at dose 0 in a typical trial, by draw."""
-        design = self._design(next(iter(self.curves)), np.zeros(1), patient)
-        return np.asarray(self._times_draws(design)[0] + self._typical_intercept)
+    @cached_property
+    def _rival(self) -> "CurveDraws | None":
+        """A competing event's curves."""
+        return replace(self, posterior=self.posterior.rival) if self.posterior.rival else None
+
+    def change(
+        self, drug: str, doses: Floats, patient: Mapping[str, float], trial: int = AVERAGE_TRIAL
+    ) -> Predictor:
+        """All that each dose adds to a patient's predictor at dose 0."""
+        return Predictor(
+            self.contrast(drug, doses, patient, trial),
+            self._auxiliary_change(drug, doses),
+            self._rival.change(drug, doses, patient, trial) if self._rival else None,
+        )
+
+    def plotted_change(self, drug: str, doses: Floats, subgroup: Subgroup) -> Predictor:
+        """The same for the mean curve, at doses that will be asked for again."""
+        return Predictor(
+            self.plotted_contrast(drug, tuple(doses.tolist()), subgroup)
+            if len(doses) > 1
+            else self.contrast_at(drug, float(doses[0]), subgroup)[None],
+            self._auxiliary_change(drug, doses),
+            self._rival.plotted_change(drug, doses, subgroup) if self._rival else None,
+        )
+
+    def _auxiliary_change(self, drug: str, doses: Floats) -> Floats:
+        carriers = self.posterior.model.carriers(self._rows(drug, np.append(0.0, doses), {}))
+        return self.posterior.auxiliary(carriers[1:] - carriers[0])
+
+    def baseline(self, patient: Mapping[str, float]) -> Predictor:
+        """The patient at dose 0 in a typical trial."""
+        return self._typical.moved(self._unlike_typical(patient))
+
+    def _unlike_typical(self, patient: Mapping[str, float]) -> Predictor:
+        drug, none = next(iter(self.curves)), np.zeros(1)
+        typical = self.posterior.model.dense_design(self._rows(drug, none, {}))
+        eta = self._times_draws(self._design(drug, none, patient) - typical)
+        rival = self._rival._unlike_typical(patient) if self._rival else None
+        return Predictor(eta, np.zeros((1, 1, 1)), rival)
 
     @cached_property
-    def _typical_intercept(self) -> Floats:
-        """Independent intercepts have no mean: take the trials' risks, weighted by size."""
-        model, coefficients = self.posterior.model, self.posterior.coefficients
-        for term, span in zip(model.terms, model.spans, strict=True):
-            if term.role == "intercept" and isinstance(term.by, ByGroup):
-                typical = self._rows(next(iter(self.curves)), np.zeros(1), {})
-                others = self.posterior.eta(typical)[0]
-                risk = np.array(self.trial_shares) @ risk_of(coefficients[span] + others)
-                return np.asarray(np.log(risk / (1 - risk)) - others)
-        return np.zeros(coefficients.shape[1])
+    def _typical(self) -> Predictor:
+        """Independent intercepts have no mean: average over the trials, weighted by size."""
+        drug, terms = next(iter(self.curves)), self.posterior.model.terms
+        if not any(term.role == "intercept" and isinstance(term.by, ByGroup) for term in terms):
+            return self.posterior.predictor(self._rows(drug, np.zeros(1), {}))
+        count = len(self.trial_shares)
+        rows = self._rows(drug, np.zeros(count), {}, np.arange(count))
+        rows = replace(rows, trial_arm=np.full(count, -1))
+        return average_patient(self.posterior, rows, np.array(self.trial_shares))
+
+    def typical_levels(self, ats: Floats) -> Floats:
+        """A typical patient's mean risk or rate at dose 0, at each of these rising times."""
+        return np.asarray(self.posterior.model.family.levels(self._typical, ats).mean(axis=(1, 2)))
 
     @cached_property
     def varying(self) -> Term | None:
@@ -152,7 +194,7 @@ class CurveDraws:
 
     @cached_property
     def tau(self) -> Floats | None:
-        """The sd between trials of any two arms' log odds ratio, where arms depart one by one."""
+        """The sd between trials of any two arms' contrast, where arms depart one by one."""
         names = self.posterior.names["sigma"]
         return self.posterior.pooled("sigma")[names.index(TAU)] if TAU in names else None
 
@@ -172,14 +214,14 @@ class CurveDraws:
         return np.asarray(columns[1:] - columns[0])
 
     def new_trial_departure(self, drug: str, doses: Floats, seed: int | None = None) -> Floats:
-        """How a new trial's log odds ratio might differ from the mean's; by seed, another's."""
+        """How a new trial's contrast might differ from the mean's; by seed, another's."""
         if self.varying is None:
             return np.zeros((len(doses), self.posterior.diagnostics.draws))
         departures = self._new_trial if seed is None else self._departures(seed)
         return self._departure_columns(drug, doses) @ departures
 
     def between_trial_sd(self, drug: str, dose: float) -> Floats | None:
-        """τ for the log odds ratio at this dose, by draw; None where trials share one curve."""
+        """τ for the contrast at this dose, by draw; None where trials share one curve."""
         if self.varying is None:
             return None
         columns = self._departure_columns(drug, np.array([dose]))[0]

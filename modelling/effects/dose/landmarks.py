@@ -8,10 +8,11 @@ from ...arrays import Floats
 from ...model.stored_fit import StoredFit
 from ..estimates import STATISTICS, check_interval, summarise
 from .drugs import NamedDrug, drugs_asked
+from .measures import ModelEffect
 from .response import DoseResponse, dose_response, root_grid
 
 SHARES = {"ED50": 0.5, "ED95": 0.95}
-"""Each effective dose's share of the largest log odds ratio."""
+"""Each effective dose's share of the largest contrast, such as a log odds ratio."""
 
 _DOSES = 81
 _CLEAR_DIRECTION = 0.975
@@ -20,7 +21,7 @@ _PROBABLE_FALL = 0.9
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Of one curve of the log odds ratio. Arrays hold draws."""
+    """Of one curve of the contrast. Arrays hold draws."""
 
     effective: dict[str, Floats]
     """The first dose to reach each of `SHARES`. Empty where the effect's direction is unclear."""
@@ -68,13 +69,18 @@ def landmarks(response: DoseResponse, drug: NamedDrug, subgroup: int = 0) -> Lan
     if lowest == largest:
         return Landmarks({}, has_shape=False)
     doses = root_grid(largest, _DOSES, lowest, power=response.draws.curve(drug.curve).power)
-    effects = response.log_odds_ratio(drug.curve, doses, subgroup)
+    effects = response.contrast(drug.curve, doses, subgroup)
     return landmarks_of(drug.own(doses), effects, drug.own(lowest))
 
 
-def between_trial_sd(response: DoseResponse, drug: str) -> Floats | None:
-    """Draws of τ. Where trials have whole curves it changes with dose: take the most studied."""
-    return response.draws.between_trial_sd(drug, response.summary.exposures[drug].most_studied)
+def between_trial_sd(fit: StoredFit, drug: str) -> Floats | None:
+    """Draws of τ, for a log ratio or in the outcome's units.
+
+    Where trials have whole curves it changes with dose: take the most studied.
+    """
+    response = dose_response(fit)
+    tau = response.draws.between_trial_sd(drug, response.summary.exposures[drug].most_studied)
+    return None if tau is None else ModelEffect.of(fit.endpoint()).additive(tau)
 
 
 def landmark_rows(fit: StoredFit, drug: str | None, interval: float) -> list[dict[str, object]]:
@@ -105,6 +111,6 @@ def landmark_rows(fit: StoredFit, drug: str | None, interval: float) -> list[dic
             rows += [row(each, subgroup, name, found.effective.get(name)) for name in SHARES]
             if found.peak is not None:
                 rows.append(row(each, subgroup, "peak", found.peak))
-        if (tau := between_trial_sd(response, each.curve)) is not None:
+        if (tau := between_trial_sd(fit, each.curve)) is not None:
             rows.append(row(each, 0, "tau", tau))
     return rows

@@ -1,7 +1,8 @@
 """A dose-response fit's answers: effects at given doses, rankings and targets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from math import prod
 from weakref import WeakKeyDictionary
 
@@ -10,13 +11,13 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats
 from ...errors import EffectLensError, unknown
-from ...families.base import bounded_exp
 from ...model.posterior import Stored
 from ...model.stored_fit import StoredFit
 from ...model.summaries import DoseSummary
 from ..estimates import STATISTICS, check_interval, summarise
 from .curves import CurveDraws, patient_in
 from .drugs import drugs_asked
+from .measures import ModelEffect, dose_difference
 
 MAX_DOSES = 1000
 
@@ -99,24 +100,54 @@ class DoseResponse:
                 f"A dose must lie from 0 to {limit:g}, far beyond the data, not {refused[0]:g}."
             )
 
-    def risk_difference(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
-        """Averaged over the sample, each patient in their own trial: doses by draws."""
+    def difference(
+        self, drug: str, doses: Floats, subgroup: int = 0, at: float | None = None
+    ) -> Floats:
+        """Averaged over the sample, each patient in their own trial: doses by draws.
+
+        `at` is an `Endpoint`'s, and by default the study's own.
+        """
         mesh = np.array(self.summary.exposures[drug].mesh)
         curve = self.draws.curve(drug)
         weights = _interpolation_weights(mesh, doses, curve.largest, curve.power)
-        return np.asarray(weights @ self.stored[self.drugs.index(drug), subgroup])
+        stored, used = self.stored[self.drugs.index(drug), subgroup], weights.any(axis=0)
+        shares = self._at_weights(self.draws.posterior.model.family.at if at is None else at)
+        first, *other = ((x * weights[:, used]) @ stored[n, used] for n, x in shares.items())
+        return np.asarray(sum(other, first))
 
-    def log_odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
+    @cached_property
+    def _stored_levels(self) -> Floats:
+        return self.draws.typical_levels(np.array(self.summary.ats))
+
+    def _at_weights(self, at: float) -> dict[int, float]:
+        """How much of each stored time or level goes into this one, by position.
+
+        Between times, a difference is all but linear in the risk or rate with no drug, however
+        unevenly that grows. Both are 0 at the start.
+        """
+        ats = self.summary.ats
+        if at in ats:
+            return {ats.index(at): 1.0}
+        after = min(int(np.searchsorted(ats, at)), len(ats) - 1)
+        low, high = np.append(0, self._stored_levels)[after : after + 2]
+        (level,) = self.draws.typical_levels(np.array([at]))
+        share = float((level - low) / (high - low)) if high > low else 1.0
+        return {after: share} | ({after - 1: 1 - share} if after else {})
+
+    def contrast(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
         """The mean curve on a grid that will be asked for again: doses by draws."""
-        return self.draws.plotted_log_odds_ratio(
+        return self.draws.plotted_contrast(
             drug, tuple(doses.tolist()), self.summary.subgroups[subgroup]
         )
 
-    def odds_ratio(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
+    def effect(self, drug: str, doses: Floats, subgroup: int = 0) -> Floats:
+        """The mean curve as the model's own effect, such as an odds ratio."""
         patient = patient_in(self.summary.subgroups[subgroup])
-        return bounded_exp(self.draws.log_odds_ratio(drug, doses, patient))
+        return self.draws.posterior.model.family.effect(self.draws.contrast(drug, doses, patient))
 
-    def ranking(self, low: float, high: float, subgroup: int = 0) -> Ranking:
+    def ranking(
+        self, low: float, high: float, subgroup: int = 0, at: float | None = None
+    ) -> Ranking:
         """Over the part of a range that every drug covers or, with no such part, all they cover.
 
         Doses are the midpoints of equal steps, which leaves out dose 0, where all drugs tie.
@@ -129,7 +160,7 @@ class DoseResponse:
             low, high = common
         steps = _RANKING_DOSES if low < high else 1
         doses = low + (high - low) * (np.arange(steps) + 0.5) / steps
-        effects = np.array([self.risk_difference(drug, doses, subgroup) for drug in self.drugs])
+        effects = np.array([self.difference(drug, doses, subgroup, at) for drug in self.drugs])
         return Ranking(self.drugs, low, high, doses, *chances_of_extremes(effects))
 
 
@@ -189,16 +220,23 @@ def lowest_dose_reaching(doses: Floats, probabilities: Floats, certainty: float)
 
 
 def curve_rows(
-    fit: StoredFit, doses: Sequence[float], drug: str | None, interval: float
+    fit: StoredFit,
+    doses: Sequence[float],
+    drug: str | None,
+    interval: float,
+    at: float | str | None = None,
 ) -> list[dict[str, object]]:
     """The tidy rows of `effectlens curve`. Doses are a named drug's own, or else equivalents."""
     response, asked = dose_response(fit), np.array(doses, float)
     check_interval(interval)
     source = " (simulated data)" if fit.study.simulated else ""
-    measures = (
-        ("risk_difference", f"sample average{source}", response.risk_difference),
-        ("OR", f"mean coefficients{source}", response.odds_ratio),
-    )
+    endpoint = fit.endpoint(at)
+    difference, own = dose_difference(endpoint), ModelEffect.of(endpoint).measure
+    measures: list[tuple[str, str, Callable[[str, Floats, int], Floats]]] = [
+        (difference.key, f"sample average{source}", partial(response.difference, at=endpoint.at))
+    ]
+    if own.key != difference.key:
+        measures.append((own.key, f"mean coefficients{source}", response.effect))
     labels = [subgroup.label for subgroup in response.summary.subgroups]
     rows: list[dict[str, object]] = []
     for each in drugs_asked(fit, drug):

@@ -1,4 +1,4 @@
-"""The sample's average risk with no drug, to which its average risk differences add."""
+"""The sample's average outcome with no drug, to which its average differences add."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,20 +8,21 @@ from statistics import NormalDist
 import numpy as np
 
 from ...arrays import Floats
-from ...families.binary import risk_of
+from ...families.base import Predictor
 from ...model.summaries import CovariateSummary
 from ...study.spec import Covariate
 from ...study.trial import Rows
+from ..averaging import average_patient
 from .curves import CurveDraws
 
 _STAND_INS = 500
 _USUAL_RANGE_IN_SDS = 2 * NormalDist().inv_cdf(0.995)
 
 
-def untreated_risk(
+def untreated_average(
     draws: CurveDraws, covariates: Mapping[str, Covariate], patient: Mapping[str, float]
-) -> Floats:
-    """By draw, over the trials by their sizes, with the covariates in `patient` held.
+) -> Predictor:
+    """As one patient, over the trials by their sizes, with the covariates in `patient` held.
 
     It is exact where there are no covariates. A fit holds no patients, so otherwise it averages
     over stand-ins, who match each covariate's spread but not how covariates go together.
@@ -41,8 +42,7 @@ def untreated_risk(
         group=np.repeat(np.arange(trials), each),
     )
     weights = np.repeat(draws.trial_shares, each) / each
-    chunks = draws.posterior.predictors(rows)
-    return np.asarray(sum(weights[chunk] @ risk_of(each.eta) for chunk, each in chunks))
+    return average_patient(draws.posterior, rows, weights)
 
 
 def _spread(covariate: Covariate, seen: CovariateSummary, count: int) -> Floats:

@@ -8,11 +8,12 @@ from htmltools import Tag, TagList, tags
 from ...effects.dose.drugs import named_drugs
 from ...effects.dose.response import dose_response
 from ...model.stored_fit import StoredFit
-from ...views.controls import Controls, Number
+from ...views.controls import Choice, Controls, Number
 from ...views.covariates import covariate_key
 from ...views.dose.controls import own_dose, picked_key
 from ...views.dose.curves import drug_panels
 from ...views.dose.trials import trials_differ
+from ...views.words import opening
 from ..widgets import drawer, fields, folded, grid, sidebar, slot, tail_fields, toolbar
 
 
@@ -72,6 +73,8 @@ def _comparisons(fit: StoredFit, controls: Controls) -> list[Tag]:
 def dose_ui(fit: StoredFit, controls: Controls) -> TagList:
     covariates = fields(controls, *map(covariate_key, fit.study.covariates))
     (dose, up_to), comparisons = _dose_fields(fit, controls), _comparisons(fit, controls)
+    scale = controls["scale"]
+    assert isinstance(scale, Choice)
     curves = (slot(f"curve_{n}") for n in range(drug_panels(dose_response(fit).drugs)))
     return TagList(
         tags.link(rel="stylesheet", href="www/dose.css"),
@@ -85,7 +88,7 @@ def dose_ui(fit: StoredFit, controls: Controls) -> TagList:
             "Drug and dose",
             fields(controls, "drug"),
             dose,
-            fields(controls, "subgroup"),
+            fields(controls, "subgroup", "at"),
             folded("Range and interval", up_to, fields(controls, "interval")),
         ),
         tags.div(slot("averaged", style="printed"), class_="main-curve"),
@@ -102,21 +105,23 @@ def dose_ui(fit: StoredFit, controls: Controls) -> TagList:
             ),
             drawer(
                 "A typical patient",
-                "Risk at every dose",
+                f"{opening(fit.family.words.level)} at every dose",
                 tags.div(covariates, class_="inline") if covariates else None,
                 grid(*curves),
             ),
             drawer(
                 "Comparisons",
                 "One drug or subgroup against another",
-                tags.div(fields(controls, "scale"), class_="inline"),
+                tags.div(fields(controls, "scale"), class_="inline")
+                if len(scale.options) > 1
+                else None,
                 *comparisons,
             )
             if comparisons
             else None,
             drawer(
                 "The evidence by dose",
-                "Odds ratios, the curve's fit and its shape",
+                f"{opening(fit.family.words.effect)}s, the curve's fit and its shape",
                 grid(slot("odds_ratios"), slot("check_dose")),
                 slot("landmarks"),
             ),

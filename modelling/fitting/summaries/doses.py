@@ -2,23 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
 from ...disclosure import coarse_quantiles, dose_range, rounded
 from ...effects.dose.curves import CurveDraws
-from ...families.base import bounded_exp
 from ...families.endpoint import Endpoint
 from ...families.registry import family_of
 from ...model.bases import Curve, Drug
 from ...model.posterior import Posterior, Stored, for_storage
 from ...model.summaries import CovariateSummary, DoseSummary, Exposure, StudiedDose, Subgroup
 from ...study.trial import Trial
-from ..kernels.compiled import kernel
-from ..kernels.lookup import collapse, distinct
 from .binning import rate_bins
+from .dose_averages import averaged_differences
 from .predictive_checks import predictive_checks
 from .studied_doses import studied_doses
 from .trial_arms import trial_arms
@@ -54,8 +50,9 @@ def summarise_doses(
         subgroups=subgroups,
         checks=predictive_checks(posterior, trial, seed),
         arms=trial_arms(draws, trial),
+        ats=endpoint.family.stored_ats,
     )
-    return summary, for_storage(_averaged(draws, trial, summary))
+    return summary, for_storage(averaged_differences(draws, trial, summary))
 
 
 def _exposure(
@@ -118,60 +115,3 @@ def _subgroups(trial: Trial) -> tuple[Subgroup, ...]:
         )
         for name, level, label in found
     )
-
-
-@kernel
-def _add_non_events(odds: Floats, patients: Floats, odds_ratios: Floats, total: Floats) -> None:
-    """Add to doses by draws the patients' expected non-events at each dose."""
-    for dose in range(len(odds_ratios)):
-        ratios, sums = odds_ratios[dose], total[dose]
-        for row in range(len(odds)):
-            own, count = odds[row], patients[row]
-            for draw in range(len(own)):
-                sums[draw] += count / (1.0 + own[draw] * ratios[draw])
-
-
-def _averaged(draws: CurveDraws, trial: Trial, summary: DoseSummary) -> Floats:
-    """Risk differences with each patient in their own trial: curves, subgroups, doses, draws."""
-    assert trial.study.dose
-    posterior, moderators = draws.posterior, trial.study.dose.moderators
-    meshes = {name: np.array(exposure.mesh) for name, exposure in summary.exposures.items()}
-    shape = len(meshes), len(next(iter(meshes.values()))), posterior.diagnostics.draws
-    spared, sizes = np.zeros((len(summary.subgroups), *shape)), np.zeros(len(summary.subgroups))
-    no_dose, no_arm = np.zeros_like(trial.rows.doses), np.full(len(trial.rows), -1)
-    undosed = replace(trial, rows=replace(trial.rows, doses=no_dose, trial_arm=no_arm))
-    # Patients in one cell share their odds ratios.
-    columns = [trial.rows.covariates[name] for name in moderators]
-    columns += [trial.rows.group.astype(float)] if draws.has_trial_curves else []
-    cells, examples = distinct(len(trial.rows), columns)
-    for cell, example in enumerate(examples):
-        members, _ = collapse(posterior.model, undosed.take(cells == cell))
-        group = int(trial.rows.group[example])
-        patient = {name: float(trial.rows.covariates[name][example]) for name in moderators}
-        ratios = [_odds_ratios(draws, summary, trial, name, group, patient) for name in meshes]
-        total, stacked = np.zeros((shape[0] * shape[1], shape[2])), np.concatenate(ratios)
-        for chunk, (log_odds, *_) in posterior.predictors(members.rows):
-            _add_non_events(bounded_exp(log_odds), members.patients[chunk], stacked, total)
-        for n, subgroup in enumerate(summary.subgroups):
-            if subgroup.moderator is None or patient[subgroup.moderator] == subgroup.level:
-                spared[n] += total.reshape(shape)
-                sizes[n] += members.patients.sum()
-    return ((spared[:, :, :1] - spared) / sizes[:, None, None, None]).swapaxes(0, 1)
-
-
-def _odds_ratios(
-    draws: CurveDraws,
-    summary: DoseSummary,
-    trial: Trial,
-    drug: str,
-    group: int,
-    patient: dict[str, float],
-) -> Floats:
-    assert trial.study.dose
-    exposure = summary.exposures[drug]
-    log_ratios = draws.log_odds_ratio(drug, np.array(exposure.mesh), patient, group)
-    untested = trial.groups[group] not in exposure.largest_by_trial
-    if untested and draws.has_trial_curves and trial.study.dose.between_trials == "shared":
-        # The data say nothing of such a trial's departure, so it was not sampled: draw it now.
-        log_ratios += draws.new_trial_departure(drug, np.array(exposure.mesh), group + 1)
-    return bounded_exp(log_ratios)

@@ -1,20 +1,22 @@
 """What the trials say of each studied dose without a curve, and whether the model agrees."""
 
+from collections.abc import Callable
 from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import expit
 
 from ...arrays import Codes, Floats
 from ...defaults import DOSE_INTERVAL
 from ...disclosure import SMALLEST_COUNT, coarse_dose
 from ...effects.dose.curves import CurveDraws
 from ...model.bases import Drug
+from ...model.posterior import Posterior
 from ...model.summaries import Estimate, StudiedDose
 from ...study.trial import Trial
 from ..kernels.lookup import distinct
+from ..sampling.stand_in import row_derivatives
 from .binning import quantile_bins
 
 _MOST_DOSES = 30
@@ -26,6 +28,9 @@ _LARGEST_SE = 2.5
 _LEAST_RESIDUAL = 0.4
 _NEWTON_STEPS = 40
 _CHUNK_ROWS = 2048
+
+type _Scores = Callable[[Floats], tuple[Floats, Floats]]
+"""From each row's linear predictor: its residual, and its weight."""
 
 
 def dose_levels(doses: Floats, patients: Floats) -> tuple[Codes, bool]:
@@ -44,11 +49,13 @@ def studied_doses(draws: CurveDraws, trial: Trial) -> dict[str, tuple[StudiedDos
     columns = sparse.hstack(
         [_indicators(takers, len(trial.rows)), _adjustment(draws, trial)]
     ).tocsr()
-    fitted, covariance, weights = _maximum_likelihood(columns, trial)
+    scores = _scores(draws.posterior, trial, takers)
+    fitted, covariance = _maximum_likelihood(columns, scores)
+    residuals, weights = scores(columns @ fitted)
     known = np.flatnonzero(np.diag(covariance)[: len(found)] < _LARGEST_SE**2)
     noise = np.diag(covariance)[known]
 
-    # To first order, the estimates from other data are this map of its log-odds, plus that noise.
+    # To first order, the estimates from other data are this map of its linear predictor, plus that noise.
     model, moments = draws.posterior.model, np.zeros((columns.shape[1], draws.posterior.model.size))
     for start in range(0, len(trial.rows), _CHUNK_ROWS):
         chunk = slice(start, start + _CHUNK_ROWS)
@@ -57,7 +64,7 @@ def studied_doses(draws: CurveDraws, trial: Trial) -> dict[str, tuple[StudiedDos
     means = draws.posterior.coefficients.copy()
     if draws.varying:
         means[model.spans[model.terms.index(draws.varying)]] = 0
-    scatter = _between_arms(columns, trial, fitted, covariance, weights)[known]
+    scatter = _between_arms(columns, trial, residuals, covariance, weights)[known]
     predictions = _expected(noise + scatter, covariance[known] @ moments @ means)
 
     doses = [dose for _, dose, _ in found]
@@ -65,7 +72,7 @@ def studied_doses(draws: CurveDraws, trial: Trial) -> dict[str, tuple[StudiedDos
         lower, upper = (predicted.inv_cdf((1 + side * DOSE_INTERVAL) / 2) for side in (-1, 1))
         middle = predicted.mean
         checked = {
-            "log_odds_ratio": float(fitted[n]),
+            "contrast": float(fitted[n]),
             "se": float(np.sqrt(variance)),
             "replicated": Estimate(mean=middle, median=middle, lower=lower, upper=upper),
             "probability_higher": 1 - predicted.cdf(fitted[n]),
@@ -123,23 +130,41 @@ def _adjustment(draws: CurveDraws, trial: Trial) -> sparse.csr_array:
     return sparse.csr_array(sparse.hstack([_indicators(groups, len(trial.rows)), *covariates]))
 
 
-def _maximum_likelihood(columns: sparse.csr_array, trial: Trial) -> tuple[Floats, Floats, Floats]:
-    """A logistic regression's coefficients, their covariance, and each row's weight in it."""
+def _scores(posterior: Posterior, trial: Trial, takers: list[Codes]) -> _Scores:
+    """With the family's own parameters held at their posterior mean, for each studied dose."""
+    model, count = posterior.model, len(trial.rows)
+    marks = np.zeros((len(takers), count), bool)
+    for mark, rows in zip(marks, takers, strict=True):
+        mark[rows] = True
+    cell, examples = distinct(count, list(marks))
+    carriers = model.carriers(trial.rows)
+    means = np.array([carriers[cell == n].mean(axis=0) for n in range(len(examples))])
+    design, used = model.auxiliary_design
+    auxiliary = means @ (design @ posterior.coefficients[used].mean(axis=1))
+
+    def scores(eta: Floats) -> tuple[Floats, Floats]:
+        found = row_derivatives(model.family, trial.response, eta, auxiliary, cell)
+        return found.by_eta, found.curvature.eta
+
+    return scores
+
+
+def _maximum_likelihood(columns: sparse.csr_array, scores: _Scores) -> tuple[Floats, Floats]:
+    """A regression's coefficients, and their covariance."""
     fitted, ridge = np.zeros(columns.shape[1]), np.eye(columns.shape[1]) / _RIDGE_SD**2
     for _ in range(_NEWTON_STEPS):
-        risks = expit(columns @ fitted)
-        weights = trial.patients * risks * (1 - risks)
+        residuals, weights = scores(columns @ fitted)
         root = linalg.cho_factor((columns.T @ (columns * weights[:, None])).toarray() + ridge)
-        uphill = columns.T @ (trial.response.value - trial.patients * risks) - ridge @ fitted
+        uphill = columns.T @ residuals - ridge @ fitted
         step = linalg.cho_solve(root, uphill)
         fitted += step / max(np.abs(step).max() / 3, 1)
         if uphill @ step < 1e-8:
             break
-    return fitted, linalg.cho_solve(root, np.eye(len(fitted))), weights
+    return fitted, linalg.cho_solve(root, np.eye(len(fitted)))
 
 
 def _between_arms(
-    columns: sparse.csr_array, trial: Trial, fitted: Floats, covariance: Floats, weights: Floats
+    columns: sparse.csr_array, trial: Trial, by_row: Floats, covariance: Floats, weights: Floats
 ) -> Floats:
     """What the arms' scatter adds to the estimates' variances, by DerSimonian and Laird's moments.
 
@@ -147,10 +172,7 @@ def _between_arms(
     """
     cells, _ = distinct(len(trial.rows), [trial.rows.group, trial.rows.trial_arm])
     sums = sparse.csr_array((np.ones(len(cells)), (cells, np.arange(len(cells)))))
-    residuals, sizes = (
-        sums @ (trial.response.value - trial.patients * expit(columns @ fitted)),
-        sums @ weights,
-    )
+    residuals, sizes = sums @ by_row, sums @ weights
     moments = (sums @ (columns * weights[:, None])).toarray()
     loadings = covariance @ moments.T
     left_over = np.diag(sizes) - moments @ loadings

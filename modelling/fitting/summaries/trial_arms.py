@@ -39,16 +39,14 @@ def trial_arms(draws: CurveDraws, trial: Trial) -> tuple[TrialArm, ...]:
         ((name, doses),) = taken.items()
         usual = float(np.average(held_in(doses, members.patients), weights=members.patients))
         dose = coarse_dose(usual, doses, members.patients)
-        mean = draws.plotted_log_odds_ratio(name, (dose,), Subgroup(label="all"))[0]
+        mean = draws.plotted_contrast(name, (dose,), Subgroup(label="all"))[0]
         arms.append(
             TrialArm(
                 trial=trial.groups[own.group[cell]],
                 curve=name,
                 dose=dose,
                 patients=int(members.patients.sum()),
-                log_odds_ratio=estimate(
-                    mean + departures[0][cell] - departures[1][cell], DOSE_INTERVAL
-                ),
+                contrast=estimate(mean + departures[0][cell] - departures[1][cell], DOSE_INTERVAL),
             )
         )
     return tuple(arms)

@@ -1,15 +1,17 @@
 """The Dose-response page's answer, and the question that each of its panels answers."""
 
-from ...arrays import Floats
+import numpy as np
+
 from ...effects.dose.checks import dose_misfits
 from ...effects.dose.curves import patient_in
 from ...effects.dose.drugs import is_pooled, whole_curve
 from ...effects.dose.response import dose_response
-from ...effects.dose.untreated import untreated_risk
+from ...effects.dose.untreated import untreated_average
 from ...effects.estimates import estimate
+from ...effects.family_checks import family_warnings
 from ...effects.losses import losses
 from ...effects.prior_conflicts import prior_warnings
-from ...families.base import bounded_exp
+from ...families.base import Predictor
 from ...model.stored_fit import StoredFit
 from .. import bedside, words
 from ..controls import Settings
@@ -23,11 +25,11 @@ NOT_RANDOMISED = (
     "The dose actually taken was not randomised: patients who took more may have differed in "
     "ways that the covariates do not capture."
 )
-_ANSWER_SETTINGS = ("drug", "dose", "subgroup", "interval")
+_ANSWER_SETTINGS = ("drug", "dose", "subgroup", "at", "interval")
 
 
 def _fit_warnings(fit: StoredFit) -> list[str]:
-    return [*prior_warnings(fit), *dose_misfits(fit)]
+    return [*prior_warnings(fit), *dose_misfits(fit), *family_warnings(fit)]
 
 
 def question(fit: StoredFit, settings: Settings) -> Question:
@@ -49,6 +51,7 @@ def question(fit: StoredFit, settings: Settings) -> Question:
     return Question(
         words.source_of(fit.study),
         comparison=comparison,
+        endpoint=choice.subtitle,
         dose=dose,
         subgroup=subgroups if len(choice.response.summary.subgroups) > 1 else "",
         patient="; ".join(
@@ -63,14 +66,14 @@ def question(fit: StoredFit, settings: Settings) -> Question:
 
 def answer_question(fit: StoredFit, settings: Settings) -> Question:
     """What the printout answers: an average, on which the other controls have no bearing."""
-    return question(fit, {key: settings[key] for key in _ANSWER_SETTINGS})
+    return question(fit, {key: settings[key] for key in _ANSWER_SETTINGS if key in settings})
 
 
 @remembered
-def _untreated(fit: StoredFit, _: Settings, subgroup: int) -> Floats:
+def _untreated(fit: StoredFit, _: Settings, subgroup: int) -> Predictor:
     response = dose_response(fit)
     patient = patient_in(response.summary.subgroups[subgroup])
-    return untreated_risk(response.draws, fit.study.covariates, patient)
+    return untreated_average(response.draws, fit.study.covariates, patient)
 
 
 def _notes(choice: DoseChoice) -> list[str]:
@@ -82,45 +85,57 @@ def _notes(choice: DoseChoice) -> list[str]:
             "doses. It cannot tell them apart, and its range is that of all their trials."
         )
     if fit.study.covariates:
+        level = "count" if choice.endpoint.is_event else fit.family.words.level
         notes.append(
-            f"The count with {choice.control} is approximate: it is rebuilt from summaries of the "
+            f"The {level} with {choice.control} is approximate: it is rebuilt from summaries of the "
             "patients. The difference is averaged over the patients themselves."
         )
     return notes + [NOT_RANDOMISED] * fit.study.dose.cumulative
 
 
 def answer(fit: StoredFit, settings: Settings) -> Panels:
-    choice, outcome = DoseChoice(fit, settings), fit.study.outcome
+    choice = DoseChoice(fit, settings)
+    endpoint, outcome, effect = choice.endpoint, fit.study.outcome, choice.effect
     drug, dose, interval = choice.drug, choice.dose, choice.interval
-    difference, untreated = choice.risk_difference(drug, dose), _untreated(fit, {}, choice.subgroup)
+    difference = choice.averaged(drug, dose)
+    untreated = endpoint.level(_untreated(fit, {}, choice.subgroup))[0]
     assert fit.study.dose
     taken = taking(drug, dose) + " in total" * fit.study.dose.cumulative
     control, treated, change = bedside.headline(
-        fit.endpoint(),
+        endpoint,
         choice.control,
         taken,
         estimate(untreated, interval),
-        estimate(-difference, interval),
+        estimate(endpoint.measures.difference_of(difference, np.zeros(1)), interval),
     )
-    points = words.with_interval(estimate(difference, interval), words.points)
-    odds_ratio = estimate(bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup)), interval)
+    own = estimate(effect.values(choice.contrast(drug, dose, choice.subgroup)), interval)
+    # A mean difference is the same in the average trial, unless trials have curves of their own.
+    is_repeat = (
+        effect.measure.key == choice.difference.key and not choice.response.draws.has_trial_curves
+    )
     among = f" in subgroup “{settings['subgroup']}”" if choice.subgroup else ""
-    who = f"Out of 1,000 {'simulated ' * fit.study.simulated}trial patients{among}"
+    who = bedside.whom(endpoint, f"{'simulated ' * fit.study.simulated}trial patients{among}")
+    brief = "Per 1,000" if endpoint.is_event else choice.difference.name
     facts = [
-        ("Risk difference", f"{points} points"),
-        ("Odds ratio in the average trial", words.with_interval(odds_ratio, words.ratio)),
+        (choice.difference.name, words.told(choice.difference, estimate(difference, interval))),
+        (
+            f"{effect.measure.name} in the average trial",
+            "" if is_repeat else words.told(effect.measure, own),
+        ),
         ("Equivalent dose", choice.equivalent),
         ("The dose is in", drug.unit if ", " in drug.unit else ""),
     ]
     return {
         "answer": Panel(
-            outcome.name,
-            subtitle=f"{who} · {outcome.horizon}" if outcome.horizon else who,
+            choice.subtitle or outcome.name,
+            subtitle=f"{who} · {outcome.horizon}"
+            if outcome.horizon and not choice.subtitle
+            else who,
             stats=[control, treated, change],
             warnings=[*choice.beyond(drug, dose), *_fit_warnings(fit)],
             text=[*losses(fit)],
             facts=[(label, fact) for label, fact in facts if fact],
             notes=[f"Medians, with {words.interval_name(interval)}s.", *_notes(choice)],
         ),
-        "brief": Panel(text=[f"Per 1,000: {change.value}{choice.mark(drug, dose)}"]),
+        "brief": Panel(text=[f"{brief}: {change.value}{choice.mark(drug, dose)}"]),
     }

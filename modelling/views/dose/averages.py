@@ -1,4 +1,4 @@
-"""Panels of risk differences averaged over the sample."""
+"""Panels of differences from dose 0, averaged over the sample."""
 
 import re
 
@@ -9,16 +9,16 @@ from ...effects.dose.drugs import NamedDrug, is_pooled, usual_dose, whole_curve
 from ...effects.dose.response import lowest_dose_reaching
 from ...effects.estimates import estimate, quantiles
 from ...errors import EffectLensError
-from ...families.base import bounded_exp
 from ...figures.curves import chosen_point, dose_figure, partly_studied, split_line
-from ...figures.distributions import densities
+from ...figures.distributions import Tail, densities
 from ...figures.theme import Trace, axis, held_range, rule
 from ...model.stored_fit import StoredFit
 from .. import words
 from ..controls import Settings, tail_of
 from ..panels import Panel, Panels
 from ..remembering import remembered
-from .choice import RISK_DIFFERENCE, DoseChoice, amount, dose_axis, dose_text, shape, taking
+from .choice import DoseChoice, amount, dose_axis, dose_text, shape, taking
+from .scales import axis_title
 
 _MOST_BANDS = 4
 _MOST_TABLE_DOSES = 12
@@ -26,20 +26,25 @@ _USUAL_TABLE_DOSES = 6
 _FINE_DOSES = 81
 
 
-def _in_points(difference: float) -> str:
-    return f"{words.points(difference)} points"
+def _target(choice: DoseChoice, tail: Tail) -> str:
+    measure = choice.difference
+    return words.tail_question(words.in_sentence(measure.name), tail, words.suffix(measure))
 
 
 def density(fit: StoredFit, settings: Settings) -> Panels:
     choice, tail = DoseChoice(fit, settings), tail_of(settings, "effect")
     drug, dose, interval = choice.drug, choice.dose, choice.interval
-    draws = choice.risk_difference(drug, dose)
-    odds_ratio = bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup))
-    summary = words.with_interval(estimate(draws, interval), words.points)
-    question = words.tail_question("risk difference", tail, " points")
+    draws = choice.averaged(drug, dose)
+    own = choice.effect.values(choice.contrast(drug, dose, choice.subgroup))
+    saved = {choice.difference.key: draws}
+    saved.setdefault(choice.effect.measure.key, own)
+    summary, question = (
+        words.told(choice.difference, estimate(draws, interval)),
+        _target(choice, tail),
+    )
     plot = densities(
-        [choice.series(drug, 100 * draws, named=False)],
-        RISK_DIFFERENCE,
+        [choice.series(drug, choice.difference.factor * draws, named=False)],
+        axis_title(choice.difference),
         interval=interval,
         sides=choice.sides,
         no_effect=0,
@@ -48,15 +53,15 @@ def density(fit: StoredFit, settings: Settings) -> Panels:
     return {
         "density": Panel(
             f"Average effect of {taking(drug, dose)}",
+            choice.subtitle,
             warnings=choice.beyond(drug, dose),
             text=[
-                f"Median and {words.interval_name(interval)}: {summary} points.",
-                f"{question} {words.equals(float(tail.probability(100 * draws)))}",
+                f"Median and {words.interval_name(interval)}: {summary}.",
+                f"{question} {words.equals(float(tail.probability(choice.difference.factor * draws)))}",
             ],
             figure=plot,
             draws=lambda: {
-                f"{name}{choice.mark(drug, dose)}": values
-                for name, values in (("risk_difference", draws), ("OR", odds_ratio))
+                f"{name}{choice.mark(drug, dose)}": values for name, values in saved.items()
             },
         ),
     }
@@ -73,15 +78,17 @@ def _doubt(draws: Floats, medians: Floats) -> str:
 def _curve(
     fit: StoredFit, settings: Settings, drug: NamedDrug, end: float
 ) -> tuple[list[Trace], str]:
-    """A drug's risk differences up to a dose: their traces, and their shape in words."""
+    """A drug's differences up to a dose: their traces, and their shape in words."""
     choice = DoseChoice(fit, settings)
     doses = choice.grid([drug], end, [choice.subgroup])
-    draws = choice.response.risk_difference(drug.curve, drug.equivalent(doses), choice.subgroup)
+    draws = choice.differences(drug, doses, choice.subgroup)
     studied = choice.studied(drug, doses, choice.subgroup)
-    traces = partly_studied(doses, choice.series(drug, 100 * draws), choice.interval, studied)
+    traces = partly_studied(
+        doses, choice.series(drug, choice.difference.factor * draws), choice.interval, studied
+    )
     within = doses <= choice.data_end(drug, choice.subgroup) * (1 + 1e-9)
     (medians,) = quantiles(draws[within], 0.5)
-    described = shape(drug, doses[within], medians, _in_points)
+    described = shape(drug, doses[within], medians, words.with_unit(choice.difference))
     return traces, described + _doubt(draws[within], medians) * (", then " in described)
 
 
@@ -91,20 +98,22 @@ def averaged_curve(fit: StoredFit, settings: Settings) -> Panels:
     drug, dose = choice.drug, choice.dose
     end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
     traces, described = _curve(fit, settings, drug, end)
-    median = float(np.median(choice.risk_difference(drug, dose)))
-    y = axis(RISK_DIFFERENCE, range=held_range(traces))
-    marked = [*traces, chosen_point(dose, 100 * median)]
+    median = float(np.median(choice.averaged(drug, dose)))
+    y = axis(axis_title(choice.difference), range=held_range(traces))
+    marked = [*traces, chosen_point(dose, choice.difference.factor * median)]
+    key = "A point is 10 in 1,000. " if choice.endpoint.is_event else ""
     return {
         "averaged": Panel(
             f"How the effect changes with the dose of {drug.label}",
+            choice.subtitle,
             warnings=choice.beyond(drug, dose),
             text=[
                 f"Against {choice.control}, the estimate {described}. "
-                f"At {amount(dose, drug.unit)} it is {_in_points(median)}."
+                f"At {amount(dose, drug.unit)} it is {words.with_unit(choice.difference)(median)}."
             ],
             figure=dose_figure(marked, dose_axis(drug, end), y, 380, shapes=[rule(y=0)]),
             notes=[
-                f"A point is 10 in 1,000. The median and {words.interval_name(choice.interval)}, "
+                f"{key}The median and {words.interval_name(choice.interval)}, "
                 f"averaged over {choice.sample}; dotted outside the doses that they took."
             ],
         )
@@ -127,18 +136,21 @@ def all_drugs(fit: StoredFit, settings: Settings) -> Panels:
         is_chosen = drug.curve == choice.drug.curve
         parts, _ = _curve(fit, settings, drug, end)
         traces += parts if len(drugs) <= _MOST_BANDS or is_chosen else parts[2:]
-        median = float(np.median(choice.risk_difference(drug, dose)))
-        said.append(f"{_in_points(median)} for {drug.label}{choice.mark(drug, dose)}")
+        median = float(np.median(choice.averaged(drug, dose)))
+        said.append(
+            f"{words.with_unit(choice.difference)(median)} for {drug.label}{choice.mark(drug, dose)}"
+        )
         if dose <= end:
-            marks.append(chosen_point(dose, 100 * median, named=not marks))
+            marks.append(chosen_point(dose, choice.difference.factor * median, named=not marks))
     height, y = (
         340 if len(drugs) <= _MOST_BANDS else 480,
-        axis(RISK_DIFFERENCE, range=held_range(traces)),
+        axis(axis_title(choice.difference), range=held_range(traces)),
     )
     x = dose_axis(drugs[0], max(ends))
     return {
         "all_drugs": Panel(
             "Every drug, at equivalent doses",
+            choice.subtitle,
             text=[
                 f"Against {choice.control}, over {choice.sample}, at "
                 f"{amount(dose, drugs[0].unit, in_full=True)}: {'; '.join(said)}."
@@ -157,7 +169,7 @@ def _target_chances(fit: StoredFit, settings: Settings, end: float) -> tuple[Flo
     choice = DoseChoice(fit, settings)
     drug, subgroup = choice.drug, choice.subgroup
     doses = choice.grid([drug], end, [subgroup], _FINE_DOSES)
-    draws = 100 * choice.response.risk_difference(drug.curve, drug.equivalent(doses), subgroup)
+    draws = choice.difference.factor * choice.differences(drug, doses, subgroup)
     return doses, 100 * tail_of(settings, "effect").probability(draws)
 
 
@@ -173,15 +185,16 @@ def targets(fit: StoredFit, settings: Settings) -> Panels:
     )
     end = choice.plot_end(data_end, dose)
     doses, chances = _target_chances(fit, settings, end)
-    here = float(tail.probability(100 * choice.risk_difference(drug, dose)))
+    here = float(tail.probability(choice.difference.factor * choice.averaged(drug, dose)))
     series = choice.series(drug, chances, named=False)
     traces = split_line(doses, series, choice.studied(drug, doses, choice.subgroup))
     traces.append(chosen_point(dose, 100 * here))
-    question = words.tail_question("risk difference", tail, " points")
+    question = _target(choice, tail)
     x, y = dose_axis(drug, end), axis("Probability (%)", range=[-2, 102])
     return {
         "targets": Panel(
             f"Reaching a target with {drug.label}",
+            choice.subtitle,
             warnings=choice.beyond(drug, dose),
             text=[
                 f"At {amount(dose, drug.unit)}, {question} {words.equals(here)}. "
@@ -219,16 +232,17 @@ def _column(
     choice, cells = DoseChoice(fit, settings), []
     for drug in drugs:
         for n in range(len(choice.response.summary.subgroups)):
-            draws = choice.response.risk_difference(
-                drug.curve, np.array([drug.equivalent(dose)]), n
+            draws = choice.differences(drug, np.array([dose]), n)
+            cell = words.with_interval(
+                estimate(draws[0], choice.interval), words.shown(choice.difference)
             )
-            cell = words.with_interval(estimate(draws[0], choice.interval), words.points)
             cells.append(cell + " extrapolated" * bool(choice.beyond(drug, dose, n)))
     return cells
 
 
 def table_two(fit: StoredFit, settings: Settings) -> Panels:
-    choice, title = DoseChoice(fit, settings), "Average risk differences at chosen doses"
+    choice = DoseChoice(fit, settings)
+    title = f"Average {words.in_sentence(choice.difference.name)}s at chosen doses"
     try:
         asked = _tabled_doses(choice)
     except EffectLensError as error:
@@ -240,13 +254,19 @@ def table_two(fit: StoredFit, settings: Settings) -> Panels:
     names = [(drug.label, each.label) for drug in drugs for each in response.summary.subgroups]
     columns = [_column(fit, settings, drugs, dose) for dose in doses]
     rows = [(*name, *cells) for name, *cells in zip(names, *columns, strict=True)]
+    name = (
+        "Percentage points"
+        if choice.endpoint.is_event
+        else axis_title(choice.difference, "Differences")
+    )
     return {
         "table_two": Panel(
             title,
+            choice.subtitle,
             warnings=[f"Only the first {len(doses)} doses are shown."] * (len(asked) > len(doses)),
             table=[("Drug", "Subgroup", *(f"Dose {dose_text(dose)}" for dose in doses)), *rows],
             notes=[
-                f"Percentage points against {choice.control}: medians and "
+                f"{name} against {choice.control}: medians and "
                 f"{words.interval_name(choice.interval)}s. Doses are in {chosen.unit}. Leave the "
                 "box empty for the chosen dose and the usual ones."
             ],

@@ -9,7 +9,11 @@ import numpy as np
 from ...arrays import Floats
 from ...effects.dose.curves import patient_in
 from ...effects.dose.drugs import NamedDrug, named_drugs, usual_dose
+from ...effects.dose.measures import ModelEffect, dose_difference
 from ...effects.dose.response import DoseResponse, dose_response, root_grid
+from ...families.base import Predictor
+from ...families.endpoint import Endpoint
+from ...families.measures import Measure
 from ...figures.curves import Mask
 from ...figures.distributions import Series
 from ...figures.theme import axis, round_range, series_colour, series_dash
@@ -20,8 +24,6 @@ from ..covariates import coded
 from ..remembering import remembered
 from ..shapes import describe_shape
 from .controls import free_covariates, picked_key
-
-RISK_DIFFERENCE = "Risk difference (points)"
 
 _PLOTTED_DOSES = 41
 
@@ -52,8 +54,8 @@ def dose_axis(drug: NamedDrug, end: float) -> dict[str, object]:
 
 
 @remembered
-def baseline(fit: StoredFit, settings: Settings, subgroup: int) -> Floats:
-    """The typical patient's log-odds with no drug, by draw."""
+def baseline(fit: StoredFit, settings: Settings, subgroup: int) -> Predictor:
+    """The typical patient with no drug."""
     response, patient = dose_response(fit), coded(fit, settings, free_covariates(fit))
     return response.draws.baseline(patient | patient_in(response.summary.subgroups[subgroup]))
 
@@ -66,6 +68,33 @@ class DoseChoice:
     @cached_property
     def response(self) -> DoseResponse:
         return dose_response(self.fit)
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return self.fit.endpoint(self.settings.get("at"))
+
+    @property
+    def level(self) -> Measure:
+        """The risk, mean or rate."""
+        return self.endpoint.measures.control
+
+    @cached_property
+    def difference(self) -> Measure:
+        return dose_difference(self.endpoint)
+
+    @cached_property
+    def effect(self) -> ModelEffect:
+        return ModelEffect.of(self.fit.endpoint())
+
+    @property
+    def subtitle(self) -> str:
+        """The outcome at its chosen time or level, where there is a choice."""
+        return self.endpoint.heading if "at" in self.settings else ""
+
+    @property
+    def sized(self) -> str:
+        """What follows words for a plot's circles. Means with no totals have no known sizes."""
+        return ", sized by patients" if self.fit.study.outcome.counts_patients else ""
 
     @cached_property
     def drugs(self) -> dict[str, NamedDrug]:
@@ -144,14 +173,27 @@ class DoseChoice:
     def moderators(self) -> dict[str, float]:
         return patient_in(self.response.summary.subgroups[self.subgroup])
 
-    def risk_difference(self, drug: NamedDrug, dose: float) -> Floats:
-        """Averaged over the chosen subgroup, by draw."""
-        asked = np.array([drug.equivalent(dose)])
-        return np.asarray(self.response.risk_difference(drug.curve, asked, self.subgroup)[0])
+    def differences(self, drug: NamedDrug, doses: Floats, subgroup: int) -> Floats:
+        """Against dose 0, averaged over a subgroup: doses by draws."""
+        equivalents = drug.equivalent(doses)
+        return self.response.difference(drug.curve, equivalents, subgroup, self.endpoint.at)
 
-    def log_odds_ratio(self, drug: NamedDrug, dose: float, subgroup: int) -> Floats:
+    def averaged(self, drug: NamedDrug, dose: float) -> Floats:
+        """The difference at one dose, over the chosen subgroup, by draw."""
+        return np.asarray(self.differences(drug, np.array([dose]), self.subgroup)[0])
+
+    def typical_levels(self, drug: NamedDrug, doses: Floats, subgroup: int) -> Floats:
+        """A typical patient's risk, mean or rate: doses by draws."""
         among = self.response.summary.subgroups[subgroup]
-        return self.response.draws.log_odds_ratio_at(drug.curve, drug.equivalent(dose), among)
+        change = self.response.draws.plotted_change(drug.curve, drug.equivalent(doses), among)
+        return self.endpoint.level(baseline(self.fit, self.settings, subgroup).moved(change))
+
+    def typical_level(self, drug: NamedDrug, dose: float, subgroup: int) -> Floats:
+        return np.asarray(self.typical_levels(drug, np.array([dose]), subgroup)[0])
+
+    def contrast(self, drug: NamedDrug, dose: float, subgroup: int) -> Floats:
+        among = self.response.summary.subgroups[subgroup]
+        return self.response.draws.contrast_at(drug.curve, drug.equivalent(dose), among)
 
     def studied_range(self, drug: NamedDrug, subgroup: int) -> tuple[float, float]:
         lowest, largest = self.response.studied_range(drug.curve, subgroup)

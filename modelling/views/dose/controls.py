@@ -1,12 +1,17 @@
 """The Dose-response page's controls."""
 
+import re
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
 from ...defaults import DOSE_INTERVAL
 from ...effects.dose.drugs import NamedDrug, is_pooled, named_drugs, usual_dose
+from ...effects.dose.measures import ModelEffect, dose_difference
 from ...effects.dose.response import dose_response
+from ...families.measures import Measure
+from ...figures.theme import round_range
 from ...model.stored_fit import StoredFit
 from ..controls import (
     Choice,
@@ -19,9 +24,12 @@ from ..controls import (
     tail_controls,
 )
 from ..covariates import covariate_controls, covariate_key
+from ..families.registry import views_of
+from ..words import opening
 
 _FURTHEST = 5
 """A dose may be typed up to this multiple of the study's largest."""
+_LARGEST_AMOUNT = 1e12
 
 
 def free_covariates(fit: StoredFit) -> list[str]:
@@ -73,6 +81,28 @@ def _opening_drug(fit: StoredFit) -> NamedDrug:
     return max(drugs, key=lambda drug: sum(each.patients for each in exposures[drug.curve].bins))
 
 
+def _thresholds(measure: Measure, usual: float) -> tuple[Number, Number]:
+    """For a difference from dose 0, which is about `usual`, and for one between two such."""
+    sign = 1 if usual > 0 else -1
+    if measure.scale == "share":
+        return (
+            Number(measure.name, 5 * sign, -100, 100, 0.5, measure.unit, slider=(-40, 40)),
+            Number("", 0, -100, 100, 0.1, slider=(-20, 20)),
+        )
+    reach = max(measure.size, 2 * abs(measure.factor * usual))
+    (low, high), step = round_range(-reach, reach), round_step(reach, 50)
+    between = Number("", 0, -_LARGEST_AMOUNT, _LARGEST_AMOUNT, step, slider=(low, high))
+    start = sign * float(f"{reach / 5:.1g}")
+    return replace(between, label=measure.name, default=start, unit=measure.unit), between
+
+
+def _scale(fit: StoredFit) -> Choice:
+    """The risk, mean or rate first; then the model's own scale, where its effect is a ratio."""
+    said = fit.family.words
+    names = (said.level, said.link) if ModelEffect.of(fit.endpoint()).is_ratio else (said.level,)
+    return Choice("Scale", said.level, {re.sub(r"\W", "_", name): opening(name) for name in names})
+
+
 def controls(fit: StoredFit) -> Controls:
     response, drugs, first = dose_response(fit), named_drugs(fit), _opening_drug(fit)
     doses = [own_dose(fit, drug) for drug in drugs.values()]
@@ -85,35 +115,28 @@ def controls(fit: StoredFit) -> Controls:
     subgroups = [subgroup.label for subgroup in response.summary.subgroups]
     patient = covariate_controls(fit, {})
     usual = np.array([response.summary.exposures[first.curve].most_studied])
-    rises = bool(response.risk_difference(first.curve, usual).mean() > 0)
-    threshold = Number(
-        "Risk difference", 5 if rises else -5, -100, 100, 0.5, "points", slider=(-40, 40)
-    )
+    difference = float(np.median(response.difference(first.curve, usual)))
+    threshold, between = _thresholds(dose_difference(fit.endpoint()), difference)
     return {
         "drug": Choice("Drug", first.name, labels),
         "dose": Number("Dose", None, 0, limit, step, blank="most studied"),
         "subgroup": choice_of("Subgroup", subgroups),
+        **views_of(fit).controls(fit),
         "up_to": Number("Plot doses up to", None, step, limit, step, blank="all"),
         **{covariate_key(name): patient[covariate_key(name)] for name in free_covariates(fit)},
         "interval": interval_control(DOSE_INTERVAL),
-        **tail_controls("effect", threshold, rises),
+        **tail_controls("effect", threshold, difference > 0),
         "certainty": Number("Certainty", 90, 50, 99, 1, "%"),
         "doses": Text("Doses", ""),
         "rank_from": Number("From dose", min(rank_from, top), 0, top, rank_step),
         "rank_to": Number("To dose", min(rank_to, top), 0, top, rank_step),
         **_picked_doses(fit),
-        "scale": Choice("Scale", "risk", {"risk": "Risk", "log_odds": "Log-odds"}),
+        "scale": _scale(fit),
         "other_drug": Choice(
             "Against drug", next((x for x in drugs if x != first.name), first.name), labels
         ),
         "first_subgroup": choice_of("This subgroup", subgroups, min(2, len(subgroups) - 1)),
         "second_subgroup": choice_of("Against subgroup", subgroups, min(1, len(subgroups) - 1)),
-        **tail_controls(
-            "drugs", Number("Difference between drugs", 0, -100, 100, 0.1, slider=(-20, 20)), True
-        ),
-        **tail_controls(
-            "subgroups",
-            Number("Difference between subgroups", 0, -100, 100, 0.1, slider=(-20, 20)),
-            True,
-        ),
+        **tail_controls("drugs", replace(between, label="Difference between drugs"), True),
+        **tail_controls("subgroups", replace(between, label="Difference between subgroups"), True),
     }

@@ -1,4 +1,4 @@
-"""Panels of a typical patient's risk by dose, on each drug."""
+"""Panels of a typical patient's risk, mean or rate by dose, on each drug."""
 
 from typing import NamedTuple
 
@@ -7,16 +7,16 @@ import numpy as np
 from ...arrays import Floats
 from ...effects.dose.drugs import NamedDrug
 from ...effects.estimates import estimate, quantiles
-from ...families.binary import risk_of
 from ...figures.curves import chosen_point, dose_figure, partly_studied
 from ...figures.intervals import single_draws
-from ...figures.theme import INK, MUTED, Trace, axis, markers, round_range, tint
+from ...figures.theme import INK, MUTED, Trace, axis, markers, tint
 from ...model.stored_fit import StoredFit
 from .. import words
 from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
-from .choice import DoseChoice, amount, baseline, dose_axis, shape
+from .choice import DoseChoice, amount, dose_axis, shape
+from .scales import axis_title, level_range
 
 CURVE_DOSES = 25
 
@@ -25,10 +25,10 @@ _MOST_DRUG_PANELS = 4
 
 class _Drawn(NamedTuple):
     doses: Floats
-    risks: Floats
+    levels: Floats
     traces: list[Trace]
-    top: float
-    """The highest risk that the axis should show, as a percentage."""
+    ends: tuple[float, float]
+    """The lowest and highest that the axis should show."""
     shape: str
 
 
@@ -37,26 +37,26 @@ def drug_panels(curves: list[str]) -> int:
     return len(curves) if len(curves) <= _MOST_DRUG_PANELS else 1
 
 
-def risk_title(fit: StoredFit) -> str:
-    return f"{'Risk' if fit.study.outcome.harmful else 'Chance'} (%)"
+def _has_crude(choice: DoseChoice) -> bool:
+    """The fit holds crude values only for everyone, at the study's own time or level."""
+    return not choice.subgroup and choice.endpoint.at == choice.fit.family.at
 
 
-def typical_risk(choice: DoseChoice, log_odds_ratios: Floats, subgroup: int) -> Floats:
-    return risk_of(baseline(choice.fit, choice.settings, subgroup) + log_odds_ratios)
-
-
-def _observed(choice: DoseChoice, drug: NamedDrug) -> list[Trace]:
-    """Everyone's crude rates sized by patients, and a tick for each twentieth of the takers."""
+def _observed(choice: DoseChoice, drug: NamedDrug) -> Trace:
+    """Everyone's crude risks, means or rates."""
     summary = choice.response.summary
     bins = [*filter(None, [summary.untreated]), *summary.exposures[drug.curve].bins]
     most = max(each.patients for each in bins) if bins else 1
-    sizes = [round(5 + 15 * (each.patients / most) ** 0.5) for each in bins]
-    rates = markers(
-        [drug.own(b.mean) for b in bins], [100 * b.rate for b in bins], tint(INK, 0.35), size=sizes
-    )
-    ticks = [drug.own(dose) for dose in summary.exposures[drug.curve].percentiles]
-    rug = markers(ticks, np.zeros(len(ticks)), MUTED, symbol="line-ns-open", size=14)
-    return [rates, rug | {"hoverinfo": "skip"}]
+    sizes = [round(5 + 15 * (each.patients / most) ** 0.5) if choice.sized else 10 for each in bins]
+    doses, heights = [drug.own(b.mean) for b in bins], [choice.level.factor * b.rate for b in bins]
+    return markers(doses, heights, tint(INK, 0.35), size=sizes)
+
+
+def _rug(choice: DoseChoice, drug: NamedDrug, height: float) -> Trace:
+    """A tick for each twentieth of the takers."""
+    ticks = [drug.own(dose) for dose in choice.response.summary.exposures[drug.curve].percentiles]
+    rug = markers(ticks, np.full(len(ticks), height), MUTED, symbol="line-ns-open", size=14)
+    return rug | {"hoverinfo": "skip"}
 
 
 @remembered
@@ -64,20 +64,18 @@ def _drawn(fit: StoredFit, settings: Settings, drug: NamedDrug, end: float) -> _
     choice = DoseChoice(fit, settings)
     subgroup = choice.subgroup
     doses = choice.grid([drug], end, [subgroup], CURVE_DOSES)
-    log_ratios = choice.response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup)
-    risks = typical_risk(choice, log_ratios, subgroup)
-    series = choice.series(drug, 100 * risks, named=False)
+    level, levels = choice.level, choice.typical_levels(drug, doses, subgroup)
+    series = choice.series(drug, level.factor * levels, named=False)
     curve = partly_studied(doses, series, choice.interval, choice.studied(drug, doses, subgroup))
-    observed = [] if subgroup else _observed(choice, drug)
-    (medians,) = quantiles(risks, 0.5)
+    observed = [_observed(choice, drug)] if _has_crude(choice) else []
+    (medians,) = quantiles(levels, 0.5)
     # A band that flares where the data thins out must not flatten every curve.
-    band_top = min(max(curve[0]["y"]), 250 * medians.max())
-    top = max([band_top, *(y for trace in observed for y in trace["y"])])
+    flare = 2.5 * level.factor * medians.max() if level.reach[0] == 0 else np.inf
+    heights = [*np.minimum(curve[0]["y"], flare), *(y for trace in observed for y in trace["y"])]
     traces = [single_draws(doses, series), *curve, *observed]
     within = doses <= choice.data_end(drug, subgroup) * (1 + 1e-9)
-    return _Drawn(
-        doses, risks, traces, top, shape(drug, doses[within], medians[within], words.percent)
-    )
+    described = shape(drug, doses[within], medians[within], words.with_unit(level))
+    return _Drawn(doses, levels, traces, (min(heights), max(heights)), described)
 
 
 def typical_curves(fit: StoredFit, settings: Settings) -> Panels:
@@ -87,32 +85,37 @@ def typical_curves(fit: StoredFit, settings: Settings) -> Panels:
     doses = {drug: choice.matching_dose(drug) for drug in drugs}
     ends = {x: choice.plot_end(choice.data_end(x, subgroup), doses[x]) for x in drugs}
     plots = {drug: _drawn(fit, settings, drug, ends[drug]) for drug in drugs}
-    top = round_range(0, max(each.top for each in plots.values()))[1]
-    y = axis(risk_title(fit), range=[0, min(top, 100)])
-    key = (
-        "Crude rates are not shown, since the fit holds only everyone's."
-        if subgroup
-        else "Circles are crude rates, sized by patients. Ticks mark each twentieth of the doses taken."
-    )
+    level, name = choice.level, fit.family.words.level
+    lows, highs = zip(*(each.ends for each in plots.values()), strict=True)
+    y = axis(axis_title(level), range=level_range(level, min(lows), max(highs)))
+    crude = "rates" if choice.endpoint.is_event else f"{name}s"
+    has_rug = not subgroup and fit.study.outcome.counts_patients
+    if _has_crude(choice):
+        key = f"Circles are crude {crude}{choice.sized}."
+    else:
+        held = "everyone's" if subgroup else f"those for {fit.endpoint().heading}"
+        key = f"Crude {crude} are not shown, since the fit holds only {held}."
+    key += " Ticks mark each twentieth of the doses taken." if has_rug else ""
 
     def panel(drug: NamedDrug) -> Panel:
         dose, drawn = doses[drug], plots[drug]
-        risks = typical_risk(choice, choice.log_odds_ratio(drug, dose, subgroup), subgroup)
-        none, here = (estimate(each, choice.interval) for each in (drawn.risks[0], risks))
-        traces = [*drawn.traces, chosen_point(dose, 100 * here.median)]
+        levels = choice.typical_level(drug, dose, subgroup)
+        none, here = (estimate(each, choice.interval) for each in (drawn.levels[0], levels))
+        rug = [_rug(choice, drug, y["range"][0])] if has_rug else []
+        traces = [*drawn.traces, *rug, chosen_point(dose, level.factor * here.median)]
         return Panel(
             f"A typical patient on {drug.label}",
             warnings=choice.beyond(drug, dose),
             text=[
-                f"{fit.study.outcome.name}: {words.with_interval(none, words.percent)} with "
-                f"{choice.control}, and {words.with_interval(here, words.percent)} at "
+                f"{choice.subtitle or fit.study.outcome.name}: {words.told(level, none)} with "
+                f"{choice.control}, and {words.told(level, here)} at "
                 f"{amount(dose, drug.unit)}. The curve {drawn.shape}."
             ],
             figure=dose_figure(traces, dose_axis(drug, ends[drug]), y, 290),
             notes=[f"From the mean coefficients; thin lines are single draws. {key}"],
             draws=lambda: {
-                f"risk at {x:g}{choice.mark(drug, x)}": row
-                for x, row in ((dose, risks), *zip(drawn.doses, drawn.risks, strict=True))
+                f"{name} at {x:g}{choice.mark(drug, x)}": row
+                for x, row in ((dose, levels), *zip(drawn.doses, drawn.levels, strict=True))
             },
         )
 

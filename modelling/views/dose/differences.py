@@ -18,7 +18,8 @@ from ..controls import Settings, tail_of
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, shape, taking
-from .curves import CURVE_DOSES, risk_title, typical_risk
+from .curves import CURVE_DOSES
+from .scales import axis_title, in_unit, level_range
 
 
 class _Side(NamedTuple):
@@ -40,29 +41,35 @@ class _Drawn(NamedTuple):
 type _Pair = tuple[_Side, _Side]
 
 
-def _is_risk(choice: DoseChoice) -> bool:
-    return bool(choice.settings["scale"] == "risk")
+def _is_level(choice: DoseChoice) -> bool:
+    """Whether the chosen scale is the risk, mean or rate, and not the model's own."""
+    return bool(choice.settings["scale"] == choice.fit.family.words.level)
 
 
 def _unit(choice: DoseChoice) -> str:
-    return "points" if _is_risk(choice) else "log-odds"
+    return choice.difference.unit if _is_level(choice) else choice.fit.family.words.link
 
 
 def _number(choice: DoseChoice, difference: float) -> str:
-    return words.fixed(difference, 1 if _is_risk(choice) else 2)
+    if not _is_level(choice):
+        return words.fixed(difference, 2)
+    measure = choice.difference
+    return words.fixed(difference) if measure.scale == "share" else in_unit(measure)(difference)
 
 
 def _as_saved(choice: DoseChoice, draws: Floats) -> Floats:
-    """Downloads give risks as probabilities."""
-    return draws / 100 if _is_risk(choice) else draws
+    """Downloads give risks as probabilities, and rates for one patient."""
+    return draws / choice.difference.factor if _is_level(choice) else draws
 
 
-def _effect(choice: DoseChoice, log_ratios: Floats, subgroup: int) -> Floats:
-    """A typical patient's effect against no drug, on the chosen scale."""
-    if not _is_risk(choice):
-        return log_ratios
-    untreated = typical_risk(choice, np.zeros(1), subgroup)
-    return 100 * (typical_risk(choice, log_ratios, subgroup) - untreated)
+def _effects(choice: DoseChoice, drug: NamedDrug, doses: Floats, subgroup: int) -> Floats:
+    """A typical patient's effect against no drug, on the chosen scale: doses by draws."""
+    if not _is_level(choice):
+        if len(doses) == 1:
+            return choice.contrast(drug, float(doses[0]), subgroup)[None]
+        return choice.response.contrast(drug.curve, drug.equivalent(doses), subgroup)
+    untreated = choice.typical_level(drug, 0.0, subgroup)
+    return choice.difference.factor * (choice.typical_levels(drug, doses, subgroup) - untreated)
 
 
 def _grid(choice: DoseChoice, pair: _Pair, end: float) -> Floats:
@@ -75,14 +82,14 @@ def _difference_curve(fit: StoredFit, settings: Settings, pair: _Pair, end: floa
     choice, drug = DoseChoice(fit, settings), pair[0].drug
     doses = _grid(choice, pair, end)
     equivalents = drug.equivalent(doses)
-    first, second = (
-        _effect(choice, choice.response.log_odds_ratio(x.curve, equivalents, n), n) for x, n in pair
-    )
+    first, second = (_effects(choice, x, x.own(equivalents), n) for x, n in pair)
     studied = np.logical_and(*(choice.studied(x, x.own(equivalents), n) for x, n in pair))
     series = Series(first - second)
     traces = [single_draws(doses, series), *partly_studied(doses, series, choice.interval, studied)]
     medians = np.where(studied, quantiles(series.draws, 0.5)[0], np.nan)
-    described = shape(drug, doses, medians, lambda x: f"{_number(choice, x)} {_unit(choice)}")
+    described = shape(
+        drug, doses, medians, lambda x: f"{_number(choice, x)} {_unit(choice)}".strip()
+    )
     return _Drawn(doses, studied, series.draws, traces, described)
 
 
@@ -91,14 +98,18 @@ def _compared(
 ) -> Panel:
     """The difference at these doses, with no title yet: marked on its curve, if that has an end."""
     taken = [(drug, dose, subgroup) for (drug, subgroup), dose in zip(pair, doses, strict=True)]
-    first, second = (_effect(choice, choice.log_odds_ratio(*each), each[2]) for each in taken)
+    first, second = (_effects(choice, x, np.array([dose]), n)[0] for x, dose, n in taken)
     draws, unit, drug = first - second, _unit(choice), pair[0].drug
-    found, title = estimate(draws, choice.interval), f"Difference ({unit})"
+    found, title = (
+        estimate(draws, choice.interval),
+        f"Difference ({unit})" if unit else "Difference",
+    )
+    after = f" {unit}" if unit else ""
     warnings = list(dict.fromkeys(x for each in taken for x in choice.beyond(*each)))
     who = " against ".join(dict.fromkeys(taking(x, dose) for x, dose, _ in taken))
     text = [
-        f"For a typical patient, {who}: {words.with_interval(found, lambda x: _number(choice, x))} {unit}.",
-        f"{words.tail_question('difference', tail, f' {unit}')} {words.equals(float(tail.probability(draws)))}",
+        f"For a typical patient, {who}: {words.with_interval(found, lambda x: _number(choice, x))}{after}.",
+        f"{words.tail_question('difference', tail, after)} {words.equals(float(tail.probability(draws)))}",
     ]
     saved = {"difference (extrapolated)" if warnings else "difference": draws}
     if end is None:
@@ -115,6 +126,7 @@ def _compared(
             for x, known, row in zip(drawn.doses, drawn.studied, drawn.draws, strict=True)
         }
     return Panel(
+        subtitle=choice.subtitle if _is_level(choice) else "",
         warnings=warnings,
         text=text,
         figure=plot,
@@ -149,9 +161,9 @@ def _subgroup_curves(fit: StoredFit, settings: Settings, pair: _Pair, end: float
     choice, traces = DoseChoice(fit, settings), []
     doses = _grid(choice, pair, end)
     for (drug, n), colour, dash in zip(pair, (CONTRAST, INK), ("solid", "longdash"), strict=True):
-        log_ratios = choice.response.log_odds_ratio(drug.curve, drug.equivalent(doses), n)
+        levels = choice.level.factor * choice.typical_levels(drug, doses, n)
         name = choice.response.summary.subgroups[n].label
-        series = Series(100 * typical_risk(choice, log_ratios, n), colour, name, dash)
+        series = Series(levels, colour, name, dash)
         traces += partly_studied(doses, series, choice.interval, choice.studied(drug, doses, n))
     return traces
 
@@ -167,23 +179,24 @@ def between_subgroups(fit: StoredFit, settings: Settings) -> Panels:
     end = choice.plot_end(choice.data_end(drug, first, second), dose)
     difference = _compared(choice, pair, (dose, dose), tail_of(settings, "subgroups"), end)
     curves = _subgroup_curves(fit, settings, pair, end)
-    risks = [
-        estimate(typical_risk(choice, choice.log_odds_ratio(drug, dose, n), n), choice.interval)
-        for n in (first, second)
+    level, scales = choice.level, fit.family.words
+    found = [
+        estimate(choice.typical_level(drug, dose, n), choice.interval) for n in (first, second)
     ]
-    marks = [chosen_point(dose, 100 * risk.median, named=not n) for n, risk in enumerate(risks)]
-    said = (
-        f"{x} {words.with_interval(risk, words.percent)}"
-        for x, risk in zip(names, risks, strict=True)
-    )
-    y = axis(risk_title(fit), range=held_range(curves))
-    note = (
-        f"Above 0, the drug adds more in “{names[0]}”. On the risk scale the curve also leaves 0 "
-        "when subgroups merely differ in baseline risk; on the log-odds scale it does not."
-    )
+    marks = [chosen_point(dose, level.factor * x.median, named=not n) for n, x in enumerate(found)]
+    said = (f"{name} {words.told(level, x)}" for name, x in zip(names, found, strict=True))
+    heights = [height for trace in curves for height in trace["y"] if height is not None]
+    y = axis(axis_title(level), range=level_range(level, min(heights), max(heights)))
+    note = f"Above 0, the drug adds more in “{names[0]}”."
+    if choice.effect.is_ratio:
+        note += (
+            f" On the {scales.level} scale the curve also leaves 0 when subgroups merely differ in "
+            f"baseline {scales.level}; on the {scales.link} scale it does not."
+        )
     return {
         "subgroups": Panel(
             f"Subgroups on {drug.label}",
+            choice.subtitle,
             warnings=difference.warnings,
             text=[f"For a typical patient at {amount(dose, drug.unit)}: {'; '.join(said)}."],
             figure=dose_figure([*curves, *marks], dose_axis(drug, end), y, 290),

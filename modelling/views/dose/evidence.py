@@ -7,8 +7,8 @@ import numpy as np
 from ...defaults import DOSE_INTERVAL
 from ...effects.dose.checks import DoseCheck, dose_checks, dose_misfits
 from ...effects.dose.drugs import NamedDrug, as_studied, is_pooled
+from ...effects.dose.measures import ModelEffect
 from ...effects.estimates import estimate, quantiles
-from ...families.base import bounded_exp
 from ...figures.curves import CHOSEN, chosen_point, dose_figure, partly_studied, whiskers
 from ...figures.intervals import Estimates
 from ...figures.theme import (
@@ -21,7 +21,6 @@ from ...figures.theme import (
     figure,
     line,
     markers,
-    ratio_axis,
     round_range,
     rule,
     tint,
@@ -32,6 +31,7 @@ from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, dose_text, shape
+from .scales import effect_axis
 
 
 @remembered
@@ -40,11 +40,16 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
     choice = DoseChoice(fit, settings)
     drug, response, subgroup = choice.drug, choice.response, choice.subgroup
     doses = choice.grid([drug], end, [subgroup])
-    draws = bounded_exp(response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup))
+    draws = choice.effect.values(response.contrast(drug.curve, drug.equivalent(doses), subgroup))
     series = choice.series(drug, draws, named=False)
     traces = partly_studied(doses, series, choice.interval, choice.studied(drug, doses, subgroup))
     within = doses <= choice.data_end(drug, subgroup) * (1 + 1e-9)
-    described = shape(drug, doses[within], quantiles(draws[within], 0.5)[0], words.ratio)
+    described = shape(
+        drug,
+        doses[within],
+        quantiles(draws[within], 0.5)[0],
+        words.with_unit(choice.effect.measure),
+    )
     notes = [
         f"The line is the mean curve for {choice.sample}, with its {words.interval_name(choice.interval)}."
     ]
@@ -53,11 +58,10 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
         return traces, described, notes
     studied = response.summary.exposures[drug.curve].studied
     known = [x for x in studied if x.se is not None and drug.own(x.dose) <= end * (1 + 1e-9)]
-    at, centre, se = np.array([(x.dose, x.log_odds_ratio, x.se) for x in known]).reshape(-1, 3).T
+    at, centre, se = np.array([(x.dose, x.contrast, x.se) for x in known]).reshape(-1, 3).T
     reach = NormalDist().inv_cdf((1 + choice.interval) / 2) * se
-    own = Estimates(
-        np.exp(centre), np.exp(centre - reach), np.exp(centre + reach), INK, "Each dose alone"
-    )
+    middle, lower, upper = choice.effect.values(np.array([centre, centre - reach, centre + reach]))
+    own = Estimates(middle, lower, upper, INK, "Each dose alone")
     if known:
         traces.append(whiskers(drug.own(at), own))
         notes[0] += (
@@ -73,33 +77,39 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
     return traces, described, notes
 
 
-def odds_ratios(fit: StoredFit, settings: Settings) -> Panels:
+def mean_curve(fit: StoredFit, settings: Settings) -> Panels:
     choice = DoseChoice(fit, settings)
     drug, dose = choice.drug, choice.dose
     end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
     traces, described, notes = _drawn(fit, settings, end)
     here = estimate(
-        bounded_exp(choice.log_odds_ratio(drug, dose, choice.subgroup)), choice.interval
+        choice.effect.values(choice.contrast(drug, dose, choice.subgroup)), choice.interval
     )
-    marked, y = [*traces, chosen_point(dose, here.median)], ratio_axis("Odds ratio", traces)
+    marked, y = [*traces, chosen_point(dose, here.median)], effect_axis(choice.effect, traces)
+    measure = choice.effect.measure
     return {
         "odds_ratios": Panel(
-            f"Odds ratio by dose of {drug.label}",
+            f"{measure.name} by dose of {drug.label}",
             warnings=choice.beyond(drug, dose),
             text=[
-                f"Against {choice.control}, {words.with_interval(here, words.ratio)} at "
+                f"Against {choice.control}, {words.told(measure, here)} at "
                 f"{amount(dose, drug.unit)}. The curve {described}."
             ],
-            figure=dose_figure(marked, dose_axis(drug, end), y, 340, shapes=[rule(y=1)]),
+            figure=dose_figure(marked, dose_axis(drug, end), y, 340, shapes=[rule(y=measure.null)]),
             notes=notes,
         )
     }
 
 
-def _check_figure(drug: NamedDrug, dose: float, checks: list[DoseCheck]) -> Figure:
-    doses, observed = np.array([(x.dose, np.exp(x.observed)) for x in checks]).T
+def _check_figure(
+    effect: ModelEffect, drug: NamedDrug, dose: float, checks: list[DoseCheck]
+) -> Figure:
+    doses = np.array([x.dose for x in checks])
+    observed = effect.values(np.array([x.observed for x in checks]))
     outside = np.array([each.is_outside for each in checks])
-    ends = np.exp([(x.replicated.lower, x.replicated.upper, np.nan) for x in checks])
+    ends = effect.values(
+        np.array([(x.replicated.lower, x.replicated.upper, np.nan) for x in checks])
+    )
     span = min(np.nanmin(ends), observed.min()), max(np.nanmax(ends), observed.max())
     traces = [
         line([dose, dose], span, MUTED, CHOSEN, width=1.5, dash="dash"),
@@ -108,7 +118,7 @@ def _check_figure(drug: NamedDrug, dose: float, checks: list[DoseCheck]) -> Figu
         markers(doses[outside], observed[outside], ALERT, "Outside", symbol="x", size=10),
     ]
     x = dose_axis(drug, 1.03 * max(doses.max(), round_range(0, dose)[1]))
-    return figure(traces, x, ratio_axis("Odds ratio", traces), 340)
+    return figure(traces, x, effect_axis(effect, traces), 340)
 
 
 def check_by_dose(fit: StoredFit, settings: Settings) -> Panels:
@@ -125,7 +135,7 @@ def check_by_dose(fit: StoredFit, settings: Settings) -> Panels:
     ]
     text = [
         f"{'Over all the drugs, ' if several else ''}{len(checks) - len(missed)} of {len(checks)} "
-        f"observed odds ratios lie inside the {words.interval_name(DOSE_INTERVAL)} of data "
+        f"observed {choice.effect.name}s lie inside the {words.interval_name(DOSE_INTERVAL)} of data "
         "replicated from the model." + (f" Outside: {words.listed(missed)}." if missed else "")
     ]
     if own:
@@ -141,7 +151,7 @@ def check_by_dose(fit: StoredFit, settings: Settings) -> Panels:
             "Does the curve fit each studied dose?",
             warnings=dose_misfits(fit),
             text=text,
-            figure=_check_figure(drug, dose, own) if own else None,
+            figure=_check_figure(choice.effect, drug, dose, own) if own else None,
             notes=[
                 f"For everyone who took {drug.label}, whatever their subgroup. "
                 "About 1 in 20 fall outside by chance; a warning allows for the number of doses."

@@ -5,6 +5,7 @@ import numpy as np
 from ...arrays import Floats
 from ...effects.dose.drugs import NamedDrug, as_studied, drugs_asked
 from ...effects.dose.landmarks import SHARES, Landmarks, between_trial_sd, landmarks
+from ...effects.dose.measures import ModelEffect
 from ...effects.dose.response import dose_response
 from ...effects.estimates import estimate
 from ...model.stored_fit import StoredFit
@@ -57,12 +58,18 @@ def peak(found: Landmarks, interval: float) -> str:
 def spread(fit: StoredFit, curve: str, interval: float) -> list[str]:
     """A sentence on τ; none where the trials share one curve."""
     response, drug = dose_response(fit), as_studied(fit, curve)
-    if (tau := between_trial_sd(response, curve)) is None:
+    if (tau := between_trial_sd(fit, curve)) is None:
         return []
     dose = amount(drug.own(response.summary.exposures[curve].most_studied), drug.unit)
     where = f" of {drug.label} at {dose}" if response.draws.has_trial_curves else ""
-    shown = words.with_interval(estimate(tau, interval), lambda x: words.fixed(x, 2))
-    return [f"Between trials, the log odds ratio{where} has a standard deviation (τ) of {shown}."]
+    effect, found = ModelEffect.of(fit.endpoint()), estimate(tau, interval)
+    shown = (
+        words.with_interval(found, lambda x: words.fixed(x, 2))
+        if effect.is_ratio
+        else words.told(effect.measure, found)
+    )
+    name = effect.additive_name
+    return [f"Between trials, the {name}{where} has a standard deviation (τ) of {shown}."]
 
 
 def curve_notes(fit: StoredFit, name: str | None, interval: float) -> list[str]:
@@ -106,7 +113,7 @@ def landmark_panel(fit: StoredFit, settings: Settings) -> Panels:
             warnings=choice.beyond(drug, dose),
             text=text,
             notes=[
-                f"The effect is the mean log odds ratio for {choice.sample}, and its largest is "
+                f"The effect is the mean curve's {choice.effect.additive_name} for {choice.sample}, and its largest is "
                 f"sought within the data ({doses} {drug.unit}). Medians and "
                 f"{words.interval_name(choice.interval)}s."
             ],

@@ -1,4 +1,4 @@
-"""The Dose-response page: how risk changes with dose, across trials, drugs and subgroups."""
+"""The Dose-response page: how the outcome changes with dose, across trials, drugs and subgroups."""
 
 from .. import bedside
 from ..asked import asked_part
@@ -15,7 +15,7 @@ DOSE = Page(
         asked_part(answer.answer_question),
         averages.averaged_curve,
         averages.density,
-        evidence.odds_ratios,
+        evidence.mean_curve,
         evidence.check_by_dose,
         landmarks.landmark_panel,
         bedside.context,

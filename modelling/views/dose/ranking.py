@@ -14,9 +14,8 @@ from .. import words
 from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
-from .choice import RISK_DIFFERENCE, DoseChoice, amount, dose_text
-
-_TITLE = "Which drug has the smallest or largest risk difference?"
+from .choice import DoseChoice, amount, dose_text
+from .scales import axis_title
 
 
 def ranking(fit: StoredFit, settings: Settings) -> Panels:
@@ -35,12 +34,16 @@ def ranking(fit: StoredFit, settings: Settings) -> Panels:
     return {"ranking": _over_a_range(choice)}
 
 
+def _title(choice: DoseChoice) -> str:
+    return f"Which drug has the smallest or largest {words.in_sentence(choice.difference.name)}?"
+
+
 def _best(choice: DoseChoice) -> str:
     return "smallest" if choice.fit.study.outcome.harmful else "largest"
 
 
 def _question(choice: DoseChoice) -> str:
-    outcome = words.in_sentence(words.outcome_heading(choice.fit.study.outcome))
+    outcome = words.in_sentence(choice.endpoint.heading)
     return f"On {outcome}, over {choice.sample}; the {_best(choice)} is best."
 
 
@@ -49,18 +52,16 @@ def _span(low: float, high: float) -> str:
 
 
 @remembered
-def _ranked(fit: StoredFit, _: Settings, low: float, high: float, subgroup: int) -> Ranking:
-    return dose_response(fit).ranking(low, high, subgroup)
+def _ranked(fit: StoredFit, settings: Settings, low: float, high: float, subgroup: int) -> Ranking:
+    return dose_response(fit).ranking(low, high, subgroup, DoseChoice(fit, settings).endpoint.at)
 
 
 def _over_a_range(choice: DoseChoice) -> Panel:
     low, high = sorted((choice.settings["rank_from"], choice.settings["rank_to"]))
-    found = _ranked(choice.fit, {}, low, high, choice.subgroup)
+    found = _ranked(choice.fit, choice.settings, low, high, choice.subgroup)
     drugs = [whole_curve(choice.fit, curve) for curve in found.drugs]
     dose, unit = choice.drug.equivalent(choice.dose), drugs[0].unit
-    smallest, largest = chances_of_extremes(
-        np.array([choice.risk_difference(x, dose) for x in drugs])
-    )
+    smallest, largest = chances_of_extremes(np.array([choice.averaged(x, dose) for x in drugs]))
     here = smallest if _best(choice) == "smallest" else largest
     span, traces, rows = _span(found.low, found.high), [], []
     best = found.smallest if _best(choice) == "smallest" else found.largest
@@ -88,7 +89,7 @@ def _over_a_range(choice: DoseChoice) -> Panel:
     )
     changed = f"Not every drug has data at {_span(low, high)}, so they are ranked at {span}."
     return Panel(
-        _TITLE,
+        _title(choice),
         warnings=[*[changed] * is_changed, *beyond],
         text=[
             f"{_question(choice)} {how}",
@@ -101,13 +102,13 @@ def _over_a_range(choice: DoseChoice) -> Panel:
 
 def _at_picked_doses(choice: DoseChoice, why: str) -> Panel:
     doses = {drug: choice.picked_dose(drug) for drug in choice.rivals}
-    effects = np.array([choice.risk_difference(*each) for each in doses.items()])
+    effects = np.array([choice.averaged(*each) for each in doses.items()])
     shown = {drug.label: dose_text(x) + choice.mark(drug, x) for drug, x in doses.items()}
     rows = [
         (
             name,
             dose,
-            words.with_interval(estimate(draws, choice.interval), words.points),
+            words.with_interval(estimate(draws, choice.interval), words.shown(choice.difference)),
             *map(words.chance, chances),
         )
         for (name, dose), draws, *chances in zip(
@@ -115,13 +116,16 @@ def _at_picked_doses(choice: DoseChoice, why: str) -> Panel:
         )
     ]
     names = [f"{name} {dose}" for name, dose in shown.items()]
-    estimates = Estimates.of(Series(100 * effects), choice.interval)
+    estimates = Estimates.of(Series(choice.difference.factor * effects), choice.interval)
     return Panel(
-        _TITLE,
+        _title(choice),
         warnings=list(dict.fromkeys(x for each in doses.items() for x in choice.beyond(*each))),
         text=[f"{_question(choice)} {why}"],
-        figure=forest(names, [estimates], RISK_DIFFERENCE, no_effect=0),
-        table=[("Drug", "Dose", RISK_DIFFERENCE, "Pr(smallest)", "Pr(largest)"), *rows],
+        figure=forest(names, [estimates], axis_title(choice.difference), no_effect=0),
+        table=[
+            ("Drug", "Dose", axis_title(choice.difference), "Pr(smallest)", "Pr(largest)"),
+            *rows,
+        ],
         notes=[
             f"Against {choice.control}: medians and {words.interval_name(choice.interval)}s. Doses are in "
             f"{choice.drug.unit}: the chosen dose of {choice.drug.label}, and the others' as set here."

@@ -7,11 +7,10 @@ from ...defaults import DOSE_INTERVAL
 from ...effects.dose.drugs import as_studied
 from ...effects.dose.response import dose_response
 from ...effects.estimates import band, estimate, quantiles
-from ...families.base import bounded_exp
 from ...figures.curves import chosen_point, dose_figure, partly_studied
 from ...figures.distributions import Series
 from ...figures.intervals import Estimates, forest, many_lines
-from ...figures.theme import INK, MUTED, Trace, markers, ratio_axis, ribbon, rule, tint
+from ...figures.theme import INK, MUTED, Trace, markers, ribbon, rule, tint
 from ...model.stored_fit import StoredFit
 from ...model.summaries import TrialArm
 from .. import words
@@ -19,6 +18,7 @@ from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, dose_text, taking
+from .scales import effect_axis, effect_title
 
 
 def trials_differ(fit: StoredFit) -> bool:
@@ -45,14 +45,14 @@ def _arms(choice: DoseChoice) -> list[TrialArm]:
 
 
 def _mean_and_new(choice: DoseChoice, doses: Floats, mean: Floats) -> tuple[Floats, Floats]:
-    """From the mean curve's log odds ratios at these doses: its odds ratios, and a new trial's."""
+    """From the mean curve's contrasts at these doses: its effects, and a new trial's."""
     drug = choice.drug
     departure = choice.response.draws.new_trial_departure(drug.curve, drug.equivalent(doses))
-    return bounded_exp(mean), bounded_exp(mean + departure)
+    return choice.effect.values(mean), choice.effect.values(mean + departure)
 
 
 def _mean_and_new_here(choice: DoseChoice) -> tuple[Floats, Floats]:
-    mean = choice.log_odds_ratio(choice.drug, choice.dose, choice.subgroup)
+    mean = choice.contrast(choice.drug, choice.dose, choice.subgroup)
     return _mean_and_new(choice, np.array([choice.dose]), mean[None])
 
 
@@ -62,10 +62,8 @@ def _own_curves(choice: DoseChoice, end: float) -> Trace:
     for trial, largest in _trials(choice).values():
         last = min(largest, end, choice.data_end(drug, choice.subgroup))
         doses = np.linspace(min(lowest, last) ** 0.5, last**0.5, 13) ** 2
-        log_ratios = draws.log_odds_ratio(
-            drug.curve, drug.equivalent(doses), choice.moderators(), trial
-        )
-        own.append((doses, np.exp(quantiles(log_ratios[:, ::4], 0.5)[0])))
+        contrasts = draws.contrast(drug.curve, drug.equivalent(doses), choice.moderators(), trial)
+        own.append((doses, choice.effect.values(quantiles(contrasts[:, ::4], 0.5)[0])))
     return many_lines(own, tint(INK, 0.45), "Each trial")
 
 
@@ -74,10 +72,10 @@ def _own_arms(choice: DoseChoice) -> Trace:
     most = max((arm.patients for arm in arms), default=1)
     return markers(
         [choice.drug.own(arm.dose) for arm in arms],
-        np.exp([arm.log_odds_ratio.median for arm in arms]),
+        choice.effect.values(np.array([arm.contrast.median for arm in arms])),
         tint(INK, 0.45),
         "Each arm",
-        size=[round(4 + 9 * (arm.patients / most) ** 0.5) for arm in arms],
+        size=[round(4 + 9 * (arm.patients / most) ** 0.5) if choice.sized else 8 for arm in arms],
     )
 
 
@@ -87,8 +85,8 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
     choice = DoseChoice(fit, settings)
     drug, subgroup, response = choice.drug, choice.subgroup, choice.response
     doses = choice.grid([drug], end, [subgroup])
-    log_ratios = response.log_odds_ratio(drug.curve, drug.equivalent(doses), subgroup)
-    mean, new = _mean_and_new(choice, doses, log_ratios)
+    contrasts = response.contrast(drug.curve, drug.equivalent(doses), subgroup)
+    mean, new = _mean_and_new(choice, doses, contrasts)
     series = Series(mean, choice.series(drug, mean).colour, "Mean curve")
     _, lower, upper = band(new, choice.interval)
     traces = [
@@ -100,8 +98,8 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
     if subgroup:
         return traces, "Arms are of all their patients: choose subgroup “all” to see them."
     return [*traces, _own_arms(choice)], (
-        f"A circle is the modelled odds ratio of one arm of {as_studied(fit, drug.curve).label} "
-        "in its own trial, sized by its patients."
+        f"A circle is the modelled {choice.effect.name} of one arm of {as_studied(fit, drug.curve).label} "
+        f"in its own trial{choice.sized}."
     )
 
 
@@ -113,18 +111,19 @@ def trial_curves(fit: StoredFit, settings: Settings) -> Panels:
     end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
     traces, key = _drawn(fit, settings, end)
     mean, new = (estimate(each[0], choice.interval) for each in _mean_and_new_here(choice))
-    marked, y = [*traces, chosen_point(dose, mean.median)], ratio_axis("Odds ratio", traces)
+    marked, y = [*traces, chosen_point(dose, mean.median)], effect_axis(choice.effect, traces)
+    measure = choice.effect.measure
     own = "curve" if choice.response.draws.has_trial_curves else "arms"
     return {
         "trials": Panel(
             f"Each trial's own {own}, by dose of {drug.label}",
             warnings=choice.beyond(drug, dose),
             text=[
-                f"At {amount(dose, drug.unit)} the mean odds ratio is "
-                f"{words.with_interval(mean, words.ratio)}; in a new trial, "
-                f"{words.with_interval(new, words.ratio)}."
+                f"At {amount(dose, drug.unit)} the mean curve's {choice.effect.name} is "
+                f"{words.told(measure, mean)}; in a new trial, "
+                f"{words.told(measure, new)}."
             ],
-            figure=dose_figure(marked, dose_axis(drug, end), y, 340, shapes=[rule(y=1)]),
+            figure=dose_figure(marked, dose_axis(drug, end), y, 340, shapes=[rule(y=measure.null)]),
             notes=[f"The band for a new trial adds the spread between trials. {key}"],
         )
     }
@@ -148,17 +147,27 @@ def _arm_by_arm(choice: DoseChoice) -> Panel:
     title, arms = f"Each arm of {drug.label}, by dose", _arms(choice)
     if not arms:
         return Panel(title, text=["No arm of any size took this drug alone."])
-    found = [arm.log_odds_ratio for arm in arms]
-    median, lower, upper = np.exp([(x.median, x.lower, x.upper) for x in found]).T
+    found = [arm.contrast for arm in arms]
+    effect, measure = choice.effect, choice.effect.measure
+    median, lower, upper = effect.values(np.array([(x.median, x.lower, x.upper) for x in found])).T
     rows = Estimates(median, lower, upper, choice.series(choice.drug, median).colour)
     names = [f"{_named(arm.trial)}, dose {dose_text(drug.own(arm.dose))}" for arm in arms]
-    ends = " to ".join(dict.fromkeys(map(words.ratio, (median.min(), median.max()))))
-    plot = forest(names, [rows], "Odds ratio", no_effect=1, log=True, row_height=17)
-    if max(upper.max(), 1) / min(lower.min(), 1) > 30:
+    ends = " to ".join(dict.fromkeys(map(words.shown(measure), (median.min(), median.max()))))
+    plot = forest(
+        names,
+        [rows],
+        effect_title(effect),
+        no_effect=measure.null,
+        log=effect.is_ratio,
+        row_height=17,
+    )
+    if effect.is_ratio and max(upper.max(), 1) / min(lower.min(), 1) > 30:
         plot["layout"]["xaxis"]["dtick"] = 1  # Powers of ten: others would collide on a phone.
     return Panel(
         title,
-        text=[f"Median odds ratios against {choice.control}, each arm in its own trial: {ends}."],
+        text=[
+            f"The median {effect.name} against {choice.control}, each arm in its own trial: {ends}{words.suffix(measure)}."
+        ],
         figure=plot,
         notes=[
             f"With {words.interval_name(DOSE_INTERVAL)}s. The model draws each arm towards the "
@@ -172,24 +181,30 @@ def _trials_at_dose(choice: DoseChoice) -> Panel:
     drug, dose, trials = choice.drug, choice.dose, _trials(choice)
     positions = np.array([trial for trial, _ in trials.values()])
     asked = np.full(len(trials), drug.equivalent(dose))
-    own = choice.response.draws.log_odds_ratio(drug.curve, asked, choice.moderators(), positions)
-    draws = np.vstack([*_mean_and_new_here(choice), bounded_exp(own)])
+    own = choice.response.draws.contrast(drug.curve, asked, choice.moderators(), positions)
+    draws = np.vstack([*_mean_and_new_here(choice), choice.effect.values(own)])
     names = [
         "Mean",
         "A new trial",
         *(name + " *" * (dose > top) for name, (_, top) in trials.items()),
     ]
     rows = Estimates.of(choice.series(drug, draws, named=False), choice.interval)
-    medians = np.asarray(rows.centre)[2:]
+    medians, effect = np.asarray(rows.centre)[2:], choice.effect
+    measure = effect.measure
     return Panel(
         f"Each trial, for {taking(drug, dose)}",
         warnings=choice.beyond(drug, dose),
         text=[
-            f"The trials' median odds ratios run from {words.ratio(medians.min())} to "
-            f"{words.ratio(medians.max())}. * marks a dose beyond that trial's own."
+            f"The trials' median {effect.name}s run from {words.shown(measure)(medians.min())} to "
+            f"{words.with_unit(measure)(medians.max())}. * marks a dose beyond that trial's own."
         ],
         figure=forest(
-            names, [rows], f"Odds ratio against {choice.control}", choice.sides, 1, log=True
+            names,
+            [rows],
+            f"{effect_title(effect)} against {choice.control}",
+            choice.sides,
+            measure.null,
+            log=effect.is_ratio,
         ),
         draws=lambda: dict(zip(names, draws, strict=True)),
     )

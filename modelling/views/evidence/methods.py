@@ -96,7 +96,9 @@ def _priors(fit: StoredFit) -> Iterator[str]:
         if key == "intercept" and isinstance(term.prior, Independent):
             prior, subject = term.prior.each, "each trial's intercept" if term.by else subject
         elif key == "dose" and study.dose and study.dose.is_smooth:
-            subject = "the log odds ratio at each curve's largest dose"
+            subject = (
+                f"the effect on the {fit.family.words.link} scale at each curve's largest dose"
+            )
         yield f"{_prior(prior) if isinstance(prior, Prior) else _scale_prior(prior)} for {subject}"
         if isinstance(term.prior, Scaled) and term.prior.lkj:
             yield f"LKJ({term.prior.lkj:g}) for their correlations"

@@ -174,13 +174,18 @@ def family_checks(fit: StoredFit, _: Settings) -> Panels:
 def predictive_checks(fit: StoredFit, _: Settings) -> Panels:
     checks = fit.summaries.dose.checks if fit.summaries.dose else ()
     by_kind = {kind: [each for each in checks if each.kind == kind] for kind in _CHECK_TITLES}
-    return {f"check_{kind}": _check(kind, found) for kind, found in by_kind.items() if found}
+    return {f"check_{kind}": _check(fit, kind, found) for kind, found in by_kind.items() if found}
 
 
-def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
-    observed = [100 * each.observed for each in checks]
+def _check(fit: StoredFit, kind: str, checks: list[PredictiveCheck]) -> Panel:
+    endpoint = fit.endpoint()
+    level = endpoint.measures.control
+    noun = "rates" if endpoint.is_event else f"{fit.family.words.level}s"
+    own_name = fit.family.tally_name(endpoint.outcome)
+    title = own_name or ("Event rate (%)" if endpoint.is_event else words.titled(level))
+    observed = [level.factor * each.observed for each in checks]
     sets = [
-        Estimates.listed([each.replicated for each in checks], 100, CONTRAST, "Replicated"),
+        Estimates.listed([x.replicated for x in checks], level.factor, CONTRAST, "Replicated"),
         Estimates(observed, observed, observed, INK, "Observed"),
     ]
     names = [
@@ -192,11 +197,12 @@ def _check(kind: str, checks: list[PredictiveCheck]) -> Panel:
         if not x.replicated.lower <= x.observed <= x.replicated.upper
     ]
     return Panel(
-        f"Does the model reproduce the rates {_CHECK_TITLES[kind]}?",
+        f"Does the model reproduce the {noun} {_CHECK_TITLES[kind]}?",
+        endpoint.heading if endpoint.phrase and not own_name else "",
         text=[
-            f"{len(checks) - len(missed)} of {len(checks)} observed rates lie inside the "
+            f"{len(checks) - len(missed)} of {len(checks)} observed {noun} lie inside the "
             f"{words.interval_name(DOSE_INTERVAL)} of data replicated from the model."
             + (f" Outside: {words.listed(missed)}." if missed else "")
         ],
-        figure=forest(names, sets, "Event rate (%)"),
+        figure=forest(names, sets, title),
     )
