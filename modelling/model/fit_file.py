@@ -71,8 +71,8 @@ def save_fit(fit: StoredFit, output: Output) -> None:
             axes = ("arm", "cause", "parameter", "sample")
             _write_array(file.create_group(f"average_patient/{name}"), "predictor", axes, values)
         if fit.averaged is not None:
-            axes = ("curve", "subgroup", "at", "mesh", "sample")
-            _write_array(file.create_group("averaged"), "difference", axes, fit.averaged)
+            by = ("curve", "subgroup", "at", "mesh", "sample")
+            _write_array(file.create_group("averaged"), "difference", by, fit.averaged)
 
 
 def load_fit(path: Path, name: str | None = None) -> StoredFit:

@@ -166,7 +166,8 @@ def _arm_by_arm(choice: DoseChoice) -> Panel:
     return Panel(
         title,
         text=[
-            f"The median {effect.name} against {choice.control}, each arm in its own trial: {ends}{words.suffix(measure)}."
+            f"The median {effect.name} against {choice.control}, each arm in its own trial: "
+            f"{ends}{words.suffix(measure)}."
         ],
         figure=plot,
         notes=[
