@@ -162,6 +162,9 @@ def test_published_means_meet_their_known_values(shared, name, study, known):
     fit = effectlens.fit(study, shared(f"data/{name}.csv"))
     values, errors = np.array(list(known.values())).T
     assert (abs(fit.curve(list(known))["median"] - values) < errors).all() and not fit.problems
+    (exposure,) = fit.summaries.dose.exposures.values()
+    alone = fit.family.effect(np.array([each.contrast for each in exposure.studied]))
+    assert (abs(alone - values) < errors / 4).all()
     said = str(panels_of(fit, "dose", {}))
     assert ("sized by patients" in said) == ("Patients analysed" in said) == (name != "alogliptin")
 

@@ -18,7 +18,7 @@ from ..controls import Settings, tail_of
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, dose_text, shape, taking
-from .scales import axis_title
+from .scales import along_a_curve, axis_title
 
 _MOST_BANDS = 4
 _MOST_TABLE_DOSES = 12
@@ -88,7 +88,7 @@ def _curve(
     )
     within = doses <= choice.data_end(drug, choice.subgroup) * (1 + 1e-9)
     (medians,) = quantiles(draws[within], 0.5)
-    described = shape(drug, doses[within], medians, words.with_unit(choice.difference))
+    described = shape(drug, doses[within], medians, along_a_curve(choice.difference))
     return traces, described + _doubt(draws[within], medians) * (", then " in described)
 
 
@@ -242,7 +242,8 @@ def _column(
 
 def table_two(fit: StoredFit, settings: Settings) -> Panels:
     choice = DoseChoice(fit, settings)
-    title = f"Average {words.in_sentence(choice.difference.name)}s at chosen doses"
+    named = f"{words.in_sentence(choice.difference.name)}s at chosen doses"
+    title = words.opening(named) if named.startswith("mean") else f"Average {named}"
     try:
         asked = _tabled_doses(choice)
     except EffectLensError as error:

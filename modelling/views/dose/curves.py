@@ -16,7 +16,7 @@ from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, shape
-from .scales import axis_title, level_range
+from .scales import along_a_curve, axis_title, level_range
 
 CURVE_DOSES = 25
 
@@ -74,7 +74,7 @@ def _drawn(fit: StoredFit, settings: Settings, drug: NamedDrug, end: float) -> _
     heights = [*np.minimum(curve[0]["y"], flare), *(y for trace in observed for y in trace["y"])]
     traces = [single_draws(doses, series), *curve, *observed]
     within = doses <= choice.data_end(drug, subgroup) * (1 + 1e-9)
-    described = shape(drug, doses[within], medians[within], words.with_unit(level))
+    described = shape(drug, doses[within], medians[within], along_a_curve(level))
     return _Drawn(doses, levels, traces, (min(heights), max(heights)), described)
 
 

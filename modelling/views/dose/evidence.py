@@ -31,7 +31,7 @@ from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
 from .choice import DoseChoice, amount, dose_axis, dose_text, shape
-from .scales import effect_axis
+from .scales import along_a_curve, effect_axis
 
 
 @remembered
@@ -48,7 +48,7 @@ def _drawn(fit: StoredFit, settings: Settings, end: float) -> tuple[list[Trace],
         drug,
         doses[within],
         quantiles(draws[within], 0.5)[0],
-        words.with_unit(choice.effect.measure),
+        along_a_curve(choice.effect.measure),
     )
     notes = [
         f"The line is the mean curve for {choice.sample}, with its {words.interval_name(choice.interval)}."

@@ -113,7 +113,7 @@ def landmark_panel(fit: StoredFit, settings: Settings) -> Panels:
             warnings=choice.beyond(drug, dose),
             text=text,
             notes=[
-                f"The effect is the mean curve's {choice.effect.additive_name} for {choice.sample}, and its largest is "
+                f"The effect is the average trial's {choice.effect.additive_name} for {choice.sample}, and its largest is "
                 f"sought within the data ({doses} {drug.unit}). Medians and "
                 f"{words.interval_name(choice.interval)}s."
             ],

@@ -30,6 +30,11 @@ def level_range(level: Measure, low: float, high: float) -> list[float]:
     return [bottom, min(top, level.factor * level.reach[1])]
 
 
+def along_a_curve(measure: Measure) -> words.Format:
+    """For a sentence with several values. An amount's unit may be long, and is said beside it."""
+    return words.shown(measure) if measure.scale == "amount" else words.with_unit(measure)
+
+
 def in_unit(measure: Measure) -> words.Format:
     """How to write a value that is already in its unit."""
     return lambda value: words.shown(measure)(value / measure.factor)

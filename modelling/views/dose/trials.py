@@ -119,7 +119,7 @@ def trial_curves(fit: StoredFit, settings: Settings) -> Panels:
             f"Each trial's own {own}, by dose of {drug.label}",
             warnings=choice.beyond(drug, dose),
             text=[
-                f"At {amount(dose, drug.unit)} the mean curve's {choice.effect.name} is "
+                f"At {amount(dose, drug.unit)} the {choice.effect.name} in the average trial is "
                 f"{words.told(measure, mean)}; in a new trial, "
                 f"{words.told(measure, new)}."
             ],
