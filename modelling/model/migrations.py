@@ -17,6 +17,7 @@ def _summaries_from_1(summaries: Json) -> None:
         count["patients"] = count["events"] + count["others"] if is_known else None
         count["crude"] = count["events"] / count["patients"] if count["patients"] else None
     for exposure in (summaries["dose"] or {}).get("exposures", {}).values():
+        exposure["is_linear_beyond"] = True
         percentiles = exposure["percentiles"]
         middle_first = sorted(
             enumerate(percentiles), key=lambda x: abs(x[0] - len(percentiles) // 2)

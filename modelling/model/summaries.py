@@ -197,6 +197,8 @@ class Exposure(Frozen):
     studied: tuple[StudiedDose, ...] = ()
     mesh: tuple[float, ...]
     """The doses at which its sample-averaged differences are stored."""
+    is_linear_beyond: bool = False
+    """Whether straight lines join them beyond the data, as in format 1."""
 
 
 class Subgroup(Frozen):

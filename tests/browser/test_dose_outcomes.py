@@ -7,14 +7,16 @@ from benchmarks.browsing import serving
 from benchmarks.simulated import dose_patients, dose_patients_study
 from tests.browser.reading import serious_faults
 
+ANSWER = "[data-page=dose] [data-slot=answer]"
+
 
 def test_a_continuous_outcome_is_answered_in_its_own_units(visit, bundled):
     page = visit("aripiprazole", "dose")
     page.get_by_role("spinbutton", name="Dose", exact=True).fill("5")
     (row,) = bundled("aripiprazole").curve(5).itertuples()
     said = f"{row.median:.1f} ({row.lower:.1f} to {row.upper:.1f}) PANSS points"
-    expect(page.locator(".answer")).to_contain_text(said)
-    assert "odds" not in page.locator("main").inner_text().casefold()
+    expect(page.locator(ANSWER)).to_contain_text(said)
+    assert "odds" not in page.locator("[data-page=dose]:has(form)").inner_text().casefold()
     assert serious_faults(page) == []
 
 
@@ -26,5 +28,5 @@ def test_the_answer_follows_the_chosen_time(visit, tmp_path):
         page.get_by_role("spinbutton", name="Dose", exact=True).fill("40")
         page.get_by_role("spinbutton", name="By this time").fill("100")
         fewer = -round(1000 * fit.curve(40, at=100)["median"][0])
-        expect(page.locator(".answer")).to_contain_text("Stroke by 100 days")
-        expect(page.locator(".answer")).to_contain_text(f"{fewer} fewer")
+        expect(page.locator(ANSWER)).to_contain_text("Stroke by 100 days")
+        expect(page.locator(ANSWER)).to_contain_text(f"{fewer} fewer")

@@ -136,6 +136,14 @@ def test_the_command_answers_for_a_chosen_time_from_a_saved_fit(command, tmp_pat
         fitted("continuous").curve(20, at=1)
 
 
+def weighted_least_squares(arms):
+    """Each dose's mean difference, beside an intercept for each trial, which is the first column."""
+    se = (arms["se"] if "se" in arms else arms["sd"] / np.sqrt(arms["n"])).to_numpy()
+    doses = pd.get_dummies(arms["dose"], drop_first=True)
+    design = np.hstack([doses, pd.get_dummies(arms.iloc[:, 0])]) / se[:, None]
+    return np.linalg.lstsq(design, arms["y"] / se)[0][: doses.shape[1]]
+
+
 def means_study(group, **outcome):
     own = {"kind": "continuous", "column": "y", "harmful": True} | outcome
     return dose_study(outcome=own, treatment=None, groups={"column": group})
@@ -159,12 +167,13 @@ def means_study(group, **outcome):
     ],
 )
 def test_published_means_meet_their_known_values(shared, name, study, known):
-    fit = effectlens.fit(study, shared(f"data/{name}.csv"))
+    path = shared(f"data/{name}.csv")
+    fit = effectlens.fit(study, path)
     values, errors = np.array(list(known.values())).T
     assert (abs(fit.curve(list(known))["median"] - values) < errors).all() and not fit.problems
     (exposure,) = fit.summaries.dose.exposures.values()
     alone = fit.family.effect(np.array([each.contrast for each in exposure.studied]))
-    assert (abs(alone - values) < errors / 4).all()
+    np.testing.assert_allclose(alone, weighted_least_squares(pd.read_csv(path)), rtol=1e-3)
     said = str(panels_of(fit, "dose", {}))
     assert ("sized by patients" in said) == ("Patients analysed" in said) == (name != "alogliptin")
 

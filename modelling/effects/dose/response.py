@@ -13,7 +13,7 @@ from ...arrays import Floats
 from ...errors import EffectLensError, unknown
 from ...model.posterior import Stored
 from ...model.stored_fit import StoredFit
-from ...model.summaries import DoseSummary
+from ...model.summaries import DoseSummary, Exposure
 from ..estimates import STATISTICS, check_interval, summarise
 from .curves import CurveDraws, patient_in
 from .drugs import drugs_asked
@@ -107,9 +107,10 @@ class DoseResponse:
 
         `at` is an `Endpoint`'s, and by default the study's own.
         """
-        mesh = np.array(self.summary.exposures[drug].mesh)
         curve = self.draws.curve(drug)
-        weights = _interpolation_weights(mesh, doses, curve.largest, curve.power)
+        weights = _interpolation_weights(
+            self.summary.exposures[drug], doses, curve.largest, curve.power
+        )
         stored, used = self.stored[self.drugs.index(drug), subgroup], weights.any(axis=0)
         shares = self._at_weights(self.draws.posterior.model.family.at if at is None else at)
         first, *other = ((x * weights[:, used]) @ stored[n, used] for n, x in shares.items())
@@ -196,16 +197,19 @@ def dose_response(fit: StoredFit) -> DoseResponse:
     return _prepared[fit]
 
 
-def _interpolation_weights(mesh: Floats, doses: Floats, largest: float, power: float) -> Floats:
+def _interpolation_weights(
+    exposure: Exposure, doses: Floats, largest: float, power: float
+) -> Floats:
     """Cubic in dose**power through the four nearest mesh doses on the same side of `largest`."""
+    mesh = np.array(exposure.mesh)
     weights = np.zeros((len(doses), len(mesh)))
+    beyond = (2, 1.0) if exposure.is_linear_beyond else (4, _BEYOND_POWER)
     inside = int(np.searchsorted(mesh, largest, "right"))
     for row, dose in zip(weights, doses.tolist(), strict=True):
-        start, end, exponent = (
-            (0, inside, power) if dose <= largest else (inside - 1, len(mesh), _BEYOND_POWER)
-        )
-        first = max(min(int(np.searchsorted(mesh, dose)) - 2, end - 4), start)
-        at, near = dose**exponent, [x**exponent for x in mesh[first : first + 4].tolist()]
+        start, end = (0, inside) if dose <= largest else (inside - 1, len(mesh))
+        points, exponent = (4, power) if dose <= largest else beyond
+        first = max(min(int(np.searchsorted(mesh, dose)) - points // 2, end - points), start)
+        at, near = dose**exponent, [x**exponent for x in mesh[first : first + points].tolist()]
         for offset, node in enumerate(near):
             row[first + offset] = prod((at - x) / (node - x) for x in near if x != node)
     return weights
