@@ -15,6 +15,7 @@ from .effects.dose.landmarks import landmark_rows
 from .effects.dose.response import curve_rows
 from .effects.family_checks import family_warnings
 from .effects.losses import loss_warnings, losses
+from .effects.network import network_warnings
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .effects.template import Needed, template
@@ -46,9 +47,15 @@ class Fit(StoredFit):
 
     @property
     def warnings(self) -> list[str]:
-        """What may mislead: priors against the data, doses that a curve misses, lost outcomes."""
+        """What may mislead: priors against the data, a poor fit, trials that disagree, lost outcomes."""
         lost = [] if self.study.dose else loss_warnings(self, find_pair(self))
-        return [*prior_warnings(self), *dose_misfits(self), *family_warnings(self), *lost]
+        return [
+            *prior_warnings(self),
+            *dose_misfits(self),
+            *family_warnings(self),
+            *network_warnings(self),
+            *lost,
+        ]
 
     def predict(
         self,

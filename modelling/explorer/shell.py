@@ -14,15 +14,17 @@ from .pages.dose import dose_ui
 from .pages.evidence import evidence_ui
 from .pages.patient import patient_ui
 from .pages.population import population_ui
+from .pages.trials import trials_ui
 from .shelf import OWN_FIT, Shelved
 from .widgets import button
 
-_STYLES = ("panels", "app", "shell", "dose", "score", "fit")
+_STYLES = ("panels", "app", "shell", "dose", "trials", "score", "fit")
 _LONGEST_NAME = 60
 _LAYOUTS: dict[str, Callable[[StoredFit, Controls], TagList]] = {
     "patient": patient_ui,
     "population": population_ui,
     "dose": dose_ui,
+    "trials": trials_ui,
     "evidence": evidence_ui,
 }
 

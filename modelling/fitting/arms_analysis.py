@@ -29,6 +29,7 @@ from .competing import competing_posterior
 from .provenance import askable_arms, record_of
 from .sampling.runner import Run, Runner
 from .summaries.family_checks import family_checks
+from .summaries.observed_arms import network_splits, observed_arms
 from .summaries.performance import performance
 from .summaries.population import average_effect, population
 from .summaries.sample import describe_sample
@@ -92,9 +93,12 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     sample = describe_sample(trial, endpoint)
     checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
     conflicts = runner.compute("Checking the priors", checks)
+    own_results = observed_arms(models[CONSTANT], trial, endpoint)
     summaries = sample.model_copy(
         update={
             "ladder": rungs,
+            "observed_arms": own_results,
+            "splits": network_splits(models[CONSTANT], trial, own_results),
             "performance": performance(models[default], points, scored[default].values, endpoint),
             "family_checks": family_checks(models[default], trial, runner.seed),
             "populations": {name: found for name, (found, _) in populations.items()},

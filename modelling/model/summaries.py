@@ -1,5 +1,7 @@
 """What pages need to know of the sample. Computed at fit time; none of it is a patient's row."""
 
+from typing import NamedTuple
+
 from ..families.base import ObservedCurve
 from ..study.spec import Frozen
 from .posterior import Diagnostics
@@ -248,6 +250,33 @@ class PriorConflict(Frozen):
     """Where it holds only the answers for some categories' levels: those, by position."""
 
 
+class Measured(NamedTuple):
+    """A classical estimate on the linear predictor's scale."""
+
+    value: float
+    se: float
+
+
+class ObservedArm(NamedTuple):
+    """One arm or margin of one trial or centre, by itself. None is hidden, or unknown."""
+
+    group: int
+    arm: int
+    patients: int | None
+    eta: Measured | None
+
+
+class SplitEvidence(Frozen):
+    """Two arms' difference in the trials that gave both, and through all the other trials."""
+
+    pair: tuple[int, int]
+    trials: int
+    direct: Measured
+    indirect: Measured
+    p_value: float
+    """Two-sided, for the gap between them, with no allowance for the other comparisons."""
+
+
 class Summaries(Frozen):
     patients: int
     by_arm: tuple[OutcomeCount, ...]
@@ -258,6 +287,9 @@ class Summaries(Frozen):
     extreme_cases: tuple[ExtremeCases, ...] = ()
     observed: tuple[ObservedCurve, ...] = ()
     """By arm, where the outcome has times or levels."""
+    observed_arms: tuple[ObservedArm, ...] = ()
+    """Where a study with arms has several trials or centres."""
+    splits: tuple[SplitEvidence, ...] = ()
     family_checks: tuple[PredictiveCheck, ...] = ()
     ladder: tuple[ComparedModel, ...] = ()
     performance: Performance | None = None

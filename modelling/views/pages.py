@@ -14,11 +14,12 @@ from .page import OpenPage, Page
 from .panels import Panels
 from .patient.page import PATIENT
 from .population.page import POPULATION
+from .trials.page import trials_pages
 
 
 def pages_of(fit: StoredFit) -> dict[str, Page[StoredFit]]:
-    pages = (DOSE, EVIDENCE) if fit.study.dose else (PATIENT, POPULATION, EVIDENCE)
-    return {page.name: page for page in pages}
+    answers = (DOSE,) if fit.study.dose else (PATIENT, POPULATION)
+    return {page.name: page for page in (*answers, *trials_pages(fit), EVIDENCE)}
 
 
 def open_page(fit: StoredFit, page: str, settings: Mapping[str, object]) -> OpenPage[StoredFit]:

@@ -4,6 +4,7 @@ from ...effects.contrasts import find_pair
 from ...effects.dose.checks import dose_checks, dose_misfits
 from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings, losses
+from ...effects.network import network_warnings
 from ...effects.prior_conflicts import prior_warnings
 from ...model.stored_fit import StoredFit
 from .. import words
@@ -16,7 +17,13 @@ _LOSS_NOTE = "Left out for a missing outcome"
 def doubts(fit: StoredFit) -> list[str]:
     """Every warning about the fit as a whole."""
     own = dose_misfits(fit) if fit.study.dose else loss_warnings(fit, find_pair(fit))
-    return [*fit.problems, *prior_warnings(fit), *family_warnings(fit), *own]
+    return [
+        *fit.problems,
+        *prior_warnings(fit),
+        *family_warnings(fit),
+        *network_warnings(fit),
+        *own,
+    ]
 
 
 def data_notes(fit: StoredFit) -> list[str]:

@@ -2,6 +2,7 @@
 
 from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings
+from ...effects.network import network_warnings
 from ...effects.prior_conflicts import prior_warnings
 from ...effects.trials import trial_phrase
 from ...model.stored_fit import StoredFit
@@ -48,5 +49,6 @@ def warnings(choice: PatientChoice) -> list[str]:
         *bedside.cautions(fit, rows),
         *prior_warnings(fit, choice.settings["model"], rows),
         *family_warnings(fit),
+        *network_warnings(fit),
         *loss_warnings(fit, choice.comparison.pair),
     ]

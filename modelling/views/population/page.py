@@ -6,6 +6,7 @@ from ...defaults import PATIENT_INTERVAL
 from ...effects.contrasts import effect_of, find_pair
 from ...effects.family_checks import family_warnings
 from ...effects.losses import loss_warnings, losses
+from ...effects.network import network_warnings
 from ...effects.prior_conflicts import prior_warnings
 from ...effects.trial_result import average_patients
 from ...families.endpoint import Predictors
@@ -40,6 +41,7 @@ def trial_question(comparison: Comparison, model: str) -> Question:
             *fit.problems,
             *prior_warnings(fit, model),
             *family_warnings(fit),
+            *network_warnings(fit),
             *loss_warnings(fit, comparison.pair),
         ),
     )

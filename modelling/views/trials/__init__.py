@@ -1,0 +1,1 @@
+"""The Trials page: how the effect differs between trials or centres."""
