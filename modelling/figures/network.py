@@ -36,10 +36,10 @@ def _short(name: str, letters: int) -> str:
 
 
 def _broken(name: str, letters: int = _LABEL_LETTERS, lines: int = 2) -> str:
-    """On a few short lines, which leaves a phone room for the plot."""
-    parts = wrap(name, letters, break_long_words=False)
+    """On short lines, or on its own where it has several, which leaves a phone room for the plot."""
+    parts = name.split("\n") if "\n" in name else wrap(name, letters, break_long_words=False)
     kept = [*parts[: lines - 1], " ".join(parts[lines - 1 :])]
-    return "<br>".join(as_text(_short(part, letters + 2)) for part in kept if part)
+    return "<br>".join(as_text(_short(part, letters + 5)) for part in kept if part)
 
 
 def effects_forest(
@@ -52,8 +52,8 @@ def effects_forest(
 ) -> Figure:
     """Ratios, whose `no_effect` is 1, go on a logarithmic axis with a few round ticks."""
     plot = forest(names, sets, title, "", no_effect, bool(no_effect), row_height)
-    layout, lines = plot["layout"], min(row_height // 14, 3)
-    layout["yaxis"]["ticktext"] = [_broken(name, lines=lines) for name in names]
+    layout = plot["layout"]
+    layout["yaxis"]["ticktext"] = [_broken(name) for name in names]
     # Across the whole figure, since long names leave the axis itself too narrow for it.
     place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yanchor": "top", "yshift": -50}
     note = {"text": f"<i>{as_text(sides)}</i>", "font": {"size": 12, "color": MUTED}}
@@ -63,7 +63,7 @@ def effects_forest(
     if no_effect:
         ends = np.log10(np.concatenate([[1], *(np.ravel([x.lower, x.upper]) for x in sets)]))
         decades = np.nanmax(ends) - np.nanmin(ends)
-        steps = (1, 1.5, 2, 3, 5, 7) if decades < 0.9 else (1, 2, 5) if decades < 2 else (1,)
+        steps = (1, 1.5, 2, 3, 5, 7) if decades < 0.9 else (1, 2, 5) if decades < 1.7 else (1,)
         ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
         if decades > 0.4:
             layout["xaxis"] |= {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
@@ -109,7 +109,7 @@ def network_graph(
     }
     if count <= _FEW:
         # Off centre, where two edges might cross.
-        at = np.array([[0.58 * z[a] + 0.42 * z[b] for a, b in trials] for z in (x, y)])
+        at = np.array([[0.64 * z[a] + 0.36 * z[b] for a, b in trials] for z in (x, y)])
         numbers = {"mode": "markers+text", "text": list(map(str, trials.values()))}
         edges.append(markers(at[0], at[1], "white", size=20) | numbers)
     reach = [1.08 * np.abs(z).max() for z in (x, y)]

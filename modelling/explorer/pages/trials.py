@@ -4,7 +4,7 @@ from htmltools import TagChild, TagList, tags
 
 from ...model.stored_fit import StoredFit
 from ...views.controls import Controls
-from ...views.trials.network import has_many_arms, is_network
+from ...views.trials.network import has_many_arms
 from ..widgets import chapter, drawer, fields, grid, slot, toolbar
 from .dose import _dose_fields
 
@@ -16,24 +16,19 @@ def _with_doses(fit: StoredFit, controls: Controls) -> tuple[TagChild, TagChild]
 
 
 def _with_arms(fit: StoredFit, controls: Controls) -> tuple[TagChild, TagChild]:
-    word, forest = fit.study.group_word, slot("forest", style="printed")
-    panels: list[TagChild] = [
-        grid(forest, slot("network", style="short printed")) if is_network(fit) else forest,
-        drawer(f"Every {word}", "The observed and modelled effects, in numbers", slot("by_trial")),
+    asked = fields(controls, "treated", "control", "interval")
+    by_trial = grid(slot("forest", style="short printed"), slot("by_trial", style="short"))
+    if not has_many_arms(fit):
+        return asked, by_trial
+    return asked, [
+        by_trial,
+        chapter(f"All the arms, from every {fit.study.group_word}"),
+        grid(slot("network", style="printed"), slot("comparisons")),
+        grid(slot("ranking", style="printed"), slot("ranks", style="printed")),
+        slot("league"),
+        grid(slot("consistency", style="printed"), slot("splits", style="short")),
+        drawer("The chance of each rank", "In numbers", slot("rank_chances")),
     ]
-    if has_many_arms(fit):
-        panels += [
-            chapter("All the arms"),
-            grid(slot("ranking", style="printed"), slot("ranks", style="printed")),
-            slot("league"),
-            slot("consistency", style="printed"),
-            drawer(
-                "The numbers behind it",
-                "Ranks, and direct and indirect evidence" if is_network(fit) else "Ranks",
-                *map(slot, ("splits", "rank_chances", "comparisons")),
-            ),
-        ]
-    return fields(controls, "treated", "control", "interval"), panels
 
 
 def trials_ui(fit: StoredFit, controls: Controls) -> TagList:

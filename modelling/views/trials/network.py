@@ -49,12 +49,12 @@ def graph(fit: StoredFit, _: Settings) -> Panels:
     pairs = len(names) * (len(names) - 1) // 2
     key = (
         f"A larger circle has more {'patients' if is_counted else 'trials'}, and a thicker line "
-        "more trials."
+        "more trials. Only pairs that are joined by a line have direct evidence."
     )
     return {
         "network": Panel(
             "Who was compared with whom",
-            text=[f"Of the {pairs} pairs of arms, {len(edges)} met in at least one trial."],
+            text=[f"Trials compared {len(edges)} of the {pairs} pairs of arms directly."],
             figure=network_graph(names, sizes, edges, marked),
             notes=[key + " On a red line, direct and indirect evidence disagree." * bool(marked)],
         ),
@@ -168,19 +168,20 @@ def consistency(fit: StoredFit, settings: Settings) -> Panels:
         (name, str(each.trials), effect.told(own), effect.told(other), _p_value(each.p_value))
         for name, each, own, other in zip(names, splits, direct, indirect, strict=True)
     )
-    sides = effect.sides("first", "second")
+    drawn = [name.replace(" against ", "\nvs ") for name in names[:_MOST_SPLITS]]
+    sides = effect.sides("first arm", "second arm")
     return {
         "consistency": Panel(
             title,
             warnings=network_warnings(fit),
             text=[text],
-            figure=effects_forest(names[:_MOST_SPLITS], sets, effect.title, sides, effect.none, 48),
+            figure=effects_forest(drawn, sets, effect.title, sides, effect.none, 42),
             notes=notes,
         ),
         "splits": Panel(
             f"Direct and indirect {effect.name}s",
             table=[("Comparison", "Direct trials", "Direct", "Indirect", "p"), *rows],
-            notes=notes,
+            notes=[f"With {effect.intervals}. Those that agree least come first."],
         ),
     }
 

@@ -10,7 +10,7 @@ from ...effects.trial_result import between_trials, model_difference
 from ...effects.trials import AVERAGE, NEW
 from ...figures.intervals import Estimates
 from ...figures.network import effects_forest, with_summary_rows
-from ...figures.theme import CONTRAST, INK, MUTED
+from ...figures.theme import CONTRAST, INK, series_colour
 from ...model.group_terms import BASELINE_SPREAD
 from ...model.ladder import CONSTANT
 from ...model.stored_fit import StoredFit
@@ -25,6 +25,8 @@ from .question import fit_warnings
 from .spread import spread_panel
 
 MOST_DRAWN = 25
+
+_OBSERVED = series_colour(1)
 
 
 class _Row(NamedTuple):
@@ -90,7 +92,7 @@ def trial_by_trial(fit: StoredFit, settings: Settings) -> Panels:
     drawn = sorted(rows[:MOST_DRAWN], key=lambda row: (row.observed or row.modelled).median)
     gaps, beneath = [None] * len(overall), [*[None] * len(drawn), *overall.values()]
     sets = [
-        Estimates.listed([*(x.observed for x in drawn), *gaps], 1, MUTED, "Observed"),
+        Estimates.listed([*(x.observed for x in drawn), *gaps], 1, _OBSERVED, "Observed"),
         Estimates.listed([*(x.modelled for x in drawn), *gaps], 1, CONTRAST, "Modelled"),
     ]
     plot = effects_forest(
@@ -100,7 +102,6 @@ def trial_by_trial(fit: StoredFit, settings: Settings) -> Panels:
         effect.sides(comparison.treated, comparison.control),
         effect.none,
     )
-    notes = _notes(effect, rows)
     cells = [
         (x.name, f"{x.patients:,}" if x.patients else "–", *map(effect.told, x[2:])) for x in rows
     ]
@@ -110,12 +111,13 @@ def trial_by_trial(fit: StoredFit, settings: Settings) -> Panels:
             f"{word.capitalize()} by {word}",
             text=[_in_words(comparison, effect, rows)],
             figure=with_summary_rows(plot, len(drawn), overall[f"Average {word}"].median),
-            notes=notes,
+            notes=[_note(effect, rows)],
         ),
         "by_trial": Panel(
-            f"Every {word} that gave both {comparison.treated} and {comparison.control}",
-            table=[headings, *cells, *((x, "", "", effect.told(y)) for x, y in overall.items())],
-            notes=notes,
+            f"Every {word}, in numbers",
+            f"{words.opening(comparison.treated)} against {comparison.control}",
+            table=[headings, *((x, "", "", effect.told(y)) for x, y in overall.items()), *cells],
+            notes=[f"With {effect.intervals}. The largest come first."],
         ),
     }
 
@@ -134,7 +136,7 @@ def _in_words(comparison: Comparison, effect: Effect, rows: list[_Row]) -> str:
     return said
 
 
-def _notes(effect: Effect, rows: list[_Row]) -> list[str]:
+def _note(effect: Effect, rows: list[_Row]) -> str:
     study, word = effect.fit.study, effect.fit.study.group_word
     said = (
         f"With {effect.intervals}. Observed is the {word}'s own result; the model draws it towards "
@@ -150,7 +152,7 @@ def _notes(effect: Effect, rows: list[_Row]) -> list[str]:
         )
     else:
         why = "no arm had any events, or every arm had nothing else"
-        said += " Half an event is added where an arm has none." * bool(effect.none)
+        said += " Where an arm has no events, half an event is added to each." * bool(effect.none)
     if missing := sum(row.observed is None for row in rows):
         said += f" For {missing:,} of the {word}s no observed result is shown: {why}."
-    return [said]
+    return said

@@ -40,7 +40,7 @@ def spread_panel(
             Stat(
                 f"A new {word}",
                 f"{show(further.lower)} to {show(further.upper)}",
-                f"where its own true {effect.name} would probably lie",
+                f"the probable range of its true {effect.name}",
                 _style(effect, further),
             ),
             Stat(
