@@ -17,14 +17,24 @@ def check_interval(interval: float) -> None:
 
 
 def quantiles(draws: Floats, *levels: float) -> list[Floats]:
-    """Along the last axis. One vectorised sort is several times faster than `np.quantile`."""
-    ordered = np.sort(draws, axis=-1)
-    last = ordered.shape[-1] - 1
-    found = []
+    """Along the last axis, as `np.quantile` gives them but several times faster.
+
+    Each partition puts one value in its place, and leaves a shorter part to look in for the next.
+    """
+    values, last = draws.copy(), draws.shape[-1] - 1
+    placed, found = [-1, last + 1], []
     for level in levels:
-        below, part = divmod(level * last, 1)
-        low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
-        found.append(low + part * (high - low))
+        position, part = divmod(level * last, 1)
+        below = int(position)
+        if below not in placed:
+            start, end = (
+                max(x for x in placed if x < below) + 1,
+                min(x for x in placed if x > below),
+            )
+            values[..., start:end].partition(below - start, axis=-1)
+            placed.append(below)
+        low, end = values[..., below], min(x for x in placed if x > below)
+        found.append(low + part * (values[..., min(below + 1, last) : end + 1].min(axis=-1) - low))
     return found
 
 

@@ -17,7 +17,7 @@ from ..model.stored_fit import StoredFit
 from ..study.coding.patients import code_patients, headings
 from ..study.reading.opening import read_table
 from ..study.trial import Rows
-from .contrasts import Pair, contrast, find_pair
+from .contrasts import Pair, find_pair, under_each
 from .estimates import STATISTICS, check_interval, summarise
 from .limits import allowed_range
 from .losses import loss_warnings, losses
@@ -130,9 +130,12 @@ class Scoring:
         return scores
 
     def _score_alike(self, rows: Rows, pair: Pair) -> Floats:
-        draws = contrast(
-            self._posterior, rows, pair, self._endpoint, self._control_risk, self._trial
+        treated, control = self._endpoint.anchored(
+            under_each(self._posterior, rows, pair, self._trial), self._control_risk
         )
+        if self.is_long:
+            treated, control = treated.in_single_precision(), control.in_single_precision()
+        draws = self._endpoint.compare((treated, control))
         if self._needs_net:
             draws[NET_BENEFIT] = net_benefit(
                 self._fit, draws, rows, pair, self._weights, self._trial

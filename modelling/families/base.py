@@ -1,7 +1,7 @@
 """The contract that every kind of outcome meets."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..study.response import Response
 from ..study.spec import Frozen, Outcome
 from .measures import Measures
 
-_LARGEST_ETA = 100.0
+_LARGEST_ETA, _LARGEST_SINGLE_ETA = 100.0, 15.0
 
 
 class Predictor(NamedTuple):
@@ -35,6 +35,13 @@ class Predictor(NamedTuple):
     def row(self, n: int) -> "Predictor":
         own = self.auxiliary if self.auxiliary.shape[1] == 1 else self.auxiliary[:, n : n + 1]
         return Predictor(self.eta[n : n + 1], own, self.rival.row(n) if self.rival else None)
+
+    def in_single_precision(self) -> "Predictor":
+        """Twice as quick to work with, and right to six figures. Extreme values stay as they are."""
+        if max(self.eta.max(), -self.eta.min()) > _LARGEST_SINGLE_ETA:
+            return self
+        eta, auxiliary = (cast(Floats, values.astype(np.float32)) for values in self[:2])
+        return Predictor(eta, auxiliary, self.rival.in_single_precision() if self.rival else None)
 
     def packed(self) -> Floats:
         """One row's predictor as an array: causes by the linear predictor and then each slot, by draws."""
@@ -278,6 +285,12 @@ def bounded_exp(values: Floats) -> Floats:
     """The exponential, held short of overflow and of 0."""
     held = np.clip(values, -_LARGEST_ETA, _LARGEST_ETA)
     return np.exp(held, out=held)
+
+
+def chance_of(hazard: Floats) -> Floats:
+    """1 - exp(-hazard), accurate near 0. Where NumPy's expm1 does not vectorise, this is far quicker."""
+    small = np.minimum(hazard, np.finfo(hazard.dtype).eps ** 0.25)
+    return np.where(hazard > small, 1 - np.exp(-hazard), small * (1 - small * (1 / 2 - small / 6)))
 
 
 def uncoupled(eta: Floats, auxiliary: Floats) -> Curvature:

@@ -50,7 +50,7 @@ class Binary(Family):
 
         events, total = response.value[:, None], response.total[:, None]
         ways = gammaln(total + 1) - gammaln(events + 1) - gammaln(total - events + 1)
-        normaliser = np.log1p(bounded_exp(predictor.eta))
+        normaliser = np.log(1 + bounded_exp(predictor.eta))  # Several times quicker than log1p.
         return np.asarray(ways + events * predictor.eta - total * normaliser)
 
     def curvature(self, eta: Floats, auxiliary: Floats, response: Response) -> Curvature:

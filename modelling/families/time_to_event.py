@@ -28,6 +28,7 @@ from .base import (
     Profile,
     Words,
     bounded_exp,
+    chance_of,
     read_time,
 )
 from .durations import days_in, duration, round_duration
@@ -73,13 +74,13 @@ class Survival:
     @cached_property
     def hazard(self) -> Floats:
         """The event's cumulative hazard."""
-        spans = self.family.exposure(np.array([self.at]))[0]
+        spans = self.family.exposure(np.array([self.at]))[0].astype(self.predictor.eta.dtype)
         baseline = np.tensordot(spans, bounded_exp(self.predictor.auxiliary), 1)
         return np.asarray(bounded_exp(self.predictor.eta) * baseline)
 
     @cached_property
     def level(self) -> Floats:
-        return self.course.risk if self.predictor.rival else -np.expm1(-self.hazard)
+        return self.course.risk if self.predictor.rival else chance_of(self.hazard)
 
     @cached_property
     def odds(self) -> Floats:
@@ -176,16 +177,16 @@ class TimeToEvent(Family):
         """At each of these rising times, exactly, interval by interval."""
         causes = [predictor, *([predictor.rival] if predictor.rival else [])]
         scales = [self.rate * bounded_exp(cause.eta) for cause in causes]
-        none = np.zeros(predictor.eta.shape)
+        none = np.zeros_like(predictor.eta)
         risk, competing, free, mean_time, start = none, none, none + 1, none, 0.0
-        for end in np.union1d(times, [cut for cut in self.cuts if cut < times[-1]]):
+        for end in np.union1d(times, [cut for cut in self.cuts if cut < times[-1]]).tolist():
             slot = int(np.searchsorted(self.cuts, end))
             own, *rival = (
                 scale * bounded_exp(cause.auxiliary[slot])
                 for scale, cause in zip(scales, causes, strict=True)
             )
             total = own + rival[0] if rival else own
-            lost = free * -np.expm1(total * (start - end))
+            lost = free * chance_of(total * (end - start))
             lived = lost / total
             risk, mean_time, free, start = risk + own * lived, mean_time + lived, free - lost, end
             if rival:
@@ -277,7 +278,7 @@ class TimeToEvent(Family):
         if predictor.rival:
             return np.array([course.risk for course in self.courses(predictor, ats)])
         baseline = np.tensordot(self.exposure(ats), bounded_exp(predictor.auxiliary), 1)
-        return np.asarray(-np.expm1(-baseline * bounded_exp(predictor.eta)))
+        return np.asarray(chance_of(baseline * bounded_exp(predictor.eta)))
 
     def as_simulated(self, response: Response) -> Floats:
         return np.asarray(response.value == EVENT, float)

@@ -12,7 +12,8 @@ from ..families.registry import family_of
 from ..model.ladder import CONSTANT, INTERACTION, arms_model, effect_varies, ladder, main_models
 from ..model.posterior import Posterior, for_storage
 from ..model.stored_fit import StoredFit
-from ..model.summaries import ComparedModel, Modification, Sensitivity
+from ..model.summaries import ComparedModel, Modification
+from ..progress import as_one_bar
 from ..study.spec import Priors
 from ..study.trial import Trial
 from .clusters import find_clusters
@@ -26,16 +27,14 @@ from .comparing.cross_validation import (
 from .comparing.modification import modifications
 from .comparing.prior_check import prior_conflicts
 from .competing import competing_posterior
+from .other_priors import under_other_priors
 from .provenance import askable_arms, record_of
 from .sampling.runner import Run, Runner
 from .summaries.family_checks import family_checks
 from .summaries.observed_arms import network_splits, observed_arms
 from .summaries.performance import performance
-from .summaries.population import average_effect, population
+from .summaries.population import population
 from .summaries.sample import describe_sample
-
-_OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
-"""Multiples of the treatment prior's scale."""
 
 
 def climb_ladder(
@@ -55,10 +54,25 @@ def climb_ladder(
     return scored, tuple(rungs)
 
 
+def _plan(trial: Trial, quick: bool) -> dict[str, float]:
+    """About how long each step takes, where sampling the model without interactions takes 1."""
+    ladder_time = 1 if not trial.study.covariates else 3.5 if quick else 5
+    return {
+        "Sampling": ladder_time,
+        "Cross-validating": ladder_time / 12,
+        "Sampling competing events": float(bool(trial.study.outcome.competing)),
+        "Sampling further outcomes": 1.5 * len(trial.further),
+        "Summarising": 0.4,
+        "Sampling under other priors": 0 if quick else 0.3,
+        "Checking the priors": 0.1,
+    }
+
+
 def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     assert trial.study.treatment and trial.study.treatment.compare
     treated, control = (askable_arms(trial).index(arm) for arm in trial.study.treatment.compare)
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
+    runner = replace(runner, progress=as_one_bar(runner.progress, _plan(trial, quick)))
     scored, rungs = climb_ladder(runner, trial, points, quick)
     rival = competing_posterior(runner, scored[CONSTANT].posterior.model, trial)
     models = {name: replace(each.posterior, rival=rival) for name, each in scored.items()}
@@ -67,29 +81,17 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     tests = modifications(models[CONSTANT], models[main[0]], trial)
     default = default_model(trial, rungs, tests)
 
-    variants = {} if quick else {x: _rescaled(trial, by) for x, by in _OTHER_PRIORS.items()}
-    jobs = {name: Run(main_models(each)[default], trial) for name, each in variants.items()}
-    others = runner.fit("Sampling under other priors", jobs)
     further = runner.fit("Sampling further outcomes", further_jobs)
 
     calls = {name: partial(population, models[name], trial, pair, endpoint) for name in main}
     populations = runner.compute("Summarising", calls)
-    averages = runner.compute(
-        "Summarising other priors",
-        {
-            name: partial(average_effect, replace(each, rival=rival), trial, pair, endpoint)
-            for name, each in others.items()
-        },
-    )
-    sensitivity = [
-        Sensitivity(
-            name=name,
-            prior_scale=variants[name].study.priors.treatment.scale,
-            average=averages[name],
-            diagnostics=each.diagnostics,
+    sensitivity = (
+        ()
+        if quick
+        else under_other_priors(
+            runner, default, models[default], populations[default][1], trial, pair
         )
-        for name, each in others.items()
-    ]
+    )
     sample = describe_sample(trial, endpoint)
     checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
     conflicts = runner.compute("Checking the priors", checks)
@@ -102,7 +104,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
             "performance": performance(models[default], points, scored[default].values, endpoint),
             "family_checks": family_checks(models[default], trial, runner.seed),
             "populations": {name: found for name, (found, _) in populations.items()},
-            "sensitivity": tuple(sensitivity),
+            "sensitivity": sensitivity,
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
         }
@@ -126,16 +128,6 @@ def default_model(
     if not trial.study.covariates:
         return CONSTANT
     return trial.study.models.default or (INTERACTION if effect_varies(rungs, tests) else CONSTANT)
-
-
-def _with_priors(trial: Trial, priors: Priors) -> Trial:
-    return replace(trial, study=trial.study.model_copy(update={"priors": priors}))
-
-
-def _rescaled(trial: Trial, factor: float) -> Trial:
-    priors = trial.study.priors
-    treatment = priors.treatment.model_copy(update={"scale": priors.treatment.scale * factor})
-    return _with_priors(trial, priors.model_copy(update={"treatment": treatment}))
 
 
 def _further_jobs(trial: Trial) -> dict[tuple[int, str], Run]:

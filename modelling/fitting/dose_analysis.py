@@ -9,6 +9,7 @@ from ..model.posterior import Posterior
 from ..model.stored_fit import StoredFit
 from ..model.summaries import ComparedModel
 from ..model.terms import Model
+from ..progress import as_one_bar
 from ..study.spec import MAX_KNOTS
 from ..study.trial import Trial
 from .comparing.cross_validation import (
@@ -79,6 +80,16 @@ def choose_knots(
 
 def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
     check_curves(trial)
+    assert trial.study.dose
+    searched = range(3 if trial.study.dose.knots == "auto" else 0)
+    plan = {
+        f"{step}, {knots_name(n)}": 1.0 for n in searched for step in ("Sampling", "Refitting")
+    } or {"Sampling": 1.0}
+    plan |= {
+        "Sampling competing events": float(bool(trial.study.outcome.competing)),
+        "Summarising": 0.3,
+    }
+    runner = replace(runner, progress=as_one_bar(runner.progress, plan))
     knots, posterior, rungs = choose_knots(runner, trial)
     # Where the search kept the straight line, say if the doses allowed little else.
     wanted = max(knots or 0, bool(rungs))

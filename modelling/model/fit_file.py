@@ -26,7 +26,7 @@ from .summaries import Summaries
 from .terms import Model
 
 FORMAT_VERSION = 2
-BUNDLED_FITS = ("gusto", "ist", "antipsychotics", "ssri", "aripiprazole")
+BUNDLED_FITS = ("gusto", "ist", "colon", "smoking", "ssri", "aripiprazole", "antipsychotics")
 
 _MAX_BYTES = 2**31
 _SAMPLE = ("chain", "draw")

@@ -18,7 +18,7 @@ from ...study.trial import Trial
 from ..kernels.lookup import distinct
 from ..sampling.runner import Run, Runner
 from ..sampling.sampler import Effort
-from .psis import RELIABLE_K, Pointwise, pointwise
+from .psis import RELIABLE_K, Pointwise, pointwise, unsmoothed
 
 _MOST_EXACT = 8
 _FOLDS = 5
@@ -26,6 +26,10 @@ _FOLDS = 5
 _FOLD_EFFORT = Effort(chains=2, draws=300, tune=100)
 _FOLD_RHAT = 1.1
 _KERNEL = 0.7
+_MANY_POINTS, _ALWAYS_SMOOTHED = 4000, 200
+_LITTLE_SWAY = 0.05
+"""A variance of a point's log density below which its importance weights are all about equal."""
+_CONDENSED_DRAWS = 250, 1000
 _ANY_ETA = np.linspace(-25, 25, 5001)
 
 
@@ -60,8 +64,35 @@ def log_densities(posterior: Posterior, trial: Trial) -> Iterator[Floats]:
 
 
 def _score(posterior: Posterior, points: Trial) -> Validated:
-    parts = list(map(pointwise, log_densities(posterior, points)))
-    return Validated(posterior, Pointwise(*np.concatenate(parts, axis=1)))
+    """In a large trial most patients have almost no sway, and need neither smoothing nor every draw."""
+    values, swaying = (
+        np.empty((len(Pointwise._fields), len(points.rows))),
+        np.arange(len(points.rows)),
+    )
+    if len(swaying) > _MANY_POINTS:
+        values = np.concatenate(
+            list(map(unsmoothed, log_densities(_condensed(posterior), points))), axis=1
+        )
+        variances = values[0] - values[1]
+        swaying = np.flatnonzero(
+            variances >= min(_LITTLE_SWAY, np.sort(variances)[-_ALWAYS_SMOOTHED])
+        )
+    parts = list(map(pointwise, log_densities(posterior, points.take(swaying))))
+    values[:, swaying] = np.concatenate(parts, axis=1)
+    return Validated(posterior, Pointwise(*values))
+
+
+def _condensed(posterior: Posterior) -> Posterior:
+    """Fewer draws, moved to have the same mean and covariance as all of them where there are enough."""
+    draws = posterior.coefficients
+    count = int(np.clip(2 * len(draws), *_CONDENSED_DRAWS))
+    some = draws[:, :: max(draws.shape[1] // count, 1)]
+    if 2 * len(draws) <= some.shape[1]:
+        ridge = np.diag(1e-10 * draws.var(axis=1))
+        full, own = (np.linalg.cholesky(np.cov(x, bias=True) + ridge) for x in (draws, some))
+        centred = some - some.mean(axis=1, keepdims=True)
+        some = draws.mean(axis=1, keepdims=True) + full @ np.linalg.solve(own, centred)
+    return replace(posterior, draws={"beta": some.T[None].astype(np.float32)})
 
 
 def score_models(

@@ -42,6 +42,14 @@ def pointwise(log_likelihood: Floats) -> Pointwise:
     return Pointwise(fitted, fitted - log_likelihood.var(axis=1, ddof=1), loo, np.nan_to_num(shape))
 
 
+def unsmoothed(log_likelihood: Floats) -> Pointwise:
+    """As `pointwise`, for points whose log density hardly varies, so that two moments describe it."""
+    mean, variance = log_likelihood.mean(axis=1), log_likelihood.var(axis=1)
+    return Pointwise(
+        mean + variance / 2, mean - variance / 2, mean - variance / 2, np.zeros(len(mean))
+    )
+
+
 def _generalised_pareto(excesses: Floats) -> tuple[Floats, Floats]:
     """Zhang and Stephens's estimate from sorted rows, with the shape drawn toward 0.5."""
     count = excesses.shape[1]

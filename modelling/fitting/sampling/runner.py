@@ -26,6 +26,9 @@ from .parallel import in_threads, join_cluster, on_cluster
 from .sampler import ATTEMPTS, Effort, Watcher, sample
 from .size import check_size
 
+_FIXED_WORK = 10
+"""A run's time goes roughly with its coefficients plus this."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -66,10 +69,11 @@ class Runner:
         # The largest first, so that no core is left alone with it at the end.
         waiting = sorted((k for k in jobs if k not in finished), key=lambda k: -jobs[k].model.size)
         done = {key: float(key in finished) for key in jobs}
+        work = {key: job.model.size + _FIXED_WORK for key, job in jobs.items()}
 
         def report(key: K, fraction: float) -> None:
             done[key] = fraction
-            self.progress(step, sum(done.values()) / len(done))
+            self.progress(step, sum(done[x] * work[x] for x in done) / sum(work.values()))
 
         def call(key: K) -> Callable[[Event], Posterior]:
             if self.on_cluster:

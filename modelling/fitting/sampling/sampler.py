@@ -29,6 +29,8 @@ STATS = {
     "step_size": "step_size",
     "mean_tree_accept": "acceptance_rate",
 }
+_STORED_BITS = {"beta": 12, "sigma": 12, "rho": 16}
+"""A correlation matrix needs more, to stay positive definite."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,8 @@ def sample(
             break
     return Posterior(
         model,
-        {name: for_storage(values) for name, values in draws.items()},
-        stats,
+        {name: for_storage(values, _STORED_BITS[name]) for name, values in draws.items()},
+        {name: for_storage(x, 20) if x.dtype == float else x for name, x in stats.items()},
         convergence,
         diagnostics.model_copy(update={"attempts": attempts.index(effort) + 1}),
     )

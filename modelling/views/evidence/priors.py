@@ -59,7 +59,7 @@ def prior_panels(study: Study, settings: Settings, endpoint: Endpoint | None = N
     names, pair, treatment = (dose, "no drug"), (1, 0), study.treatment
     if not study.dose:
         names = "treatment", "control"
-    if not study.dose and treatment and treatment.compare:
+    if not study.dose and treatment and treatment.compare and not treatment.columns:
         names = study.arm_label(treatment.compare[0]), study.arm_label(treatment.compare[1])
         treated, control = (int(arm != treatment.reference) for arm in treatment.compare)
         pair = treated, control
@@ -153,7 +153,7 @@ def sensitivity(fit: StoredFit, _: Settings) -> Panels:
         "sensitivity": Panel(
             f"Under other priors: {comparison.treated} against {comparison.control}, on average",
             text=[
-                f"We refitted {model_phrases(fit)[fit.record.default_model]} with a narrower and a "
+                f"We tried {model_phrases(fit)[fit.record.default_model]} with a narrower and a "
                 f"wider prior on the treatment effect. Ranges are {words.USUAL_INTERVAL}s."
             ],
             figure=forest(
