@@ -19,7 +19,16 @@ from .outputs import check_unprotected
 
 _NOT_FOR_SERVING = ("fitting", "examples")
 _SOURCES = (".py", ".css", ".js", ".svg", ".html")
-_WRITTEN = _MAIN, _REQUIREMENTS, _MANIFEST = "app.py", "requirements.txt", "manifest.json"
+_MAIN, _REQUIREMENTS, _MANIFEST = "app.py", "requirements.txt", "manifest.json"
+_WRITTEN = _MAIN, _REQUIREMENTS, _MANIFEST, "Dockerfile"
+_DOCKERFILE = """FROM python:{}.{}-slim
+WORKDIR /app
+COPY requirements.txt .
+RUN pip install --no-cache-dir -r requirements.txt
+COPY . .
+USER nobody
+CMD ["uvicorn", "app:app", "--host", "0.0.0.0", "--port", "8000"]
+"""
 _LEFT_BY_TOOLS = {"__pycache__", "rsconnect-python", ".DS_Store"}
 """What running or deploying a bundle leaves in its folder."""
 _APP = """from pathlib import Path
@@ -58,6 +67,7 @@ def stage(fits: Sequence[str | Path], out: Path, force: bool = False) -> None:
             shutil.copyfile(source, folder / target)
         (folder / _MAIN).write_text(_APP.format(fits=json.dumps(names)))
         (folder / _REQUIREMENTS).write_text("".join(sorted(pinned_requirements())))
+        (folder / "Dockerfile").write_text(_DOCKERFILE.format(*platform.python_version_tuple()))
         (folder / _MANIFEST).write_text(json.dumps(_manifest(folder), indent=2))
         stale = _guard(out, folder, staged, list(copies.values()), force) - staged
         for path in stale:

@@ -53,3 +53,12 @@ def test_a_draft_needs_only_harmful_to_fit_a_real_trial(shared, command, tmp_pat
     assert found.populations["constant"].average.measures["ARR"].mean == pytest.approx(
         52 / 307 - 27 / 295, abs=0.01
     )
+
+
+def test_the_time_tutorial_gives_the_figures_that_it_quotes(shared, tmp_path):
+    (tmp_path / "colon.csv").write_bytes(shared("data/colon.csv").read_bytes())
+    follow("tutorial-time.md", tmp_path)
+    found = effectlens.load(tmp_path / "colon.nc").summary(compare=("Lev+5FU", "Obs"), at=1826)
+    medians = found.drop_duplicates("measure", keep="last").set_index("measure")["median"]
+    quoted = {"risk_control": 0.47, "risk_treated": 0.36, "RMST_difference": 120, "HR": 0.68}
+    assert medians[list(quoted)].tolist() == pytest.approx(list(quoted.values()), rel=0.06)

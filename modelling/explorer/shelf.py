@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..model.fit_file import BUNDLED_FITS, find_fit, load_fit, read_title
+from ..model.fit_file import BUNDLED_FITS, find_fit, load_fit, read_cover
 from ..model.stored_fit import StoredFit
 
 
@@ -13,6 +13,7 @@ from ..model.stored_fit import StoredFit
 class Shelved:
     path: Path
     title: str
+    is_of_doses: bool = False
 
     @cached_property
     def fit(self) -> StoredFit:
@@ -26,7 +27,7 @@ def shelve(fits: Sequence[str | Path]) -> dict[str, Shelved]:
         name = path.stem
         while name in shelf or name == OWN_FIT:
             name += "-2"
-        shelf[name] = Shelved(path, read_title(path))
+        shelf[name] = Shelved(path, *read_cover(path))
     return shelf
 
 

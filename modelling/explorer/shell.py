@@ -19,6 +19,7 @@ from .shelf import OWN_FIT, Shelved
 from .widgets import button
 
 _STYLES = ("panels", "app", "shell", "dose", "trials", "score", "fit")
+_QUESTIONS = {False: "How much does this patient gain?", True: "How does it change with dose?"}
 _LONGEST_NAME = 60
 _LAYOUTS: dict[str, Callable[[StoredFit, Controls], TagList]] = {
     "patient": patient_ui,
@@ -38,13 +39,21 @@ def _labels(shelf: Mapping[str, Shelved]) -> dict[str, str]:
     }
 
 
+def _study_options(shelf: Mapping[str, Shelved]) -> list[Tag]:
+    """Under the question that each answers, where they do not all answer the same one."""
+    by_question: dict[str, list[Tag]] = {}
+    for name, label in _labels(shelf).items():
+        option = tags.option(label, value=name, data_title=shelf[name].title)
+        by_question.setdefault(_QUESTIONS[shelf[name].is_of_doses], []).append(option)
+    if len(by_question) == 1:
+        return next(iter(by_question.values()))
+    return [tags.optgroup(options, label=question) for question, options in by_question.items()]
+
+
 def _header(shelf: Mapping[str, Shelved]) -> Tag:
     studies = tags.select(
         tags.option("Choose a study", value="", selected=True, disabled=True, hidden=True),
-        *(
-            tags.option(label, value=name, data_title=shelf[name].title)
-            for name, label in _labels(shelf).items()
-        ),
+        _study_options(shelf),
         aria_label="Study",
         data_role="study",
         autocomplete="off",

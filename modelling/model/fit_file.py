@@ -108,9 +108,10 @@ def _read_averaged(group: Any) -> NDArray[Any]:
     return _read_array(group["difference"])
 
 
-def read_title(path: Path) -> str:
+def read_cover(path: Path) -> tuple[str, bool]:
+    """A fit's title, and whether it is of doses, without reading the rest."""
     with _opening(path, path.name) as (file, _):
-        return str(file.attrs["title"])
+        return str(file.attrs["title"]), "averaged" in file.groups
 
 
 def save_posterior(posterior: Posterior, path: Path) -> None:

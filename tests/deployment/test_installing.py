@@ -110,8 +110,11 @@ def test_a_bundle_holds_only_what_serving_needs(tmp_path):
         if path.is_file()
     }
     manifest = json.loads((tmp_path / "bundle/manifest.json").read_text())
+    python = manifest["python"]["version"].rpartition(".")[0]
+    assert (tmp_path / "bundle/Dockerfile").read_text().startswith(f"FROM python:{python}-slim")
     assert staged == {*manifest["files"], "manifest.json"}
     assert {name for name in staged if not name.startswith("effectlens/")} == {
+        "Dockerfile",
         "app.py",
         "fits/ssri.nc",
         "manifest.json",

@@ -13,7 +13,7 @@ import xarray as xr
 import effectlens
 from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError
-from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit, read_title
+from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit, read_cover
 from effectlens.study.study_file import read_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -135,7 +135,7 @@ def test_any_title_passes_its_checksum(tmp_path, title):
     fit = effectlens.load(FORMATS / "v2/dose.nc")
     record = fit.record.model_copy(update={"study": fit.study.model_copy(update={"title": title})})
     replace(fit, record=record).save(tmp_path / "fit.nc")
-    assert read_title(tmp_path / "fit.nc") == title
+    assert read_cover(tmp_path / "fit.nc") == (title, False)
 
 
 def test_foreign_and_newer_files_are_refused(saved, tmp_path):

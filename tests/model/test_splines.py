@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -82,3 +84,19 @@ def test_a_smooths_coefficients_penalise_curvature_alike():
 def test_merged_bins_hold_five_or_everyone(counts):
     merged = np.bincount(merged_bins(np.array(counts, float)[:, None]), counts)
     assert merged.min() >= 5 or len(merged) == 1
+
+
+def from_r(name):
+    return np.loadtxt(Path(__file__).parent / "from_r" / name, delimiter=",", skiprows=1)
+
+
+def test_a_dose_curves_columns_are_those_of_rs_bs():
+    table, curve = from_r("b_spline.csv"), LINE.model_copy(update={"degree": 3, "knots": (8, 20)})
+    np.testing.assert_allclose(curve.at(table[:, 0])[:, 1:], table[:, 2:], atol=1e-12)
+
+
+def test_a_smooth_spans_the_same_curves_as_mgcvs():
+    x, y, fitted = from_r("thin_plate.csv").T
+    basis = thin_plate(STANDARD, x, np.full(len(x), 5.0), 0.3)
+    design = np.column_stack([np.ones(len(x)), x, at(basis, x)])
+    np.testing.assert_allclose(design @ np.linalg.lstsq(design, y)[0], fitted, atol=1e-7)
