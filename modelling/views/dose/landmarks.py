@@ -113,8 +113,8 @@ def landmark_panel(fit: StoredFit, settings: Settings) -> Panels:
             warnings=choice.beyond(drug, dose),
             text=text,
             notes=[
-                f"The effect is the average trial's {choice.effect.additive_name} for {choice.sample}, and its largest is "
-                f"sought within the data ({doses} {drug.unit}). Medians and "
+                f"The effect is the average trial's {choice.effect.additive_name} for {choice.sample}, "
+                f"and its largest is sought within the data ({doses} {drug.unit}). Medians and "
                 f"{words.interval_name(choice.interval)}s."
             ],
         )
