@@ -2,16 +2,12 @@
 
 from typing import NamedTuple
 
-from pydantic import AliasChoices, Field
-
 from ..families.base import ObservedCurve
 from ..study.spec import Frozen
 from .posterior import Diagnostics
 
 HIDDEN = "hidden"
 """What a table shows for a small count, and for one from which that could be worked out."""
-
-_CONTRAST = AliasChoices("contrast", "log_odds_ratio")
 
 
 class Estimate(Frozen):
@@ -166,7 +162,7 @@ class StudiedDose(Frozen):
     """Whether it stands for a band of patients' own doses, of which `dose` is the mean."""
     patients: int
     trials: int
-    contrast: float | None = Field(default=None, validation_alias=_CONTRAST)
+    contrast: float | None = None
     """Between the two linear predictors, such as a log odds ratio."""
     se: float | None = None
     """Both None where the trials do not compare it with dose 0, or an arm had no events."""
@@ -183,7 +179,7 @@ class TrialArm(Frozen):
     curve: str
     dose: float
     patients: int
-    contrast: Estimate = Field(validation_alias=_CONTRAST)
+    contrast: Estimate
 
 
 class Exposure(Frozen):

@@ -79,5 +79,6 @@ class OpenPage[Subject]:
         asked = Question(source_of(self.study))
         if self.page.question:
             asked = self.page.question(self.subject, self._read[self._part_of[panel]])
+        asked = replace(asked, **self.panels[panel].about)
         warnings = dict.fromkeys((*self.panels[panel].warnings, *asked.warnings))
         return replace(asked, warnings=tuple(warnings))

@@ -1,9 +1,9 @@
 """A panel is one titled piece of a page: sentences, perhaps with a figure or a table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, Template
 
@@ -65,6 +65,8 @@ class Panel:
     """Headings first."""
     icons: Icons | None = None
     draws: Callable[[], Mapping[str, Floats]] | None = None
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """Parts of its `Question` that are not what the page's settings say, such as another drug."""
 
     def html(self) -> dict[str, str]:
         """What goes above the figure, and what goes below."""

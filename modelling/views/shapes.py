@@ -36,17 +36,31 @@ def describe_shape(
         return f"stays near {show_y(float(np.median(heights)))}"
 
     last = len(heights) - 1
-    corners = [0, *_turns(heights, _WIGGLE * span), last]
+    corners = [0, *_turns(heights, max(_WIGGLE * span, 1.5 * _FLAT * np.abs(heights).max())), last]
     legs = []
     for start, end in pairwise(corners):
         verb = "rises" if heights[end] > heights[start] else "falls"
         origin = f" from {show_y(heights[0])}" if len(corners) == 2 else ""
         place = f" near {show_x(across[end])}" if end < last else ""
-        legs.append(f"{verb}{origin} to {show_y(heights[end])}{place}")
+        legs.append(f"{verb}{origin} to {show_y(_height_at(across, heights, end))}{place}")
     settled = np.flatnonzero(np.abs(heights - heights[-1]) > _SETTLED * span)[-1] + 1
     if across[-1] - across[settled] >= _PLATEAU * (across[-1] - across[0]):
         legs[-1] += f", levelling off near {show_x(across[settled])}"
     return ", then ".join(legs)
+
+
+def _height_at(across: Floats, heights: Floats, position: int) -> float:
+    """At a turn, the top of the parabola through it and its neighbours: a peak may lie between points."""
+    if position == len(heights) - 1:
+        return float(heights[position])
+    near = slice(position - 1, position + 2)
+    bend, rise, height = np.polyfit(across[near] - across[position], heights[near], 2)
+    excess = -(rise**2) / (4 * bend) if bend else 0.0
+    return (
+        float(height + excess)
+        if abs(excess) < _FLAT * np.ptp(heights)
+        else float(heights[position])
+    )
 
 
 def _turns(heights: Floats, least: float) -> list[int]:

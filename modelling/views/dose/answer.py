@@ -28,13 +28,13 @@ NOT_RANDOMISED = (
 _ANSWER_SETTINGS = ("drug", "dose", "subgroup", "at", "interval")
 
 
-def _fit_warnings(fit: StoredFit) -> list[str]:
+def fit_warnings(fit: StoredFit) -> list[str]:
     return [*prior_warnings(fit), *dose_misfits(fit), *family_warnings(fit)]
 
 
 def question(fit: StoredFit, settings: Settings) -> Question:
     """From whichever settings a panel read."""
-    choice, warnings = DoseChoice(fit, settings), _fit_warnings(fit)
+    choice, warnings = DoseChoice(fit, settings), fit_warnings(fit)
     comparison = dose = ""
     if "drug" in settings:
         other = choice.drugs.get(settings.get("other_drug", ""))
@@ -132,7 +132,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
             if outcome.horizon and not choice.subtitle
             else who,
             stats=[control, treated, change],
-            warnings=[*choice.beyond(drug, dose), *_fit_warnings(fit)],
+            warnings=[*choice.beyond(drug, dose), *fit_warnings(fit)],
             text=[*losses(fit)],
             facts=[(label, fact) for label, fact in facts if fact],
             notes=[f"Medians, with {words.interval_name(interval)}s.", *_notes(choice)],

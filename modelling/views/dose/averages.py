@@ -159,6 +159,7 @@ def all_drugs(fit: StoredFit, settings: Settings) -> Panels:
             notes=[
                 f"Medians and {words.interval_name(choice.interval)}s. Each curve stops where its data ends."
             ],
+            about={"comparison": f"Every drug against {choice.control}"},
         )
     }
 

@@ -15,6 +15,7 @@ from .. import words
 from ..controls import Settings
 from ..panels import Panel, Panels
 from ..remembering import remembered
+from .answer import fit_warnings
 from .choice import DoseChoice, amount, dose_axis, shape
 from .scales import along_a_curve, axis_title, level_range
 
@@ -113,6 +114,13 @@ def typical_curves(fit: StoredFit, settings: Settings) -> Panels:
             ],
             figure=dose_figure(traces, dose_axis(drug, ends[drug]), y, 290),
             notes=[f"From the mean coefficients; thin lines are single draws. {key}"],
+            about={}
+            if drug == choice.drug
+            else {
+                "comparison": f"{drug.label} against {choice.control}",
+                "dose": amount(dose, drug.unit, in_full=True),
+                "warnings": tuple(fit_warnings(fit)),
+            },
             draws=lambda: {
                 f"{name} at {x:g}{choice.mark(drug, x)}": row
                 for x, row in ((dose, levels), *zip(drawn.doses, drawn.levels, strict=True))
