@@ -24,7 +24,7 @@ from effectlens.study.trial import Trial
 from .studies import FILES, OTHER_OUTCOMES, benchmark_model
 
 # The adaptation that plain PyMC gets, low_rank unless listed; --both tries the other too.
-BEST = {"antipsychotics": "diag", "ssri": "diag"}
+BEST = {"antipsychotics": "diag", "ssri": "diag", "strep": "diag"}
 
 
 def efficiency(label: str, variables: list[Floats], seconds: float, divergences: int) -> float:
