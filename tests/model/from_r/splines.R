@@ -1,4 +1,4 @@
-# Writes the two tables beside it: Rscript splines.R
+# Writes the two tables beside it: Rscript splines.R. They are from R 4.5.3.
 doses <- c(0, 1, 2.5, 7, 15, 22, 31, 40)
 basis <- splines::bs(doses, knots = c(8, 20), Boundary.knots = c(0, 40))
 write.csv(data.frame(dose = doses, basis), "b_spline.csv", row.names = FALSE)
