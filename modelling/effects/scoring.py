@@ -22,6 +22,7 @@ from .estimates import STATISTICS, check_interval, summarise
 from .limits import allowed_range
 from .losses import loss_warnings, losses
 from .net_benefit import NET_BENEFIT, askable, net_benefit
+from .network import network_warnings
 from .other_factors import pairs_by_patient
 from .prior_conflicts import prior_warnings
 from .query import parse_query
@@ -89,6 +90,7 @@ class Scoring:
         self.notes += loss_warnings(fit, self._pair) + prior_warnings(
             fit, model or fit.record.default_model
         )
+        self.notes += network_warnings(fit)
         treated, control = (fit.study.arm_label(fit.record.arms[arm]) for arm in self._pair)
         where = trial_phrase(fit, self._trial)
         self.description = (

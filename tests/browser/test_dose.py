@@ -45,7 +45,7 @@ def curve(bundled):
 
 
 def test_the_answer_follows_the_dose_and_marks_extrapolation(page, curve, bundled):
-    expect(page.locator("nav button")).to_have_text(["Dose-response", "Evidence", "Fit"])
+    expect(page.locator("nav button")).to_have_text(["Dose-response", "Trials", "Evidence", "Fit"])
     expect(page.get_by_text("Simulated data: no number")).to_be_visible()
     field(page, "Drug").select_option("olanzapine")
     field(page, "Dose slider").fill("400")

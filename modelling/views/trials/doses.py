@@ -15,7 +15,8 @@ from ..panels import Panels
 from .effect import Effect
 from .spread import spread_panel
 
-_CONTROLS = ("drug", "dose", "subgroup", "up_to", "interval")
+_ANSWERED = ("drug", "dose", "subgroup", "interval")
+_CONTROLS = (*_ANSWERED, "up_to")
 
 
 def _controls(fit: StoredFit) -> Controls:
@@ -37,7 +38,8 @@ def _answer(fit: StoredFit, settings: Settings) -> Panels:
             f"There is no estimate for {words.listed(left_out)}: no chain of trials leads from "
             f"there to {choice.control}."
         )
-    return {"answer": replace(panel, warnings=choice.beyond(drug, dose), notes=notes)}
+    warnings = question(fit, {key: settings[key] for key in _ANSWERED}).warnings
+    return {"answer": replace(panel, warnings=warnings, notes=notes)}
 
 
 DOSE_TRIALS = Page(

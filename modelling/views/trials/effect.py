@@ -45,6 +45,14 @@ class Effect:
     def show(self) -> words.Format:
         return words.ratio if self.none else words.shown(self.fit.endpoint().measures.difference)
 
+    def show_spread(self, value: float) -> str:
+        """A standard deviation between groups, such as τ."""
+        return words.fixed(value, 2) if self.none else self.show(value)
+
+    @property
+    def spread_unit(self) -> str:
+        return f"on the {self.fit.family.words.link} scale" if self.none else self.unit
+
     @property
     def intervals(self) -> str:
         return f"{words.interval_name(self.interval)}s"

@@ -13,6 +13,7 @@ from ...figures.network import effects_forest, with_summary_rows
 from ...figures.theme import CONTRAST, INK, series_colour
 from ...model.group_terms import BASELINE_SPREAD
 from ...model.ladder import CONSTANT
+from ...model.protection import OTHER_CENTRES
 from ...model.stored_fit import StoredFit
 from ...model.summaries import Estimate
 from ...study.limits import SMALLEST_COUNT
@@ -49,9 +50,10 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
     facts, notes = list(panel.facts), list(panel.notes)
     if BASELINE_SPREAD in (scales := posterior.names["sigma"]):
         draws = fit.family.link_unit * posterior.pooled("sigma")[scales.index(BASELINE_SPREAD)]
-        found = words.with_interval(estimate(draws, effect.interval), words.significant)
-        scale = f"on the {fit.family.words.link} scale" if effect.none else effect.unit
-        facts.append(("Spread of the centres' baselines", f"{found} {scale}"))
+        found = words.with_interval(estimate(draws, effect.interval), effect.show_spread)
+        facts.append((words.opening(BASELINE_SPREAD), f"{found} {effect.spread_unit}"))
+    if fit.study.has_centres and OTHER_CENTRES in fit.record.groups:
+        notes.append(f"The smallest centres count as one, “{OTHER_CENTRES}”.")
     if left_out := fit.record.unconnected:
         notes.append(
             f"There is no estimate for {words.listed(map(fit.study.arm_label, left_out))}: arms are "

@@ -34,8 +34,7 @@ def spread_panel(
         text = f"This study takes the effect to be the same in every {word}, so it has no τ."
     else:
         spread = estimate(tau * fit.family.link_unit, effect.interval)
-        written = (lambda value: words.fixed(value, 2)) if effect.none else show
-        scale = f"on the {fit.family.words.link} scale" if effect.none else effect.unit
+        written, scale = effect.show_spread, effect.spread_unit
         stats += [
             Stat(
                 f"A new {word}",
