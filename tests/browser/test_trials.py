@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import effectlens
 from benchmarks.browsing import serving
+from benchmarks.simulated import dose_data, dose_study
 from benchmarks.simulated_trials import network_designs, trials_data, trials_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
 
@@ -14,7 +15,9 @@ def network(tmp_path_factory):
     path = tmp_path_factory.mktemp("fits") / "network.nc"
     data = trials_data(network_designs(16, 5), tau=0.2)
     fit = effectlens.fit(trials_study(), data, out=path, quick=True)
-    with serving(path) as running:
+    doses = path.with_name("doses.nc")
+    effectlens.fit(dose_study(), dose_data(8, drugs=("alpha", "beta")), out=doses)
+    with serving(path, doses) as running:
         yield fit, running.address
 
 
@@ -38,9 +41,9 @@ def test_a_phone_gets_every_figure_without_scrolling_sideways(visit, network):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_a_dose_study_answers_for_the_chosen_drug(visit):
-    page = visit("ssri", "trials")
-    field(page, "Drug").select_option("sertraline")
-    expect(panel(page, "answer")).to_contain_text("Sertraline")
+def test_a_dose_study_answers_for_the_chosen_drug(visit, network):
+    page = visit("doses", "trials", address=network[1])
+    field(page, "Drug").select_option("beta")
+    expect(panel(page, "answer")).to_contain_text("Beta")
     expect(panel(page, "answer")).to_contain_text("Spread between trials")
-    expect(panel(page, "forest")).to_contain_text("sertraline")
+    expect(panel(page, "forest")).to_contain_text("beta")

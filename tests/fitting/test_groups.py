@@ -170,9 +170,17 @@ def test_an_effect_that_follows_trials_mean_age_is_not_a_patients_own():
 
 def test_an_effect_that_follows_a_patients_own_age_is_found():
     people = patients_in_trials(8, 1000)
-    data = with_events(people, -0.05 * (people["age"] - people["mean_age"]))
+    own, trials = (people["age"] - people["mean_age"]) / 10, pd.get_dummies(people["trial"])
+    data = with_events(people, -own)
+    columns = np.column_stack([trials, own]).astype(float)
+    design = np.hstack([columns, columns * people[["treated"]].to_numpy()])
+    classical = np.zeros(design.shape[1])
+    for _ in range(8):
+        risk = expit(design @ classical)
+        information = design.T * risk * (1 - risk) @ design
+        classical += np.linalg.solve(information, (data["y"] - risk) @ design)
     fit = quick(trials_study(outcome=PATIENTS, covariates=AGE), data)
-    assert log_odds_ratio_per_decade(fit) == pytest.approx(-0.5, abs=0.16)
+    assert log_odds_ratio_per_decade(fit) == pytest.approx(classical[-1], abs=0.04)
     assert fit.record.default_model == "interaction" and fit.summaries.modifications[0].is_strong
     assert "meta-regression" not in open_page(fit, "patient", {}).controls["patient.age"].label
 

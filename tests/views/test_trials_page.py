@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
 import effectlens
+from benchmarks.simulated import dose_data, dose_study
 from benchmarks.simulated_trials import trials_data, trials_study
 from effectlens.effects.network import rank_chances, split_evidence
 from effectlens.model.summaries import Measured, ObservedArm
@@ -50,9 +51,8 @@ def network():
     return effectlens.fit(trials_study(), pd.concat([triangle(0), further]), quick=True)
 
 
-def test_only_a_fit_with_several_groups_has_the_page(network, small_fit, bundled):
+def test_only_a_fit_with_several_groups_has_the_page(network, small_fit):
     assert list(pages_of(network)) == ["patient", "population", "trials", "evidence"]
-    assert list(pages_of(bundled("ssri"))) == ["dose", "trials", "evidence"]
     assert "trials" not in pages_of(small_fit)
 
 
@@ -190,9 +190,9 @@ def test_patients_few_events_are_not_stored_nor_left_to_subtraction():
     assert "For 2 of the trials no observed" in panels_of(fit, "trials", {})["forest"].notes[0]
 
 
-@pytest.mark.parametrize("name", ["ssri", "antipsychotics"])
-def test_a_dose_study_shows_its_trials_and_their_spread(bundled, name):
-    fit = bundled(name)
+def test_a_dose_study_shows_its_trials_and_their_spread():
+    fit = effectlens.fit(dose_study(), dose_data(6))
+    assert list(pages_of(fit)) == ["dose", "trials", "evidence"]
     page = open_page(fit, "trials", {})
     drug = page.controls["drug"].default
     tau = fit.landmarks(drug).query("measure == 'tau'")["median"].item()
