@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.special import expit
 
 import effectlens
@@ -255,13 +256,24 @@ def test_the_density_with_interactions_matches_plain_pymc(intercepts):
     assert_density_matches_plain_pymc(arms_model(trial, interact=True), trial)
 
 
+def median_tau(effects, errors, prior):
+    """Of the normal random-effects model, by numerical integration."""
+    taus = np.linspace(0, 3, 3000)
+    weights = 1 / (errors**2 + taus[:, None] ** 2)
+    mean = weights @ effects / weights.sum(axis=1)
+    misfit = (weights * (effects - mean[:, None]) ** 2).sum(axis=1)
+    density = np.sqrt(weights.prod(axis=1) / weights.sum(axis=1)) * np.exp(-misfit / 2)
+    mass = np.cumsum(density * stats.t.pdf(taus, prior.df, 0, prior.scale))
+    return taus[np.searchsorted(mass, mass[-1] / 2)]
+
+
 def simulated_outcome(kind):
     """The data, the outcome, its measure, and the true effect."""
     people, rng = patients_in_trials(6, 300), np.random.default_rng(2)
     eta = people["baseline"] - 0.5 * people["treated"]
     data, outcome = people[["trial", "arm"]], PATIENTS | {"kind": kind}
     if kind == "time":
-        days = 300 * rng.exponential(np.exp(-eta))
+        days = 700 * rng.exponential(np.exp(-eta))
         data = data.assign(y=(days < 400).astype(int), days=np.ceil(days.clip(max=400)))
         return data, outcome | {"time": "days", "time_unit": "days", "event": 1}, "HR", np.exp(-0.5)
     if kind == "ordinal":
@@ -287,16 +299,17 @@ def test_every_family_recovers_its_simulated_effect(kind):
     fit = quick(trials_study(outcome=outcome), data)
     found, tau = (result(fit, each).iloc[0] for each in (measure, "tau"))
     assert found["lower"] < truth < found["upper"] < (0 if measure == "MD" else 1)
-    assert tau["median"] < (2 if measure == "MD" else 0.2) and not fit.problems
+    assert not fit.problems
 
     arms = {(each.group, each.arm): each.eta for each in fit.summaries.observed_arms}
     own = np.array([[arms[trial, arm] for arm in (1, 0)] for trial in range(6)])
     gaps, errors = own[:, 0, 0] - own[:, 1, 0], np.hypot(own[:, 0, 1], own[:, 1, 1])
+    integrated = median_tau(gaps, errors, fit.study.priors.group_scale)
+    assert tau["median"] == pytest.approx(fit.family.link_unit * integrated, rel=0.12)
     if measure == "MD":
         means = data.groupby(["trial", "arm"])["y"].mean().unstack()
-        np.testing.assert_allclose(
-            fit.family.effect(gaps), means["drug"] - means["placebo"], atol=0.01
-        )
+        differences = means["drug"] - means["placebo"]
+        np.testing.assert_allclose(fit.family.effect(gaps), differences, atol=0.01)
     else:
         assert 0.1 < np.mean(((gaps + 0.5) / errors) ** 2) < 2.5
 
