@@ -51,7 +51,7 @@ def arm_effects(fit: StoredFit) -> Floats:
 def rank_chances(effects: Floats, harmful: bool) -> Floats:
     """Arms by ranks, the best first: the share of draws in which the arm has that rank."""
     ranks = (effects if harmful else -effects).argsort(axis=0).argsort(axis=0)
-    return np.array([np.bincount(own, None, len(effects)) for own in ranks]) / effects.shape[1]
+    return np.array([np.bincount(own, None, len(effects)) / len(own) for own in ranks])
 
 
 def split_evidence(arms: Sequence[ObservedArm], taus: Floats) -> tuple[SplitEvidence, ...]:

@@ -11,7 +11,7 @@ from .dose import _dose_fields
 
 def _with_doses(fit: StoredFit, controls: Controls) -> tuple[TagChild, TagChild]:
     dose, up_to = _dose_fields(fit, controls)
-    asked = [fields(controls, "drug"), dose, fields(controls, "subgroup", "interval"), up_to]
+    asked = [*fields(controls, "drug"), dose, *fields(controls, "subgroup", "interval"), up_to]
     return asked, grid(slot("trials", style="short printed"), slot("forest", style="printed"))
 
 
