@@ -17,9 +17,10 @@ from .model.fit_file import find_fit, load_fit, save_fit
 from .model.stored_fit import StoredFit
 from .outputs import FIT, Output
 from .progress import Progress
+from .python_values import as_python
 from .result import Data, Fit, ladder_table
 from .study.reading.opening import read_table
-from .study.spec import Study
+from .study.study_file import GivenStudy
 from .study.trial import Trial
 
 if TYPE_CHECKING:
@@ -31,13 +32,23 @@ class UntrustedFit(UserWarning):
 
 
 def load(fit: Path | str) -> Fit:
-    """Open a fit file, or a bundled fit by name."""
+    """Open a fit that was saved earlier.
+
+    Args:
+        fit: A fit file, or the name of a bundled fit such as "gusto" or "ssri".
+
+    Returns:
+        The `Fit`. If it failed its checks, an `UntrustedFit` warning says why.
+
+    Example:
+        >>> effectlens.load("gusto").summary()
+    """
     path = find_fit(fit)
     return _checked(load_fit(path), [path])
 
 
 def fit(
-    study: Path | str | Study,
+    study: GivenStudy,
     data: Data | None = None,
     *,
     out: Path | str | None = None,
@@ -50,12 +61,31 @@ def fit(
     progress: Progress | None = None,
     on_read: Callable[[list[str]], None] | None = None,
 ) -> Fit:
-    """Fit a study file or a bundled study, and save it to `out` if given.
+    """Fit a study's models to its data.
 
-    `force` lets `out` replace a file that is not a fit, unless it is an input or read-only.
-    `quick` leaves out the ladder's other rungs and the refits under other priors.
-    `careful` samples for longer and in smaller steps from the start.
-    `on_read` is told, before any sampling, what the data was taken to mean.
+    Args:
+        study: A study file, a bundled study's name, or a dictionary with a study file's keys.
+        data: A data file or DataFrame. By default, the file that the study names.
+        out: Where to save the fit. One that fails its checks never replaces an existing file.
+        force: Lets `out` replace a file that is not a fit, unless it is an input or read-only.
+        seed: The same seed, data and library versions give the same draws.
+        jobs: How many cores to use. By default, all.
+        scheduler: The address of a Dask cluster on which to sample.
+        quick: Leaves out the simpler models, and the refits under other priors.
+        careful: Samples for longer and in smaller steps from the start.
+        progress: Called with the name of each step, and the share of it that is done.
+        on_read: Called, before any sampling, with sentences on what the data was taken to mean.
+
+    Returns:
+        The `Fit`. If it failed its checks, an `UntrustedFit` warning says why.
+
+    Example:
+        >>> study = {
+        ...     "outcome": {"column": "died", "harmful": True},
+        ...     "treatment": {"column": "arm", "reference": "placebo"},
+        ...     "covariates": {"age": {}, "stage": {}},
+        ... }
+        >>> effectlens.fit(study, "trial.csv", quick=True).summary()
     """
     inputs = _input_files(study, data)
     output = None if out is None else Output(Path(out), FIT, inputs, force)
@@ -78,7 +108,7 @@ def fit(
 
 
 def compare(
-    study: Path | str | Study,
+    study: GivenStudy,
     data: Data | None = None,
     *,
     seed: int = SEED,
@@ -86,7 +116,22 @@ def compare(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The model ladder, or the kinds of dose curve, by LOO and WAIC."""
+    """Fit a study's models, or its kinds of dose curve, and score how well each predicts.
+
+    Args:
+        study: A study file, a bundled study's name, or a dictionary with a study file's keys.
+        data: A data file or DataFrame. By default, the file that the study names.
+        seed: The same seed, data and library versions give the same draws.
+        jobs: How many cores to use. By default, all.
+        scheduler: The address of a Dask cluster on which to sample.
+        progress: Called with the name of each step, and the share of it that is done.
+
+    Returns:
+        A row for each model, as from `Fit.compare`. The draws are not kept.
+
+    Example:
+        >>> effectlens.compare("study.toml", "trial.csv")
+    """
     with _job(study, data, seed, jobs, scheduler, progress) as (trial, runner):
         from .fitting.arms_analysis import climb_ladder
         from .fitting.comparing.cross_validation import points_of
@@ -101,8 +146,21 @@ def compare(
     return table
 
 
-def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: str | int) -> Any:
-    """A plain PyMC model: a rung of the ladder by name, or a dose curve: "smooth", or its knots."""
+def pymc_model(study: GivenStudy, data: Data | None = None, *, model: str | int) -> Any:
+    """One of a study's models as a plain PyMC model, to inspect, extend or sample.
+
+    Args:
+        study: A study file, a bundled study's name, or a dictionary with a study file's keys.
+        data: A data file or DataFrame. By default, the file that the study names.
+        model: A model's name, such as "constant" or "interaction". For a dose-response study,
+            "smooth" or a number of knots.
+
+    Returns:
+        A `pymc.Model`, not yet sampled.
+
+    Example:
+        >>> effectlens.pymc_model("study.toml", "trial.csv", model="constant")
+    """
     require_fit_extra()
     from .examples.catalogue import open_study
     from .fitting.clusters import find_clusters
@@ -110,7 +168,7 @@ def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: st
     from .model.dose_model import SMOOTH, dose_model
     from .model.ladder import ladder
 
-    trial = open_study(study, data)
+    trial, model = open_study(study, data), as_python(model)
     if trial.study.dose:
         if model != SMOOTH and not isinstance(model, int):
             raise EffectLensError('With doses, `model` is "smooth" or a number of knots.')
@@ -122,14 +180,38 @@ def pymc_model(study: Path | str | Study, data: Data | None = None, *, model: st
 
 
 def init(data: Data) -> str:
-    """A commented study file, drafted from the columns."""
+    """Draft a study file from a data file's columns.
+
+    Args:
+        data: A data file or DataFrame.
+
+    Returns:
+        The file's text, with comments on what to check and what is left to fill in.
+
+    Example:
+        >>> print(effectlens.init("trial.csv"))
+    """
     from .study.drafting.draft import draft_study
 
     return draft_study(read_table(data), None)[0]
 
 
 def exposure(daily: Data, patients: Data | None = None, **columns: Any) -> pd.DataFrame:
-    """Cumulative doses from a table of daily ones; docs/data.md lists the column keywords."""
+    """Each patient's cumulative dose, from a table of daily ones.
+
+    Args:
+        daily: A file or DataFrame with a row for each patient, day and drug.
+        patients: A file or DataFrame with a row for each patient, to which the doses are added.
+        columns: The columns' names, as keywords. `patient`, `day` and `dose` default to those
+            words. `drug`, `adherence` (0 to 1) and `last_day` are optional.
+
+    Returns:
+        A row for each patient, with a column `dose`, or `dose_` and the name of each drug.
+
+    Example:
+        >>> daily = pandas.DataFrame({"patient": [1, 1, 2], "day": [1, 2, 1], "mg": [5, 10, 5]})
+        >>> effectlens.exposure(daily, dose="mg")
+    """
     from .study.coding.exposure import cumulative_exposure
 
     people = None if patients is None else read_table(patients)
@@ -138,7 +220,7 @@ def exposure(daily: Data, patients: Data | None = None, **columns: Any) -> pd.Da
 
 @contextmanager
 def _job(
-    study: Path | str | Study,
+    study: GivenStudy,
     data: Data | None,
     seed: int,
     jobs: int | None,
@@ -149,6 +231,7 @@ def _job(
     require_fit_extra()
     from .examples.catalogue import open_study
 
+    seed, jobs = _whole(seed, "seed"), None if jobs is None else _whole(jobs, "number of jobs")
     trial = open_study(study, data)
     from .fitting.provenance import data_hash
     from .fitting.sampling.runner import running
@@ -156,6 +239,12 @@ def _job(
     with running(data_hash(trial), seed, jobs, scheduler, progress) as runner:
         yield trial, runner
         runner.forget()
+
+
+def _whole(number: object, what: str) -> int:
+    if isinstance(value := as_python(number), int | float) and value % 1 == 0:
+        return int(value)
+    raise EffectLensError(f"The {what} must be a whole number, not {value!r}.")
 
 
 def untrusted_path(out: Path) -> Path:
@@ -167,7 +256,7 @@ def _if_untrusted(output: Output) -> Output:
     return replace(output, path=untrusted_path(output.path)) if output.path.exists() else output
 
 
-def _input_files(study: Path | str | Study, data: Data | None) -> list[Path]:
+def _input_files(study: GivenStudy, data: Data | None) -> list[Path]:
     """The study file, the data that it names, and the data given in its place."""
     from .examples.catalogue import load_study
 

@@ -24,6 +24,8 @@ from .model.fit_file import save_fit
 from .model.stored_fit import StoredFit
 from .model.summaries import ComparedModel
 from .outputs import FIT, REPORT, Output
+from .python_values import as_python
+from .study.spec import as_label
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -34,15 +36,35 @@ type Data = Path | str | pd.DataFrame
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(StoredFit):
-    """A fitted study. `problems` lists any reason not to trust it."""
+    """A fitted study, from `effectlens.fit` or `effectlens.load`.
+
+    A notebook shows its primary result. `problems` lists any reason not to trust it, and `warnings`
+    what may mislead.
+
+    Example:
+        >>> fit = effectlens.load("gusto")
+        >>> fit.problems
+        []
+    """
 
     sources: tuple[Path, ...] = ()
     """The files that it was fitted or loaded from, which its writers spare. They are not saved."""
 
     @classmethod
     def of(cls, fitted: StoredFit, sources: Sequence[Path] = ()) -> Self:
+        """What a fit file holds, `fitted`, with these methods; `sources` are the files to spare."""
         parts = {field.name: getattr(fitted, field.name) for field in fields(StoredFit)}
         return cls(**parts, sources=tuple(path.absolute() for path in sources))
+
+    def __repr__(self) -> str:
+        from .views.report.notebook import one_line
+
+        return one_line(self)
+
+    def _repr_html_(self) -> str:
+        from .views.report.notebook import notebook_html
+
+        return notebook_html(self)
 
     @property
     def warnings(self) -> list[str]:
@@ -64,7 +86,30 @@ class Fit(StoredFit):
         control_risk: float | None = None,
         weights: Sequence[float] | None = None,
     ) -> pd.DataFrame:
-        """Risks and contrasts for a file or DataFrame of patients, or for dictionaries of values."""
+        """What each patient may expect under two arms, and the contrasts between them.
+
+        Args:
+            patients: A file or DataFrame with a row for each patient, or a dictionary of one
+                patient's covariates, or a list of them. `template` says what is needed.
+            compare: The treated arm and the control. By default, the study's own comparison.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            trial: With [groups]: "average" (the default), "new", or a trial or centre by name.
+            prob: One or more questions, such as "ARR > 0.01". Each adds a row for each patient.
+            model: A model's name, such as "constant" or "interaction". By default, the fit's own.
+            interval: The probability between `lower` and `upper`.
+            keep: Columns of `patients` to copy to the result, such as an id.
+            control_risk: The patients' own risk, mean or rate under the control, in place of the
+                model's. The model's effect is applied to it.
+            weights: How much each further outcome counts beside the main one, from 0 to 1.
+
+        Returns:
+            A row for each patient (`row`) and `measure`, with its `mean`, `median`, `sd`, `lower`
+            and `upper`. Risks are from 0 to 1. `attrs["notes"]` says what was assumed.
+
+        Example:
+            >>> fit = effectlens.load("gusto")
+            >>> fit.predict(fit.study.patients["Mock patient 4"], prob="ARR > 0.01")
+        """
         if isinstance(patients, Mapping) and not any(map(np.ndim, patients.values())):
             patients = [patients]
         scoring = Scoring(
@@ -77,7 +122,7 @@ class Fit(StoredFit):
             keep=[keep] if isinstance(keep, str) else keep,
             control_risk=control_risk,
             at=at,
-            trial=trial,
+            trial=None if trial is None else str(as_label(as_python(trial))),
             weights=None if weights is None else _numbers(weights, "weight"),
         )
         scores = pd.concat(scoring, ignore_index=True)
@@ -105,6 +150,10 @@ class Fit(StoredFit):
             at: The time, or the level of an ordinal outcome. By default, the study's own.
             interval: The probability between `lower` and `upper`.
 
+        Returns:
+            The columns `treated`, `control`, `measure`, `mean`, `median`, `sd`, `lower`, `upper` and
+            `estimand`. `attrs["notes"]` has any warnings.
+
         Example:
             >>> effectlens.load("colon").summary(compare=("Lev+5FU", "Obs"), at=1826)
         """
@@ -117,7 +166,14 @@ class Fit(StoredFit):
         return table
 
     def template(self) -> pd.DataFrame:
-        """What `predict` needs: a row for each `column`, with its `heading`, `unit` and `allowed`."""
+        """What `predict` needs to know of each patient.
+
+        Returns:
+            A row for each `column`, with its `heading`, `unit` and `allowed` values.
+
+        Example:
+            >>> effectlens.load("gusto").template()
+        """
         return pd.DataFrame(template(self), columns=list(Needed._fields))
 
     def curve(
@@ -147,25 +203,63 @@ class Fit(StoredFit):
           each trial has a whole curve, it is taken at the drug's most studied dose.
 
         Doses are a named drug's own, as in `curve`; `equivalent_dose` is the median's equivalent.
+
+        Args:
+            drug: One drug. By default, every curve, with doses on the study's equivalent scale.
+            interval: The probability between `lower` and `upper`.
+
+        Returns:
+            A row for each drug, subgroup and `measure`, with its median and interval.
+
+        Example:
+            >>> effectlens.load("ssri").landmarks("sertraline")
         """
         return pd.DataFrame(landmark_rows(self, drug, interval))
 
     def check(self) -> pd.DataFrame:
-        """The worst R-hat and effective sample sizes of each sampler run."""
+        """Whether the sampler converged.
+
+        Returns:
+            A row for each sampler run, with its worst R-hat and effective sample sizes, its
+            divergences, and whether it is `trusted`.
+
+        Example:
+            >>> effectlens.load("gusto").check()
+        """
         return pd.DataFrame(
             {"model": name, **each.model_dump(), "trusted": not each.problems}
             for name, each in self.diagnostics.items()
         )
 
     def compare(self) -> pd.DataFrame:
-        """The models that were compared while fitting."""
+        """The models that were compared while fitting.
+
+        Returns:
+            A row for each `model`, with its LOO and WAIC scores (higher is better), and its gain
+            over the model that it `extends`.
+
+        Example:
+            >>> effectlens.load("gusto").compare()[["model", "loo_gain", "loo_gain_se"]]
+        """
         return ladder_table(self.summaries.ladder)
 
     def to_arviz(self, model: str | None = None) -> "xr.DataTree":
         return self.posterior(model).to_arviz()
 
     def figures(self, page: str, **settings: object) -> dict[str, Any]:
-        """A page's Plotly figures by name, with any of its controls set."""
+        """A page's figures, each headed by the question that it answers.
+
+        Args:
+            page: "patient", "population" or "evidence"; for a dose-response study, "dose" or "evidence".
+            settings: Any of the page's controls, and covariates by name. They take the page's own
+                units, so `interval=95` is 95%. docs/usage.md lists them.
+
+        Returns:
+            Plotly figures, by name.
+
+        Example:
+            >>> effectlens.load("gusto").figures("patient", age=70)["ARR"]
+        """
         from plotly.graph_objects import Figure
 
         from .views.downloads import standing_alone
@@ -179,14 +273,36 @@ class Fit(StoredFit):
         }
 
     def tables(self, page: str, **settings: object) -> dict[str, pd.DataFrame]:
-        """A page's tables by name, as they are shown."""
+        """A page's tables, with numbers in columns of their own.
+
+        Args:
+            page: "patient", "population" or "evidence"; for a dose-response study, "dose" or "evidence".
+            settings: Any of the page's controls, and covariates by name. They take the page's own
+                units, so `interval=95` is 95%. docs/usage.md lists them.
+
+        Returns:
+            DataFrames, by name, in the page's units and to its digits. A column "X" that shows
+            "1.2 (0.8 to 1.6)" becomes "X", "X, lower" and "X, upper"; one that shows "15 (4.8%)"
+            gains "X, in brackets". Words such as "hidden" or "under" go in "X, note".
+
+        Example:
+            >>> effectlens.load("gusto").tables("population")["quarters"]
+        """
         from .views.pages import panels_of
 
-        tables = {name: panel.table for name, panel in panels_of(self, page, settings).items()}
-        return {name: pd.DataFrame(t[1:], columns=list(t[0])) for name, t in tables.items() if t}
+        panels = panels_of(self, page, settings)
+        return {name: _frame(panel.table) for name, panel in panels.items() if panel.table}
 
     def report(self, path: Path | str, *, force: bool = False) -> None:
-        """Write one self-contained HTML file. Only `force` lets it replace anything but a report."""
+        """Write the results as a paper gives them, in one HTML file that needs no network.
+
+        Args:
+            path: The file to write.
+            force: Lets it replace a file that is not a report, unless that is an input or read-only.
+
+        Example:
+            >>> effectlens.load("gusto").report("gusto.html")
+        """
         from .views.report import report_html
 
         output = Output(Path(path), REPORT, self.sources, force)
@@ -194,10 +310,28 @@ class Fit(StoredFit):
         output.write(report_html(self).encode())
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
-        """Write the fit file. Only `force` lets it replace anything but a fit."""
+        """Write the fit file, which holds all that the pages need and no patient's row.
+
+        Args:
+            path: The file to write.
+            force: Lets it replace a file that is not a fit, unless that is an input or read-only.
+
+        Example:
+            >>> effectlens.load("gusto").save("copy.nc")
+        """
         # Saving a fit over the file that it was loaded from loses nothing.
         inputs = [x for x in self.sources if x.is_file() and not FIT.recognises(x)]
         save_fit(self, Output(Path(path), FIT, inputs, force))
+
+
+def _frame(table: Sequence[Sequence[str]]) -> pd.DataFrame:
+    from .views.table_numbers import split_columns
+
+    columns = [
+        pd.Series([float(x or "nan") for x in cells] if is_numeric else cells, name=heading)
+        for heading, cells, is_numeric in split_columns(table)
+    ]
+    return pd.concat(columns, axis=1)
 
 
 def _numbers(given: float | Sequence[float], what: str) -> list[float]:

@@ -8,6 +8,7 @@ from ..model.stored_fit import StoredFit
 from ..model.summaries import AverageEffect
 from ..study.factorial import find_arms, margins, mismatch
 from ..study.names import level_key
+from ..study.spec import Study
 from ..study.trial import Rows
 from .estimates import estimate
 from .trials import AVERAGE, in_trial
@@ -83,9 +84,24 @@ def arm_sets(fit: StoredFit) -> list[list[int]]:
 
     That is all of them or, in a factorial trial, each factor's levels and then the combinations.
     """
-    own = margins(fit.study.treatment)
-    count, factors = len(fit.record.arms) - len(own), dict.fromkeys(margin.factor for margin in own)
+    return _arm_sets(fit.study, len(fit.record.arms))
+
+
+def _arm_sets(study: Study, arms: int) -> list[list[int]]:
+    own = margins(study.treatment)
+    count, factors = arms - len(own), dict.fromkeys(margin.factor for margin in own)
     return [
         *([count + n for n, x in enumerate(own) if x.factor == factor] for factor in factors),
         list(range(count)),
     ]
+
+
+def against_references(study: Study, arms: int) -> list[Pair]:
+    """Each of so many arms against the reference or, in a factorial trial, each factor's levels."""
+    sets = _arm_sets(study, arms)
+    return [(arm, reference) for reference, *others in sets[:-1] or sets for arm in others]
+
+
+def reported_pairs(study: Study, arms: int, own: Pair) -> list[Pair]:
+    """The study's own comparison, and then the others against a reference."""
+    return [own, *(pair for pair in against_references(study, arms) if set(pair) != set(own))]

@@ -13,7 +13,7 @@ from ..model.ladder import CONSTANT
 from ..model.stored_fit import StoredFit
 from ..model.terms import Scaled
 from ..study.trial import Rows
-from .contrasts import Pair, arm_sets, find_pair
+from .contrasts import Pair, against_references, find_pair
 from .estimates import STATISTICS, check_interval, summarise
 from .trials import AVERAGE, NEW, unseen_departures
 
@@ -65,8 +65,7 @@ def summary_rows(
     check_interval(interval)
     pairs, arms, family = [find_pair(fit, compare)], fit.record.arms, fit.family
     if compare is None:
-        sets = arm_sets(fit)
-        pairs = [(arm, reference) for reference, *others in sets[:-1] or sets for arm in others]
+        pairs = against_references(fit.study, len(arms))
     rows: list[dict[str, object]] = []
     for pair in pairs:
         key, tau = family.words.effect_key, between_trials(fit, pair)

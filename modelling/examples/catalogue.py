@@ -1,17 +1,21 @@
 """The bundled studies, and opening any study with its data."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ..errors import EffectLensError, unknown
 from ..files import packaged
 from ..model.protection import protected
+from ..python_values import as_python
 from ..study.coding.building import build_trial, needed_columns
 from ..study.coding.outcomes.naming import with_named_outcomes
 from ..study.reading.opening import read_table
-from ..study.spec import Study
-from ..study.study_file import parse_study, read_study
+from ..study.spec import Study, as_label
+from ..study.study_file import GivenStudy, parse_study, read_study, study_of
 from ..study.trial import Trial
 from . import antipsychotics, gusto
 
@@ -28,10 +32,16 @@ _WHERE_TO_GET = {
 }
 
 
-def load_study(study: str | Path | Study) -> Study:
-    """A study from its bundled name or its file."""
+def load_study(study: GivenStudy) -> Study:
+    """A study from its bundled name, its file, or a dictionary of what that file would hold."""
     if isinstance(study, Study):
         return study
+    if isinstance(study, Mapping):
+        return study_of(_with_text_keys(as_python(study)), "The study")
+    if not isinstance(study, str | PathLike):
+        raise EffectLensError(
+            f"A study is a file, a bundled name or a dictionary, not a {type(study).__name__}."
+        )
     if name := _bundled_name(study):
         text = packaged("effectlens.examples", f"{name}.toml").read_text(encoding="utf-8")
         return parse_study(text, name)
@@ -40,7 +50,14 @@ def load_study(study: str | Path | Study) -> Study:
     return read_study(Path(study))
 
 
-def open_study(study: str | Path | Study, data: Path | str | pd.DataFrame | None = None) -> Trial:
+def _with_text_keys(value: Any) -> Any:
+    """A study file's keys are all text, where a dictionary may have `labels = {1: "aspirin"}`."""
+    if isinstance(value, dict):
+        return {as_label(key): _with_text_keys(each) for key, each in value.items()}
+    return value
+
+
+def open_study(study: GivenStudy, data: Path | str | pd.DataFrame | None = None) -> Trial:
     """Check a study against `data`, or else against the data that it names or comes with."""
     name, spec = _bundled_name(study), load_study(study)
     if data is None:
@@ -49,7 +66,7 @@ def open_study(study: str | Path | Study, data: Path | str | pd.DataFrame | None
     return protected(with_named_outcomes(build_trial(spec, table), spec, table), spec)
 
 
-def _bundled_name(study: str | Path | Study) -> str | None:
+def _bundled_name(study: GivenStudy) -> str | None:
     is_name = not isinstance(study, Study) and str(study) in BUNDLED
     return str(study) if is_name else None
 

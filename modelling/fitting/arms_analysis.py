@@ -29,9 +29,11 @@ from .competing import competing_posterior
 from .provenance import askable_arms, record_of
 from .sampling.runner import Run, Runner
 from .summaries.family_checks import family_checks
+from .summaries.observed import crude_comparisons
 from .summaries.performance import performance
 from .summaries.population import average_effect, population
 from .summaries.sample import describe_sample
+from .summaries.subgroups import heterogeneity
 
 _OTHER_PRIORS = {"sceptical": 0.2, "diffuse": 5.0}
 """Multiples of the treatment prior's scale."""
@@ -92,6 +94,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     sample = describe_sample(trial, endpoint)
     checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
     conflicts = runner.compute("Checking the priors", checks)
+    _, everyone = populations[CONSTANT]
     summaries = sample.model_copy(
         update={
             "ladder": rungs,
@@ -101,6 +104,10 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
             "sensitivity": tuple(sensitivity),
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
+            "crude": crude_comparisons(trial, pair, endpoint, everyone),
+            "heterogeneity": heterogeneity(models[INTERACTION], trial, pair, endpoint, everyone)
+            if INTERACTION in models
+            else None,
         }
     )
     pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(

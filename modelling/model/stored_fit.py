@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ..errors import EffectLensError, unknown
 from ..families.endpoint import Endpoint
 from ..families.registry import AnyFamily
+from ..python_values import as_python
 from ..study.spec import Frozen, Study
 from .posterior import Diagnostics, Posterior, Stored
 from .summaries import Summaries
@@ -53,10 +54,11 @@ class StoredFit:
         return self.posterior().model.family
 
     def endpoint(self, at: float | str | None = None) -> Endpoint:
-        """The outcome at this time or level, or at the study's own."""
-        return Endpoint.of(self.family, self.study.outcome, at)
+        """The outcome at the time or level `at`, or at the study's own."""
+        return Endpoint.of(self.family, self.study.outcome, as_python(at))
 
     def posterior(self, model: str | None = None) -> Posterior:
+        """The terms and draws of the `model` with this name, or of the default one."""
         name = model or self.record.default_model
         if name not in self.models:
             raise EffectLensError(unknown("model", name, self.models))

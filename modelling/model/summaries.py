@@ -248,6 +248,46 @@ class PriorConflict(Frozen):
     """Where it holds only the answers for some categories' levels: those, by position."""
 
 
+class Observed(Frozen):
+    """Two arms compared within trials, adjusted for nothing. None is hidden, or cannot be estimated."""
+
+    patients: int | None = None
+    levels: tuple[float, float] | None = None
+    """The treated arm's risk, mean or rate, then the control's; None where they would mix trials."""
+    effect: Estimate | None = None
+    """The family's own contrast, such as the odds ratio."""
+    difference: Estimate | None = None
+
+
+class CrudeComparison(Frozen):
+    pair: tuple[int, int]
+    """The treated arm, then the control."""
+    trials: int
+    """How many hold both; 1 where the study is one trial."""
+    observed: Observed
+
+
+class SubgroupEffect(Frozen):
+    """The study's own comparison among some patients: as observed, and under the model with interactions."""
+
+    covariate: str | None
+    """None for all patients."""
+    label: str
+    observed: Observed
+    effect: Estimate
+    """The family's own contrast, from the mean of its patients' differences in the linear predictor."""
+    difference: Estimate
+
+
+class Heterogeneity(Frozen):
+    """How the study's own comparison differs between patients, under the model with interactions."""
+
+    subgroups: tuple[SubgroupEffect, ...]
+    effect_sd: Estimate
+    """Of patients' log ratios, or of their mean differences."""
+    difference_sd: Estimate
+
+
 class Summaries(Frozen):
     patients: int
     by_arm: tuple[OutcomeCount, ...]
@@ -267,3 +307,5 @@ class Summaries(Frozen):
     prior_conflicts: tuple[PriorConflict, ...] | None = None
     """None in a fit from before priors were checked."""
     dose: DoseSummary | None = None
+    crude: tuple[CrudeComparison, ...] = ()
+    heterogeneity: Heterogeneity | None = None

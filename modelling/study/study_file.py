@@ -1,9 +1,9 @@
 """Reading and writing study files."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -12,6 +12,9 @@ from pydantic_core import ErrorDetails
 from ..errors import EffectLensError, unknown
 from .problems import refusal
 from .spec import Study
+
+type GivenStudy = Path | str | Study | Mapping[str, Any]
+"""A study file, a bundled study's name, or what such a file holds."""
 
 HARMFUL = (
     "write harmful = true if the event, or a higher value, is to be avoided (death, pain), or "
@@ -36,9 +39,16 @@ def read_study(path: Path) -> Study:
 def parse_study(text: str, source: str) -> Study:
     """Validate a study file's text; `source` names it in messages."""
     try:
-        return Study.model_validate(tomllib.loads(text))
+        content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise EffectLensError(f"{source} is not valid TOML: {error}.") from error
+    return study_of(content, source)
+
+
+def study_of(content: Mapping[str, object], source: str) -> Study:
+    """Validate a study file's keys and values; `source` names them in messages."""
+    try:
+        return Study.model_validate(content)
     except ValidationError as error:
         reasons: dict[str, dict[str, None]] = {}
         for detail in error.errors():

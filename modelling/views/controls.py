@@ -7,6 +7,8 @@ from typing import Any
 
 from ..errors import EffectLensError, unknown
 from ..figures.distributions import Tail
+from ..python_values import as_python
+from ..study.spec import as_label
 
 MAX_TEXT = 200
 MAX_KEPT = 8
@@ -45,8 +47,9 @@ class Choice:
     """For arms: which set of comparable ones each is in."""
 
     def read(self, value: object) -> str:
-        if isinstance(value, str) and value in self.options:
-            return value
+        label = as_label(value)  # A level may be named by a number.
+        if isinstance(label, str) and label in self.options:
+            return label
         raise EffectLensError(f"{self.label}: {unknown('choice', str(value)[:40], self.options)}")
 
 
@@ -94,7 +97,10 @@ def read_settings(controls: Mapping[str, Control], given: object) -> dict[str, A
         raise EffectLensError("The page's settings could not be read. Reload the page.")
     for key in given.keys() - controls.keys():
         raise EffectLensError(unknown("setting", str(key)[:40], controls))
-    return {key: control.read(given.get(key, control.default)) for key, control in controls.items()}
+    values = as_python(given)
+    return {
+        key: control.read(values.get(key, control.default)) for key, control in controls.items()
+    }
 
 
 def round_step(span: float, steps: int = 100) -> float:

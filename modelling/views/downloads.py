@@ -1,21 +1,13 @@
 """A panel as a file that stands alone: its figure or its numbers, under its question."""
 
-import re
-from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
 from ..figures.theme import AMBER, MUTED, Figure, as_text
 from ..spreadsheets import to_csv
 from .panels import Panel
 from .question import Question
+from .table_numbers import split_columns
 
-_NUMBER = r"[-−]?\d[\d,]*(?:\.\d+)?(?:e[-+−]\d+)?"
-_CELL = re.compile(
-    rf"(?P<bound>under |over |median )?(?P<value>{_NUMBER})(?P<unit>%)?"
-    rf"(?: \((?P<lower>{_NUMBER})%? to (?P<upper>{_NUMBER})%?\)"
-    rf"| \((?P<second>{_NUMBER})%?\)| ± (?P<se>{_NUMBER}))?(?P<rest>[ ,].*)?"
-)
-_HEADINGS = {"value": "", "lower": "lower", "upper": "upper", "second": "in brackets", "se": "SE"}
 _LINE_LETTERS = 105
 
 
@@ -43,31 +35,9 @@ def as_csv(panel: Panel, question: Question, kind: str, simulated: bool) -> str:
     if kind == "draws" and panel.draws:
         columns = [[name, *values.tolist()] for name, values in panel.draws().items()]
     else:
-        labels, *shown = zip(*panel.table, strict=True)
-        columns = [list(labels), *(each for column in shown for each in _numeric(column))]
+        columns = [[column.heading, *column.cells] for column in split_columns(panel.table)]
     asked = {f"{label.lower()} asked": text for label, text in question.parts.items()}
     asked |= {"warnings": " ".join(question.warnings)} if question.warnings else {}
     asked |= {"data": "simulated"} if simulated else {}
     columns += [[name, *[text] * (len(columns[0]) - 1)] for name, text in asked.items()]
     return to_csv(zip(*columns, strict=True))
-
-
-def _numeric(column: Sequence[str]) -> Iterator[list[object]]:
-    """A column as it is shown, split so that each number has a cell, and words have their own."""
-    heading, *cells = column
-    found = [_CELL.fullmatch(cell) for cell in cells]
-    if not any(found):
-        yield list(column)
-        return
-    for part, suffix in _HEADINGS.items():
-        if any(texts := [each and each[part] for each in found]):
-            numbers = ((text or "").replace(",", "").replace("−", "-") for text in texts)
-            yield [f"{heading}, {suffix}" if suffix else heading, *numbers]
-    notes = [
-        " ".join(filter(None, (x.strip(" ,()") for x in each.group("bound", "unit", "rest") if x)))
-        if each
-        else cell
-        for each, cell in zip(found, cells, strict=True)
-    ]
-    if any(notes):
-        yield [f"{heading}, note", *notes]

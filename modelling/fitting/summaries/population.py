@@ -1,7 +1,5 @@
 """How a model's effect is spread over the trial's patients, and what it comes to on average."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from ...arrays import Codes, Floats
@@ -12,11 +10,9 @@ from ...effects.contrasts import Pair, effect_of
 from ...effects.estimates import estimate, quantiles
 from ...families.base import Predictor
 from ...families.endpoint import Endpoint
-from ...model.group_terms import has_trials
 from ...model.posterior import Posterior
 from ...model.summaries import (
     AverageEffect,
-    Estimate,
     Histogram,
     MeasureSpread,
     Population,
@@ -24,7 +20,7 @@ from ...model.summaries import (
 )
 from ...study.trial import Trial
 from .binning import quantile_bins
-from .counts import shown_crude
+from .observed import crude_difference
 
 _MEDIAN_DRAWS, _FEWEST_DRAWS = 1000, 200
 """A patient's median from this many draws is within 0.04, or at worst 0.09, of their posterior sd."""
@@ -101,7 +97,9 @@ def population(
             patients=int(size),
             baseline_risk=float(draws[measures.control.key].mean()),
             modelled=estimate(draws[measures.difference.key][0], PATIENT_INTERVAL),
-            observed=_observed(part, [list(posterior.model.mix(arm)) for arm in pair], endpoint),
+            observed=crude_difference(
+                part, [list(posterior.model.mix(arm)) for arm in pair], endpoint
+            ),
         )
 
     by_band = np.bincount(band, totals * medians[0]) / np.bincount(band, totals)
@@ -148,36 +146,3 @@ def _spread(values: Floats, edges: Floats, totals: Floats, band: Codes) -> Measu
 def _percentiles(values: Floats, totals: Floats) -> tuple[float, float, float]:
     low, middle, high = map(rounded, weighted_quantiles(values, totals, _PERCENTILES))
     return low, middle, high
-
-
-def _observed(trial: Trial, sides: list[list[int]], endpoint: Endpoint) -> Estimate | None:
-    """The crude difference between two sets of arms, with a normal interval. Trials are not mixed."""
-    members = [np.isin(trial.rows.arm, arms) for arms in sides]
-    strata = trial.rows.group if has_trials(trial) else np.zeros(len(trial.rows), np.intp)
-    shared = np.intersect1d(strata[members[0]], strata[members[1]])
-    if not all(
-        shown_crude(endpoint, trial.response.take(x & np.isin(strata, shared))) for x in members
-    ):
-        return None
-    found = []
-    for stratum in shared:
-        arms = [trial.response.take(each & (strata == stratum)) for each in members]
-        treated, control = map(endpoint.crude, arms)
-        difference = endpoint.measures.difference_of(treated.value, control.value)
-        found.append(
-            (
-                1 / sum(1 / x.patients.sum() for x in arms),
-                difference,
-                treated.variance + control.variance,
-            )
-        )
-    known = np.array([each for each in found if np.isfinite(each[1])])
-    if not len(known):
-        return None
-    weights = known[:, 0] / known[:, 0].sum()  # Mantel and Haenszel's.
-    crude = float(weights @ known[:, 1])
-    margin = NormalDist().inv_cdf((1 + PATIENT_INTERVAL) / 2) * float(
-        np.sqrt(weights**2 @ known[:, 2])
-    )
-    crude, lower, upper = (rounded(value, 4) for value in (crude, crude - margin, crude + margin))
-    return Estimate(mean=crude, median=crude, lower=lower, upper=upper)

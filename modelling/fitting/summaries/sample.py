@@ -86,13 +86,8 @@ def _covariate(trial: Trial, endpoint: Endpoint, name: str) -> CovariateSummary:
         )
     known = ~np.isnan(values)
     low, high = _quantiles(trial, name, 0.005, 0.995)
-    cuts = _cuts(trial, name, tuple(np.arange(1, 8) / 8))
-    codes = bands(covariate, values, cuts)
-    runs = merged_bins(counts_by(trial, endpoint.family, codes, len(cuts) + 2).by_outcome[:-1])
-    edges = [f"{cut:g}" for cut, ends in zip(cuts, np.diff(runs), strict=True) if ends]
-    labels = [f"over {a} to {b}" for a, b in pairwise(edges)]
-    labels = [f"up to {edges[0]}", *labels, f"over {edges[-1]}"] if edges else ["any"]
-    codes = np.append(runs, len(labels))[codes]
+    cuts = outcome_cuts(trial, endpoint, name)
+    codes, labels = bands(covariate, values, cuts), band_labels(cuts)
     merged = counts_by(trial, endpoint.family, codes, len(labels) + 1, by_arm=False)
     line = standardised(trial, name)
     return CovariateSummary(
@@ -104,6 +99,19 @@ def _covariate(trial: Trial, endpoint: Endpoint, name: str) -> CovariateSummary:
         has_missing=not known.all(),
         by_outcome=_by_outcome(trial, endpoint, codes, [*labels, NOT_RECORDED], merged),
     )
+
+
+def outcome_cuts(trial: Trial, endpoint: Endpoint, name: str) -> list[float]:
+    """A number's eighths, less those that would leave a band with few of either outcome."""
+    cuts = _cuts(trial, name, tuple(np.arange(1, 8) / 8))
+    codes = bands(trial.study.covariates[name], trial.rows.covariates[name], cuts)
+    runs = merged_bins(counts_by(trial, endpoint.family, codes, len(cuts) + 2).by_outcome[:-1])
+    return [cut for cut, ends in zip(cuts, np.diff(runs), strict=True) if ends]
+
+
+def band_labels(cuts: list[float]) -> list[str]:
+    inner = [f"over {low:g} to {high:g}" for low, high in pairwise(cuts)]
+    return [f"up to {cuts[0]:g}", *inner, f"over {cuts[-1]:g}"] if cuts else ["any"]
 
 
 def _quantiles(trial: Trial, name: str, *levels: float) -> list[float]:
