@@ -11,8 +11,7 @@ from tests.effects.two_drugs import unlike_drugs
 
 
 def chances(table):
-    cells = table["Pr(largest)"].replace({"under 0.1%": "0%", "over 99.9%": "100%"})
-    return list(cells.str.rstrip("%").astype(float))
+    return list(table["Pr(largest)"])
 
 
 @pytest.mark.parametrize(
@@ -22,11 +21,12 @@ def test_drugs_that_share_no_doses_are_ranked_at_their_own(common, why):
     fit = unlike_drugs(common)
     assert why in panels_of(fit, "dose", {})["ranking"].text[0]
     usual = fit.tables("dose")["ranking"]
-    assert list(usual["Dose"]) == ["10", "300"] and chances(usual)[1] > 95
-    effects = [float(cell.split()[0]) for cell in usual["Risk difference (points)"]]
+    assert list(usual["Dose"]) == [10, 300] and chances(usual)[1] > 95
+    effects = list(usual["Risk difference (points)"])
     assert effects == pytest.approx([10, 15], abs=1)
     picked = fit.tables("dose", dose_alpha=40, dose_beta=50)["ranking"]
-    assert list(picked["Dose"]) == ["40", "50 (extrapolated)"] and chances(picked)[0] > 95
+    assert list(picked["Dose"]) == [40, 50] and chances(picked)[0] > 95
+    assert list(picked["Dose, note"]) == ["", "extrapolated"]
     assert [sum(chances(each)) for each in (usual, picked)] == pytest.approx([100, 100], abs=0.11)
 
 

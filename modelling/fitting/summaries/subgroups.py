@@ -90,7 +90,7 @@ def _split(trial: Trial, endpoint: Endpoint, sides: Sides, name: str) -> _Split:
         labels = [covariate.labels.get(level, level) for level in covariate.levels]
         fine = codes = values.astype(np.intp)
     elsewhere = counts_by(
-        trial, endpoint.family, fine, fine.max() + 1, by_arm=not covariate.is_numeric
+        trial, endpoint.family, fine, int(fine.max()) + 1, by_arm=not covariate.is_numeric
     ).hidden
     treated, control = compared_rows(trial, sides)
     cells = [

@@ -111,7 +111,7 @@ def _curve(fit: StoredFit, name: str) -> Panel:
 
 def coefficients(fit: StoredFit) -> list[Panel]:
     """The table, and a figure for each smooth. With no covariates it would repeat the primary result."""
-    study, scale, effect = fit.study, EffectScale(fit), fit.family.words.effect
+    study, scale = fit.study, EffectScale(fit)
     if not study.covariates:
         return []
     rows = [row for name in study.covariates for row in _covariate_rows(fit, name)]
@@ -125,11 +125,11 @@ def coefficients(fit: StoredFit) -> list[Panel]:
             for x in pairs
         ]
         rows = [("Treatment",), *arms, ("Covariates",), *rows]
-        how = "multiplies" if scale.is_ratio else "adds to"
+        how = "ratio" if scale.is_ratio else "difference"
         notes = [
             f"The first column is from {model_phrases(fit)[CONSTANT]}, with covariates' effects as "
-            f"they are under {pairs[0].control}. An interaction is what the same contrast {how} the "
-            f"{effect} of {against(pairs[0])}, in {model_phrases(fit)[INTERACTION]}."
+            f"they are under {pairs[0].control}. An interaction is the {how} between the same contrast "
+            f"under {pairs[0].treated} and under {pairs[0].control}, in {model_phrases(fit)[INTERACTION]}."
         ]
     notes.append("Covariates were not randomised, so their coefficients are associations.")
     smooths = [name for name in study.covariates if _bases(fit, name, ThinPlate)]

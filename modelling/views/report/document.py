@@ -22,10 +22,11 @@ from ..panels import Panel, Panels, template
 from ..patient.page import PATIENT
 from ..population.page import POPULATION
 from .coefficients import coefficients
+from .doses import by_drug, dose_result, studied_doses
 from .flow import flow
 from .layout import Layout
 from .planned import planned
-from .primary import arms_result, by_drug, dose_result
+from .primary import arms_result
 from .variation import spreads, subgroups
 
 _ONLY_ON_SCREEN = ("asked", "brief", "question", "what_if")
@@ -101,13 +102,16 @@ def _dose_results(fit: StoredFit, layout: Layout, evidence: Panels) -> dict[str,
     # These show every drug at once, so the first drug's will do.
     overall = _take(first, "all_drugs", "ranking")
     each("all_drugs", "ranking")
-    layout.add("Primary result", [result, *each("odds_ratios")])
+    layout.add("Primary result", [result, *studied_doses(fit), *each("odds_ratios")])
     layout.add("Patients", _patients(fit, evidence, [x for p in drugs.values() for x in _about(p)]))
-    layout.add("Each drug", [*each("averaged", "table_two", "landmarks"), *overall])
+    own = each("averaged", "table_two", "landmarks")
+    taus = list(dict.fromkeys(text for panel in own for text in panel.text if "(τ)" in text))
+    own = [replace(x, text=[text for text in x.text if text not in taus]) for x in own]
+    layout.add("Each drug", [*own, *overall])
     layout.add("Coefficients", coefficients(fit))
     by_subgroup = each("subgroups", "between_subgroups")
     layout.add("Subgroups", [*_who_is_typical(fit), *by_subgroup] if by_subgroup else [])
-    layout.add("Heterogeneity", each("trials"))
+    layout.add("Heterogeneity", [Panel(text=taus), *each("trials")])
     return drugs
 
 

@@ -4,12 +4,13 @@ from ...model.stored_fit import StoredFit
 from .. import words
 from ..evidence.verdict import doubts
 from ..panels import template
-from .primary import primary_result
+from .doses import by_drug, dose_result
+from .primary import arms_result
 
 
 def notebook_html(fit: StoredFit) -> str:
     """With no script or style sheet, which a notebook might drop or let spread to other cells."""
-    panel = primary_result(fit)
+    panel = dose_result(by_drug(fit)) if fit.study.dose else arms_result(fit)
     return template("notebook.html").render(
         source=words.source_of(fit.study),
         is_trusted=not fit.problems,

@@ -1,11 +1,12 @@
-"""The primary result: each comparison of arms, crude beside adjusted, or each drug at its usual dose."""
+"""The primary result: each comparison of arms, crude beside adjusted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+
+import numpy as np
 
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import SMALLEST_COUNT
 from ...effects.contrasts import effect_of, find_pair, reported_pairs
-from ...effects.dose.drugs import named_drugs
 from ...effects.trial_result import average_patients, between_trials, model_difference
 from ...effects.trials import NEW
 from ...model.ladder import CONSTANT
@@ -13,9 +14,7 @@ from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect, CrudeComparison, Observed
 from .. import words
 from ..comparison import Comparison, averaged_over, model_phrases
-from ..dose.page import DOSE
-from ..pages import panels_of
-from ..panels import Panel, Panels
+from ..panels import Panel
 from .effect_scale import EffectScale, cell
 
 TOO_FEW = "too few"
@@ -98,30 +97,40 @@ def _rows(comparison: Comparison) -> Iterator[tuple[str, ...]]:
 
 def _notes(fit: StoredFit, rows: list[tuple[str, ...]]) -> Iterator[str]:
     study, said, scale = fit.study, fit.family.words, EffectScale(fit)
-    pooled = " within the trials that hold both arms, then pooled," if has_trials(fit) else ""
-    yield (
-        f"Crude: as observed,{pooled} with a normal {100 * PATIENT_INTERVAL:g}% confidence interval. "
-        f"Adjusted: the posterior median and {100 * PATIENT_INTERVAL:g}% credible interval."
+    percent, has_groups = f"{100 * PATIENT_INTERVAL:g}%", len(fit.record.groups) > 1
+    pooled = (
+        " within the trials that hold both arms, then pooled as if the effect were the same in all,"
     )
+    yield f"Crude: as observed,{pooled if has_trials(fit) else ''} with a normal {percent} confidence interval."
+    yield f"Adjusted: the posterior median and {percent} credible interval."
     phrases, labels = model_phrases(fit), list(map(study.covariate_label, study.covariates))
     yield (
         f"The model adjusts for {words.listed(labels)}."
         if labels
         else "The model has no covariates."
-    ) + (
-        f" Adjusted {said.level}s and their difference are averages over all the patients, as if "
-        f"each had been given each treatment, under {phrases[fit.record.default_model]}."
+    )
+    where = f" in their own {study.group_word}" if has_groups else ""
+    yield (
+        f"Adjusted levels and differences are averages over all the patients, as if each had been given "
+        f"each treatment{where}, under {phrases[fit.record.default_model]}."
     )
     if scale.is_ratio:
-        mean = f", for the average {study.group_word}" if len(fit.record.groups) > 1 else ""
-        yield f"The adjusted {said.effect} is that of {phrases[CONSTANT]}{mean}." + (
-            " It compares patients with the same covariates, so it can lie further from 1 than the "
-            "crude one even where the arms are balanced."
-            if labels
-            else ""
-        )
+        mean = f", for the average {study.group_word}" if has_groups else ""
+        mean += ", at the modifiers' averages" if study.models.modifiers else ""
+        yield f"The adjusted {said.effect} is that of {phrases[CONSTANT]}{mean}."
+        if labels:
+            yield (
+                "It compares patients with the same covariates, so it may differ from the crude one "
+                "even where the arms are balanced."
+            )
     if fit.endpoint().is_event:
-        yield "The absolute risk reduction is the control's less the treated arm's."
+        if fit.endpoint().phrase:
+            yield (
+                f"Each {said.effect} is for the whole outcome, not only {fit.endpoint().phrase}; the "
+                "crude one takes the baseline's shape from the model."
+            )
+        side = "above" if fit.endpoint().measures.difference.better > 0 else "below"
+        yield f"An absolute risk reduction is control less treated, so one {side} 0 favours the treated arm."
     yield from averaged_over(comparisons(fit)[0])
     if any(TOO_FEW in row for row in rows):
         yield f"A crude value is withheld where it would give away a count under {SMALLEST_COUNT}."
@@ -134,15 +143,20 @@ def _opening(comparison: Comparison) -> list[str]:
     measures = comparison.measures
     if not (average := _average(comparison)):
         return []
-    control, treated, difference = (
-        words.with_unit(x)(average.measures[x.key].median) for x in measures.listed[:3]
+    control, treated = (
+        words.with_unit(x)(average.measures[x.key].median) for x in measures.listed[:2]
     )
-    found, show = average.measures[measures.difference.key], words.shown(measures.difference)
+    difference = measures.difference
+    found, show = average.measures[difference.key], words.shown(difference)
+    # A risk reduction is control less treated. Words make the direction plain either way.
+    sign = measures.difference_of(1.0, 0.0)
+    way = "higher" if sign * found.median > 0 else "lower"
+    low, high = sorted(np.sign(found.median or 1) * np.array([found.lower, found.upper]))
     return [
-        f"The adjusted {words.in_sentence(measures.control.name)} was {control} with "
-        f"{comparison.control} and {treated} with {comparison.treated}. "
-        f"The {words.in_sentence(measures.difference.name)} was {difference} "
-        f"({words.USUAL_INTERVAL} {show(found.lower)} to {show(found.upper)}), and the probability that "
+        f"{comparison.endpoint.heading}: the adjusted {words.in_sentence(measures.control.name)} was "
+        f"{treated} with {comparison.treated} and {control} with {comparison.control}, or "
+        f"{words.with_unit(difference)(abs(found.median))} {way} "
+        f"({words.USUAL_INTERVAL} {show(low)} to {show(high)}). The probability that "
         f"{comparison.treated} is better on average was {words.chance(comparison.does_better(average))}."
     ]
 
@@ -155,41 +169,5 @@ def arms_result(fit: StoredFit) -> Panel:
         f"{fit.endpoint().heading}: crude and adjusted results",
         lead=" ".join(_opening(pairs[0])),
         table=[("Measure", *headings), *rows],
-        notes=list(_notes(fit, rows)),
+        notes=[" ".join(_notes(fit, rows))],
     )
-
-
-def by_drug(fit: StoredFit) -> dict[str, Panels]:
-    """The Dose-response page of each drug, by its label, at its most studied dose."""
-    drugs = named_drugs(fit)
-    first = next(iter(drugs))
-    return {
-        drug.label: panels_of(fit, DOSE.name, {"drug": name, "other_drug": first})
-        for name, drug in drugs.items()
-    }
-
-
-def dose_result(pages: Mapping[str, Panels]) -> Panel:
-    """Every drug's answer in one table."""
-    answers = [panels["answer"] for panels in pages.values()]
-    facts = list(dict.fromkeys(label for answer in answers for label, _ in answer.facts))
-    rows = [
-        (
-            words.opening(answer.stats[1].name.removeprefix("With ")),
-            *(stat.value for stat in answer.stats[:2]),
-            *(dict(answer.facts).get(label, "") for label in facts),
-        )
-        for answer in answers
-    ]
-    first = answers[0]
-    return Panel(
-        f"{first.title}, at each drug's most studied dose",
-        first.subtitle,
-        warnings=list(dict.fromkeys(x for answer in answers for x in answer.warnings)),
-        table=[("Drug and dose", first.stats[0].name, "With the drug", *facts), *rows],
-        notes=list(dict.fromkeys(x for answer in answers for x in answer.notes)),
-    )
-
-
-def primary_result(fit: StoredFit) -> Panel:
-    return dose_result(by_drug(fit)) if fit.study.dose else arms_result(fit)

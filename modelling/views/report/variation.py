@@ -89,6 +89,10 @@ def subgroups(fit: StoredFit) -> list[Panel]:
         "which adjusts for every covariate and draws a subgroup toward the others unless the evidence is "
         "strong. Numbers are cut near their thirds for display alone; the model does not cut them."
     ]
+    if scale.is_ratio:
+        notes.append(
+            f"A shrunken {fit.family.words.effect} is the geometric mean of its patients' own."
+        )
     if any(HIDDEN in row for row in rows):
         notes.append(f"What would give away a count under {SMALLEST_COUNT} is hidden.")
     table = Panel(
