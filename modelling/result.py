@@ -15,17 +15,20 @@ from .effects.dose.landmarks import landmark_rows
 from .effects.dose.response import curve_rows
 from .effects.family_checks import family_warnings
 from .effects.losses import loss_warnings, losses
+from .effects.network import network_warnings
 from .effects.prior_conflicts import prior_warnings
 from .effects.scoring import Scoring
 from .effects.template import Needed, template
 from .effects.trial_result import summary_rows
 from .errors import EffectLensError
+from .extras import require_fit_extra
 from .model.fit_file import save_fit
 from .model.stored_fit import StoredFit
 from .model.summaries import ComparedModel
 from .outputs import FIT, REPORT, Output
 from .python_values import as_python
 from .study.spec import as_label
+from .study.study_file import GivenStudy
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -68,9 +71,15 @@ class Fit(StoredFit):
 
     @property
     def warnings(self) -> list[str]:
-        """What may mislead: priors against the data, doses that a curve misses, lost outcomes."""
+        """What may mislead: priors against the data, a poor fit, trials that disagree, lost outcomes."""
         lost = [] if self.study.dose else loss_warnings(self, find_pair(self))
-        return [*prior_warnings(self), *dose_misfits(self), *family_warnings(self), *lost]
+        return [
+            *prior_warnings(self),
+            *dose_misfits(self),
+            *family_warnings(self),
+            *network_warnings(self),
+            *lost,
+        ]
 
     def predict(
         self,
@@ -181,25 +190,44 @@ class Fit(StoredFit):
         doses: float | Sequence[float],
         *,
         drug: str | None = None,
+        at: float | str | None = None,
         interval: float = DOSE_INTERVAL,
     ) -> pd.DataFrame:
-        """Risk differences and odds ratios against dose 0.
+        """Each dose against dose 0: a row for each drug, dose, subgroup and `measure`.
 
-        With a `drug`, doses are that drug's own; with none, they are on the study's equivalent
-        scale. The last column, `equivalent_dose`, is always on that scale.
+        The first measure is averaged over the sample: `risk_difference`, `rate_difference` or `MD`.
+        The second is the mean curve's `OR`, `HR` or `rate_ratio`, which is for all times or levels
+        together. A continuous outcome has only `MD`.
+
+        Args:
+            doses: A named drug's own or, with no `drug`, on the study's equivalent scale. The last
+                column, `equivalent_dose`, is always on that scale.
+            drug: One drug. By default, all.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            interval: The probability between `lower` and `upper`.
+
+        Returns:
+            Each measure's `mean`, `median`, `sd`, `lower` and `upper`, and whether the dose is
+            `extrapolated`.
+
+        Example:
+            >>> effectlens.load("aripiprazole").curve([5, 10, 20])
         """
-        return pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval))
+        table = pd.DataFrame(curve_rows(self, _numbers(doses, "dose"), drug, interval, at))
+        said = self.endpoint(at).description.strip()
+        table.attrs |= {"notes": [said] if said else [], "simulated": self.study.simulated}
+        return table
 
     def landmarks(
         self, drug: str | None = None, *, interval: float = DOSE_INTERVAL
     ) -> pd.DataFrame:
         """What sums up one drug's curve, or every drug's: a row per subgroup and `measure`.
 
-        - `ED50`, `ED95`: the first doses to give 50% and 95% of the largest log odds ratio within
-          the data. NaN where the effect's direction is unclear, and `extrapolated` where the
+        - `ED50`, `ED95`: the first doses to give 50% and 95% of the largest effect (a log ratio, or
+          a mean difference) within the data. NaN where the effect's direction is unclear, and `extrapolated` where the
           median lies below the lowest studied dose.
         - `peak`: the dose of that largest effect, only where the curve probably falls after it.
-        - `tau`: the log odds ratio's standard deviation between trials, if they may differ. Where
+        - `tau`: that effect's standard deviation between trials, if they may differ. Where
           each trial has a whole curve, it is taken at the drug's most studied dose.
 
         Doses are a named drug's own, as in `curve`; `equivalent_dose` is the median's equivalent.
@@ -243,14 +271,45 @@ class Fit(StoredFit):
         """
         return ladder_table(self.summaries.ladder)
 
-    def to_arviz(self, model: str | None = None) -> "xr.DataTree":
-        return self.posterior(model).to_arviz()
+    def to_arviz(
+        self,
+        model: str | None = None,
+        *,
+        data: Data | None = None,
+        study: GivenStudy | None = None,
+    ) -> "xr.DataTree":
+        """One model's draws, for ArviZ.
+
+        Args:
+            model: By default, the one that the pages use.
+            data: The data that was fitted. With it, the group `log_likelihood` holds `outcome`,
+                for each patient or each arm of a table, in an order that is not the file's.
+                A competing event's part is `competing`; then give ArviZ `var_name="outcome"`.
+            study: The study file. It is needed where the fit withholds something that reading the
+                data takes, such as the name of a rare level.
+
+        Returns:
+            An `xarray.DataTree` with the groups `posterior` and `sample_stats`.
+
+        Example:
+            >>> arviz.loo(fit.to_arviz(data="trial.csv"))
+        """
+        tree = self.posterior(model).to_arviz()
+        if data is not None:
+            require_fit_extra()
+            from .examples.catalogue import open_study
+            from .fitting.comparing.log_likelihood import log_likelihood_group
+
+            trial = open_study(study or self.study, data)
+            tree["log_likelihood"] = log_likelihood_group(self.record, self.posterior(model), trial)
+        return tree
 
     def figures(self, page: str, **settings: object) -> dict[str, Any]:
         """A page's figures, each headed by the question that it answers.
 
         Args:
-            page: "patient", "population" or "evidence"; for a dose-response study, "dose" or "evidence".
+            page: "patient" or "population" with arms, "dose" with doses, "trials" with [groups], or
+                "evidence".
             settings: Any of the page's controls, and covariates by name. They take the page's own
                 units, so `interval=95` is 95%. docs/usage.md lists them.
 
@@ -276,7 +335,8 @@ class Fit(StoredFit):
         """A page's tables, with numbers in columns of their own.
 
         Args:
-            page: "patient", "population" or "evidence"; for a dose-response study, "dose" or "evidence".
+            page: "patient" or "population" with arms, "dose" with doses, "trials" with [groups], or
+                "evidence".
             settings: Any of the page's controls, and covariates by name. They take the page's own
                 units, so `interval=95` is 95%. docs/usage.md lists them.
 

@@ -138,6 +138,9 @@ class Continuous(Family):
     def link_unit(self) -> float:
         return self.scale
 
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return values * response.total[:, None], response.total
+
     def effect(self, difference: Floats) -> Floats:
         return self.scale * difference
 

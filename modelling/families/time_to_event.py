@@ -8,7 +8,14 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from ..arrays import Codes, Floats, Mask
-from ..disclosure import SMALLEST_COUNT, coarse_floor, merged_bins, rounded, weighted_quantiles
+from ..disclosure import (
+    SMALLEST_COUNT,
+    coarse_floor,
+    held_in,
+    merged_bins,
+    rounded,
+    weighted_quantiles,
+)
 from ..errors import EffectLensError
 from ..study.response import CENSORED, COMPETING, EVENT, Response
 from ..study.spec import Outcome
@@ -21,6 +28,7 @@ from .base import (
     Profile,
     Words,
     bounded_exp,
+    chance_of,
     read_time,
 )
 from .durations import days_in, duration, round_duration
@@ -34,6 +42,7 @@ _FEW_AT_RISK, _FEW_SHARE = 10, 0.025
 _USUAL_SHARE = 0.2
 """The default time is one that this share of patients were still followed to."""
 _CURVE_STEPS = 60
+_STORED_TIMES = 8
 _TINY = 1e-300
 _LONGEST_IN_DAYS = 731
 
@@ -65,13 +74,13 @@ class Survival:
     @cached_property
     def hazard(self) -> Floats:
         """The event's cumulative hazard."""
-        spans = self.family.exposure(np.array([self.at]))[0]
+        spans = self.family.exposure(np.array([self.at]))[0].astype(self.predictor.eta.dtype)
         baseline = np.tensordot(spans, bounded_exp(self.predictor.auxiliary), 1)
         return np.asarray(bounded_exp(self.predictor.eta) * baseline)
 
     @cached_property
     def level(self) -> Floats:
-        return self.course.risk if self.predictor.rival else -np.expm1(-self.hazard)
+        return self.course.risk if self.predictor.rival else chance_of(self.hazard)
 
     @cached_property
     def odds(self) -> Floats:
@@ -107,7 +116,7 @@ class TimeToEvent(Family):
         family = cls(
             cuts=_cuts(times, events, horizon),
             horizon=horizon,
-            rate=rounded(max(events.sum(), 1.0) / float(times @ patients), 2),
+            rate=rounded(max(events.sum(), 1.0) / float(held_in(times, patients) @ patients), 2),
             at=round_duration(usual, outcome.time_unit),
         )
         return family.model_copy(update={"at": family.read_at(outcome.at, outcome)})
@@ -168,16 +177,16 @@ class TimeToEvent(Family):
         """At each of these rising times, exactly, interval by interval."""
         causes = [predictor, *([predictor.rival] if predictor.rival else [])]
         scales = [self.rate * bounded_exp(cause.eta) for cause in causes]
-        none = np.zeros(predictor.eta.shape)
+        none = np.zeros_like(predictor.eta)
         risk, competing, free, mean_time, start = none, none, none + 1, none, 0.0
-        for end in np.union1d(times, [cut for cut in self.cuts if cut < times[-1]]):
+        for end in np.union1d(times, [cut for cut in self.cuts if cut < times[-1]]).tolist():
             slot = int(np.searchsorted(self.cuts, end))
             own, *rival = (
                 scale * bounded_exp(cause.auxiliary[slot])
                 for scale, cause in zip(scales, causes, strict=True)
             )
             total = own + rival[0] if rival else own
-            lost = free * -np.expm1(total * (start - end))
+            lost = free * chance_of(total * (end - start))
             lived = lost / total
             risk, mean_time, free, start = risk + own * lived, mean_time + lived, free - lost, end
             if rival:
@@ -257,6 +266,28 @@ class TimeToEvent(Family):
     def crude(self, response: Response, at: float) -> Crude:
         risk, variance = cumulative_incidence(response, np.array([at]))
         return Crude(float(risk[0]), float(variance[0]))
+
+    @property
+    def stored_ats(self) -> tuple[float, ...]:
+        """The default time, and others with about as many events between each two."""
+        places = np.linspace(0, self.slots, _STORED_TIMES + 1)[1:]
+        times = np.interp(places, np.arange(self.slots + 1), np.append(0, self._ends))
+        return tuple(np.union1d(times, self.at).tolist())
+
+    def levels(self, predictor: Predictor, ats: Floats) -> Floats:
+        if predictor.rival:
+            return np.array([course.risk for course in self.courses(predictor, ats)])
+        baseline = np.tensordot(self.exposure(ats), bounded_exp(predictor.auxiliary), 1)
+        return np.asarray(chance_of(baseline * bounded_exp(predictor.eta)))
+
+    def as_simulated(self, response: Response) -> Floats:
+        return np.asarray(response.value == EVENT, float)
+
+    def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
+        return values, _times(response) / self.at
+
+    def tally_name(self, outcome: Outcome) -> str:
+        return f"Events per 100 patients in {duration(self.at, outcome.time_unit)} at risk"
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:

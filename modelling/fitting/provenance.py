@@ -33,6 +33,12 @@ def askable_arms(trial: Trial) -> tuple[str, ...]:
     return (*trial.arms, *(margin.name for margin in margins(trial.study.treatment)))
 
 
+def through_pymc(record: Record) -> Record:
+    """Only a fit that PyMC sampled lists its version."""
+    own = {name: version(name) for name in ("pymc", "pytensor")}
+    return record.model_copy(update={"versions": record.versions | own})
+
+
 def record_of(trial: Trial, default_model: str, seed: int) -> Record:
     return Record(
         study=trial.study,

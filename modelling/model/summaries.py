@@ -1,5 +1,7 @@
 """What pages need to know of the sample. Computed at fit time; none of it is a patient's row."""
 
+from typing import NamedTuple
+
 from ..families.base import ObservedCurve
 from ..study.spec import Frozen
 from .posterior import Diagnostics
@@ -160,7 +162,8 @@ class StudiedDose(Frozen):
     """Whether it stands for a band of patients' own doses, of which `dose` is the mean."""
     patients: int
     trials: int
-    log_odds_ratio: float | None = None
+    contrast: float | None = None
+    """Between the two linear predictors, such as a log odds ratio."""
     se: float | None = None
     """Both None where the trials do not compare it with dose 0, or an arm had no events."""
     replicated: Estimate | None = None
@@ -176,7 +179,7 @@ class TrialArm(Frozen):
     curve: str
     dose: float
     patients: int
-    log_odds_ratio: Estimate
+    contrast: Estimate
 
 
 class Exposure(Frozen):
@@ -193,7 +196,9 @@ class Exposure(Frozen):
     """The dose that most patients took or, where doses are patients' own, their median."""
     studied: tuple[StudiedDose, ...] = ()
     mesh: tuple[float, ...]
-    """The doses at which its sample-averaged risk differences are stored."""
+    """The doses at which its sample-averaged differences are stored."""
+    is_linear_beyond: bool = False
+    """Whether straight lines join them beyond the data, as in format 1."""
 
 
 class Subgroup(Frozen):
@@ -213,6 +218,8 @@ class DoseSummary(Frozen):
     checks: tuple[PredictiveCheck, ...]
     arms: tuple[TrialArm, ...] = ()
     """Only where each arm has a departure of its own."""
+    ats: tuple[float, ...] = (0.0,)
+    """The times or levels at which sample-averaged differences are stored."""
 
 
 class Modification(Frozen):
@@ -288,6 +295,33 @@ class Heterogeneity(Frozen):
     difference_sd: Estimate
 
 
+class Measured(NamedTuple):
+    """A classical estimate on the linear predictor's scale."""
+
+    value: float
+    se: float
+
+
+class ObservedArm(NamedTuple):
+    """One arm or margin of one trial or centre, by itself. None is hidden, or unknown."""
+
+    group: int
+    arm: int
+    patients: int | None
+    eta: Measured | None
+
+
+class SplitEvidence(Frozen):
+    """Two arms' difference in the trials that gave both, and through all the other trials."""
+
+    pair: tuple[int, int]
+    trials: int
+    direct: Measured
+    indirect: Measured
+    p_value: float
+    """Two-sided, for the gap between them, with no allowance for the other comparisons."""
+
+
 class Summaries(Frozen):
     patients: int
     by_arm: tuple[OutcomeCount, ...]
@@ -298,6 +332,9 @@ class Summaries(Frozen):
     extreme_cases: tuple[ExtremeCases, ...] = ()
     observed: tuple[ObservedCurve, ...] = ()
     """By arm, where the outcome has times or levels."""
+    observed_arms: tuple[ObservedArm, ...] = ()
+    """Where a study with arms has several trials or centres."""
+    splits: tuple[SplitEvidence, ...] = ()
     family_checks: tuple[PredictiveCheck, ...] = ()
     ladder: tuple[ComparedModel, ...] = ()
     performance: Performance | None = None

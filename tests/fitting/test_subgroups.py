@@ -56,13 +56,13 @@ def test_trials_are_not_mixed_even_where_one_has_no_events():
 
 
 def test_a_crude_hazard_ratio_is_coxs(shared):
-    """R's coxph gives 0.689, with a standard error of 0.119 for its logarithm."""
+    """Cox's model gives 0.690, with a 95% interval of 0.546 to 0.870."""
     outcome = {"kind": "time", "column": "died", "event": 1, "time": "days", "harmful": True}
     treatment = {"column": "rx", "reference": "Obs", "compare": ["Lev+5FU", "Obs"]}
     study = {"outcome": outcome, "treatment": treatment}
     found = effectlens.fit(study, shared("data/colon.csv"), quick=True).summaries.crude[0].observed
     assert ends(found.effect) == pytest.approx(
-        0.689 * np.exp(REACH * 0.119 * np.array([0, -1, 1])), rel=0.01
+        0.690 * np.exp(REACH * np.log(0.870 / 0.546) / 3.92 * np.array([0, -1, 1])), rel=0.01
     )
 
 

@@ -87,14 +87,22 @@ def test_coefficients_are_contrasts_in_the_data_s_own_units():
     covariates["crp"] = {"kind": "linear", "transform": "log"}
     fit = effectlens.fit(arms_study(covariates=covariates), data, quick=True)
     found = {row[0]: numbers(row[1])[0] for row in coefficients(fit)[0].table[1:] if row[1:]}
-    truth = {
-        "Drug against placebo": 0,
-        "age, per 10 years (1 SD)": 0.4,
-        "stage: middle against early": 0,
-        "stage: late against early": 0.7,
-        "crp, per doubling": 0.3,
+    columns = {
+        "Drug against placebo": data["arm"] == "drug",
+        "age, per 10 years (1 SD)": data["age"] / 10,
+        "stage: middle against early": data["stage"] == "middle",
+        "stage: late against early": data["stage"] == "late",
+        "crp, per doubling": np.log2(data["crp"]),
     }
-    assert {key: np.log(x) for key, x in found.items()} == pytest.approx(truth, abs=0.15)
+    design, likeliest = np.column_stack([*columns.values(), np.ones(len(data))]), np.zeros(6)
+    for _ in range(10):
+        risk = expit(design @ likeliest)
+        likeliest += np.linalg.solve(
+            design.T * risk * (1 - risk) @ design, design.T @ (data["died"] - risk)
+        )
+    assert found == pytest.approx(
+        dict(zip(columns, np.exp(likeliest[:-1]), strict=True)), abs=0.015
+    )
 
 
 def test_the_flow_adds_up_and_gives_away_no_small_count():

@@ -108,7 +108,9 @@ def _priors(fit: StoredFit) -> Iterator[str]:
         if key == "intercept" and isinstance(term.prior, Independent):
             prior, subject = term.prior.each, "each trial's intercept" if term.by else subject
         elif key == "dose" and study.dose and study.dose.is_smooth:
-            subject = "the log odds ratio at each curve's largest dose"
+            subject = (
+                f"the effect on the {fit.family.words.link} scale at each curve's largest dose"
+            )
         yield f"{_prior(prior) if isinstance(prior, Prior) else _scale_prior(prior)} for {subject}"
         if isinstance(term.prior, Scaled) and term.prior.lkj:
             yield f"LKJ({term.prior.lkj:g}) for their correlations"
@@ -134,8 +136,9 @@ def _sentences(fit: StoredFit) -> Iterator[str]:
     yield f"On the {fit.family.words.link} scale, priors were {'; '.join(_priors(fit))}."
     chains, draws, _ = posterior.draws["beta"].shape
     checks = "did not pass" if fit.problems else "passed"
+    software = "PyMC with nutpie" if "pymc" in fit.record.versions else "nutpie"
     yield (
-        f"We drew {chains} chains of {draws:,} by the No-U-Turn sampler (nutpie), which {checks} checks "
+        f"We drew {chains} chains of {draws:,} by the No-U-Turn sampler ({software}), which {checks} checks "
         "of R-hat, effective sample size and divergences. Contrasts were computed within each draw, "
         "and intervals are equal-tailed."
     )

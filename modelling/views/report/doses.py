@@ -59,8 +59,7 @@ def dose_result(pages: Mapping[str, Panels]) -> Panel:
 
 
 def _crude(fit: StoredFit, studied: StudiedDose) -> Estimate | None:
-    contrast = studied.log_odds_ratio
-    if contrast is None or studied.se is None:
+    if (contrast := studied.contrast) is None or studied.se is None:
         return None
     centre, lower, upper = fit.family.effect(contrast + _REACH * studied.se * np.array([0, -1, 1]))
     return Estimate(mean=centre, median=centre, lower=lower, upper=upper)

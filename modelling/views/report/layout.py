@@ -11,6 +11,7 @@ from ..panels import Panel
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z])")
 _OF_THE_SCREEN = re.compile(r"\bslider|\bthe box\b|\b[Cc]hoose\b|\bfigures above\b|^Click|^Hover")
 _REWORDED = {
+    "An average is not a promise": "The spread of patients' own outcomes",
     "The pages use": "The results use",
     "; choose two combinations for one of them": "",
 }
@@ -68,6 +69,7 @@ class Layout:
         notes = (filter(self._is_new, _sentences(x)) for x in panel.notes)
         return replace(
             panel,
+            title=_REWORDED.get(panel.title, panel.title),
             warnings=list(filter(self._is_new, panel.warnings)),
             text=list(filter(None, map(" ".join, text))),
             notes=list(filter(None, map(" ".join, notes))),

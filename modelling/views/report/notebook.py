@@ -22,7 +22,9 @@ def notebook_html(fit: StoredFit) -> str:
 def one_line(fit: StoredFit) -> str:
     """What was fitted to what, and whether it can be trusted."""
     study, record = fit.study, fit.record
-    treatments = map(study.arm_label, record.drugs if study.dose else record.arms)
+    treatments = (
+        map(study.arm_label, record.drugs) if study.dose else fit.summaries.table_one[0][1:]
+    )
     parts = [
         fit.endpoint().heading,
         f"{'doses of' if study.dose else 'arms'} {', '.join(treatments)}",

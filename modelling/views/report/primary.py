@@ -13,7 +13,7 @@ from ...model.ladder import CONSTANT
 from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect, CrudeComparison, Observed
 from .. import words
-from ..comparison import Comparison, averaged_over, model_phrases
+from ..comparison import Comparison, model_phrases
 from ..panels import Panel
 from .effect_scale import EffectScale, cell
 
@@ -131,7 +131,8 @@ def _notes(fit: StoredFit, rows: list[tuple[str, ...]]) -> Iterator[str]:
             )
         side = "above" if fit.endpoint().measures.difference.better > 0 else "below"
         yield f"An absolute risk reduction is control less treated, so one {side} 0 favours the treated arm."
-    yield from averaged_over(comparisons(fit)[0])
+    if study.treatment and study.treatment.columns:
+        yield "A comparison of one factor's levels is averaged over the other factors, as allocated."
     if any(TOO_FEW in row for row in rows):
         yield f"A crude value is withheld where it would give away a count under {SMALLEST_COUNT}."
     if not fit.summaries.crude:
@@ -154,8 +155,8 @@ def _opening(comparison: Comparison) -> list[str]:
     low, high = sorted(np.sign(found.median or 1) * np.array([found.lower, found.upper]))
     return [
         f"{comparison.endpoint.heading}: the adjusted {words.in_sentence(measures.control.name)} was "
-        f"{treated} with {comparison.treated} and {control} with {comparison.control}, or "
-        f"{words.with_unit(difference)(abs(found.median))} {way} "
+        f"{treated} with {comparison.treated} and {control} with {comparison.control}. It was "
+        f"{words.with_unit(difference)(abs(found.median))} {way} with {comparison.treated} "
         f"({words.USUAL_INTERVAL} {show(low)} to {show(high)}). The probability that "
         f"{comparison.treated} is better on average was {words.chance(comparison.does_better(average))}."
     ]
