@@ -110,7 +110,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
             "sensitivity": sensitivity,
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
-            "crude": crude_comparisons(trial, pair, endpoint, everyone),
+            "crude": crude_comparisons(trial, pair, endpoint, everyone, own_results),
             "heterogeneity": heterogeneity(models[INTERACTION], trial, pair, endpoint, everyone)
             if INTERACTION in models
             else None,

@@ -113,3 +113,24 @@ def test_thirds_are_cut_where_the_stored_bands_are(small_fit):
     stored = {x.label.split()[-1] for x in small_fit.summaries.covariates["age"].by_outcome}
     cuts = {label.split()[-1] for label in subgroups(small_fit, "age")}
     assert len(cuts) == 2 and cuts <= stored
+
+
+def test_a_pooled_comparison_does_not_give_away_the_one_hidden_trial_in_it():
+    events = {
+        "x": {"a": 30, "b": 20},
+        "y": {"a": 30, "b": 2},
+        "z": {"a": 30, "c": 20},
+        "w": {"a": 25, "c": 15},
+    }
+    rows = [
+        (trial, arm, int(n < count))
+        for trial, arms in events.items()
+        for arm, count in arms.items()
+        for n in range(100)
+    ]
+    groups = {"column": "trial", "intercepts": "independent"}
+    study = COUNTS | {"outcome": {"column": "died", "harmful": True}, "groups": groups}
+    fit = effectlens.fit(study, pd.DataFrame(rows, columns=["trial", "arm", "died"]), quick=True)
+    found = {fit.record.arms[x.pair[0]]: x.observed for x in fit.summaries.crude}
+    assert not any(found["b"].model_dump().values())
+    assert found["c"].difference.median == pytest.approx(0.1)

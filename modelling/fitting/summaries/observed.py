@@ -12,7 +12,7 @@ from ...effects.contrasts import Pair, reported_pairs
 from ...families.base import Family, Predictor
 from ...families.endpoint import Endpoint
 from ...model.group_terms import has_trials
-from ...model.summaries import CrudeComparison, Estimate, Observed
+from ...model.summaries import CrudeComparison, Estimate, Observed, ObservedArm
 from ...study.response import Response
 from ...study.trial import Trial
 from .counts import counts_by, members_of_arms, shown_crude
@@ -28,17 +28,30 @@ _LARGEST_SE = 10.0
 
 
 def crude_comparisons(
-    trial: Trial, own: Pair, endpoint: Endpoint, everyone: list[Predictor]
+    trial: Trial,
+    own: Pair,
+    endpoint: Endpoint,
+    everyone: list[Predictor],
+    by_trial: Sequence[ObservedArm],
 ) -> tuple[CrudeComparison, ...]:
-    """Every reported pair of arms. `everyone` has the whole trial as one patient in each arm."""
+    """Every reported pair of arms, unless it would give away what another table hides.
+
+    `everyone` has the whole trial as one patient in each arm, and `by_trial` what is stored of each trial.
+    """
     members, found = members_of_arms(trial), []
     hidden = counts_by(trial, endpoint.family, trial.rows.arm, len(trial.arms), by_arm=False).hidden
     for pair in reported_pairs(trial.study, len(members), own):
         sides = [members[arm] for arm in pair]
-        treated, _ = compared_rows(trial, sides)
+        compared = compared_rows(trial, sides)
         is_hidden = any(hidden[side].any() for side in sides)
+        if has_trials(trial) and not endpoint.outcome.is_aggregate:
+            # Taking away the trials that are shown would leave those that are not.
+            for arm, rows in zip(pair, compared, strict=True):
+                unseen = [x.group for x in by_trial if x.arm == arm and x.patients is None]
+                rest = trial.response.take(rows & np.isin(trial.rows.group, unseen))
+                is_hidden |= len(rest) > 0 and not shown_crude(endpoint, rest)
         seen = Observed() if is_hidden else observe(trial, sides, endpoint, shape(everyone, pair))
-        trials = len(np.unique(_strata(trial)[treated]))
+        trials = len(np.unique(_strata(trial)[compared[0]]))
         found.append(CrudeComparison(pair=pair, trials=trials, observed=seen))
     return tuple(found)
 

@@ -85,7 +85,9 @@ def _split(trial: Trial, endpoint: Endpoint, sides: Sides, name: str) -> _Split:
         sizes = np.bincount(fine, trial.patients, len(stored) + 2)[:-1]
         below = (sizes.cumsum() / sizes.sum())[:-1]
         cuts = sorted({stored[np.abs(below - x).argmin()] for x in (1 / 3, 2 / 3) if stored})
-        labels, codes = [*band_labels(cuts), NOT_RECORDED], bands(covariate, values, cuts)
+        short = [rounded(cut) if cut % 1 else cut for cut in cuts]
+        named = short if len(set(short)) == len(cuts) else cuts
+        labels, codes = [*band_labels(named), NOT_RECORDED], bands(covariate, values, cuts)
     else:
         labels = [covariate.labels.get(level, level) for level in covariate.levels]
         fine = codes = values.astype(np.intp)

@@ -91,7 +91,8 @@ def subgroups(fit: StoredFit) -> list[Panel]:
     ]
     if scale.is_ratio:
         notes.append(
-            f"A shrunken {fit.family.words.effect} is the geometric mean of its patients' own."
+            f"A shrunken {fit.family.words.effect} is the geometric mean of its patients' own. Since "
+            "it is adjusted, it may differ from the observed one even for all patients."
         )
     if any(HIDDEN in row for row in rows):
         notes.append(f"What would give away a count under {SMALLEST_COUNT} is hidden.")
