@@ -31,10 +31,12 @@ from .other_priors import under_other_priors
 from .provenance import askable_arms, record_of
 from .sampling.runner import Run, Runner
 from .summaries.family_checks import family_checks
+from .summaries.observed import crude_comparisons
 from .summaries.observed_arms import network_splits, observed_arms
 from .summaries.performance import performance
 from .summaries.population import population
 from .summaries.sample import describe_sample
+from .summaries.subgroups import heterogeneity
 
 
 def climb_ladder(
@@ -95,6 +97,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     sample = describe_sample(trial, endpoint)
     checks = {name: partial(prior_conflicts, name, models[name], trial, sample) for name in main}
     conflicts = runner.compute("Checking the priors", checks)
+    _, everyone = populations[CONSTANT]
     own_results = observed_arms(models[CONSTANT], trial, endpoint)
     summaries = sample.model_copy(
         update={
@@ -107,6 +110,10 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
             "sensitivity": sensitivity,
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
+            "crude": crude_comparisons(trial, pair, endpoint, everyone, own_results),
+            "heterogeneity": heterogeneity(models[INTERACTION], trial, pair, endpoint, everyone)
+            if INTERACTION in models
+            else None,
         }
     )
     pairs: tuple[tuple[Posterior, Posterior], ...] = tuple(
