@@ -26,6 +26,7 @@ from .commands.report import report
 from .commands.serve import serve
 from .commands.summary import summary
 from .commands.template import template
+from .commands.validate import validate
 from .errors import EffectLensError
 
 _STREAM_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
@@ -39,7 +40,21 @@ app = App(
 )
 verb: Any
 for position, verb in enumerate(
-    (serve, init, fit, compare, check, summary, predict, template, curve, exposure, report, bundle)
+    (
+        serve,
+        init,
+        fit,
+        compare,
+        check,
+        summary,
+        predict,
+        validate,
+        template,
+        curve,
+        exposure,
+        report,
+        bundle,
+    )
 ):
     app.command(verb, sort_key=position)
 

@@ -129,6 +129,13 @@ def merged_bins(counts: Floats, least: Floats | int = SMALLEST_COUNT) -> Codes:
     return np.minimum(runs, max(run - 1, 0))
 
 
+def quantile_bins(values: Floats, counts: Floats, bins: int) -> Codes:
+    """About equal numbers of patients; equal values stay together."""
+    cuts = np.unique(weighted_quantiles(values, counts, np.arange(1, bins) / bins))
+    codes = np.searchsorted(cuts, values)
+    return merged_bins(np.bincount(codes, counts)[:, None])[codes]
+
+
 def shown(count: float) -> int | None:
     """A count that is part of no stored total: None from 1 up to the smallest count."""
     return None if 0 < count < SMALLEST_COUNT else int(count)

@@ -43,12 +43,22 @@ REPORT = Kind(
 SCORES = Kind(
     "a table of scores from EffectLens",
     _begins(
-        rb"row,measure,mean,median,sd,lower,upper(,[^\n]*)?\n1,risk_control,"
-        rb"| *row +measure +mean +median +sd +lower +upper( [^\n]*)?\n *1 +risk_control "
-        rb'|\[\{"row":1,"measure":"risk_control","mean":'
+        rb"row,measure,mean,median,sd,lower,upper(,[^\n]*)?\n1,[a-z]+_control,"
+        rb"| *row +measure +mean +median +sd +lower +upper( [^\n]*)?\n *1 +[a-z]+_control "
+        rb'|\[\{"row":1,"measure":"[a-z]+_control","mean":'
     ),
 )
 """As CSV, as aligned text or as JSON."""
+
+VALIDATION = Kind(
+    "a validation from EffectLens",
+    _begins(
+        rb" *part[, ]+measure[, ]+band[, ]+threshold[, ]+patients[, ]+expected[, ]"
+        rb'|\[\{"part":"overall","measure":"level","band":'
+        rb'|\s*<!doctype html>[^{]*<meta name="generator" content="effectlens validate">'
+    ),
+)
+"""As CSV, as aligned text, as JSON or as a page."""
 
 TEMPLATE = Kind(
     "an empty template from EffectLens",

@@ -28,6 +28,8 @@ from .outputs import FIT, REPORT, Output
 if TYPE_CHECKING:
     import xarray as xr
 
+    from .validated import Validated
+
 
 type Data = Path | str | pd.DataFrame
 
@@ -86,6 +88,37 @@ class Fit(StoredFit):
             "simulated": self.study.simulated,
         }
         return scores
+
+    def validate(
+        self,
+        patients: Data,
+        *,
+        compare: tuple[str, str] | None = None,
+        at: float | str | None = None,
+        model: str | None = None,
+        trial: str | None = None,
+        arm: str | None = None,
+    ) -> "Validated":
+        """Whether the fit holds for new patients whose outcomes are known.
+
+        The result has a `verdict` in words; the DataFrames `overall`, `calibration`, `benefit` and
+        `decision`; `figures()`; and `report(path)`, which writes one HTML page.
+
+        Args:
+            patients: A file or DataFrame with the study's covariates and outcome, coded as the
+                trial's were, and the arm that each patient had if that is known.
+            compare: The treated arm and the control. By default, the study's own comparison.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            model: The model to check. By default, the fit's own choice.
+            trial: With [groups]: "average" (the default), "new", or a trial's or centre's name.
+            arm: What everyone had, where the data does not say. By default, the control.
+
+        Example:
+            >>> print(effectlens.load("gusto").validate("our_patients.csv").verdict)
+        """
+        from .validated import validated
+
+        return validated(self, patients, compare, at, model, trial, arm, self.sources)
 
     def summary(
         self,

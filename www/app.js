@@ -5,6 +5,7 @@ import { saveFile } from "./files.js";
 import { download, onInput, receive } from "./forms.js";
 import { go, place, settingsByPage, studies } from "./navigation.js";
 import { chooseExample, keepExamples, keepPatient } from "./patients.js";
+import "./placed_plots.js";
 
 const VIEW_FORMAT = 1;
 const SAID_MS = 12_000;

@@ -180,6 +180,14 @@ class Family(Frozen):
     @abstractmethod
     def crude(self, response: Response, at: float) -> Crude: ...
 
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        """For rows of one patient each: values, and weights under which their mean is the crude level.
+
+        A value's expectation is that patient's own risk, mean or rate. It is NaN if these patients
+        cannot show that.
+        """
+        return response.value, response.weight
+
     def mixed(self, predictors: list[Predictor], weights: list[float]) -> Predictor:
         """For patients who have each of these predictors with these chances."""
         if len(predictors) == 1:

@@ -152,6 +152,10 @@ class Count(Family):
         squares = np.max([weight @ (response.value - rate * time) ** 2, response.value @ weight, 1])
         return Crude(rate, float(squares / (time @ weight) ** 2))
 
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        time = person_time(response) / at
+        return response.value / time, response.weight * time
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is not None and not outcome.time and read_time(given) != 1:
             raise EffectLensError(

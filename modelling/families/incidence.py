@@ -2,8 +2,24 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Codes, Floats
 from ..study.response import CENSORED, EVENT, Response
+
+
+def _life_table(response: Response) -> tuple[Floats, Codes, Floats, Floats, Floats, Floats]:
+    """The distinct times, and each row's position among them.
+
+    Then, by time: the patients at risk, their events, their events of any kind, and the chance of
+    being free of all just before, with one more for after the last.
+    """
+    assert response.time is not None
+    seen, position = np.unique(response.time, return_inverse=True)
+    leaving, events, ended = (
+        np.bincount(position, response.patients * which).astype(float)
+        for which in (True, response.value == EVENT, response.value != CENSORED)
+    )
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    return seen, position, at_risk, events, ended, np.cumprod(np.append(1, 1 - ended / at_risk))
 
 
 def cumulative_incidence(response: Response, times: Floats) -> tuple[Floats, Floats]:
@@ -12,14 +28,7 @@ def cumulative_incidence(response: Response, times: Floats) -> tuple[Floats, Flo
     With no competing event it is 1 minus Kaplan and Meier's, with Greenwood's variance. It is NaN
     beyond the last patient's follow-up, unless nobody was left.
     """
-    assert response.time is not None
-    seen, position = np.unique(response.time, return_inverse=True)
-    leaving, events, ended = (
-        np.bincount(position, response.patients * which)
-        for which in (True, response.value == EVENT, response.value != CENSORED)
-    )
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    free = np.cumprod(np.append(1, 1 - ended / at_risk))
+    seen, _, at_risk, events, ended, free = _life_table(response)
     steps = free[:-1] * events / at_risk
     risks = np.cumsum(steps)
     taken = np.searchsorted(seen, times, "right")
@@ -33,3 +42,19 @@ def cumulative_incidence(response: Response, times: Floats) -> tuple[Floats, Flo
     variance -= 2 * (risk * by_then(steps / at_risk) - by_then(steps * risks / at_risk))
     is_known = (times <= seen[-1]) | (free[-1] == 0)
     return np.where(is_known, risk, np.nan), np.where(is_known, np.maximum(variance, 0), np.nan)
+
+
+def pseudo_values(response: Response, at: float) -> Floats:
+    """Each patient's part in Aalen and Johansen's estimate, by the infinitesimal jackknife.
+
+    Their mean is that estimate. With no censoring they are 1 for an event by `at` and otherwise 0.
+    """
+    seen, position, at_risk, events, ended, free = _life_table(response)
+    by_event = free[:-1] / at_risk * (seen <= at)
+    risks = np.cumsum(by_event * events)
+    # Any ending takes away from the risk that would have come later.
+    by_ending = (risks[-1] - risks) / np.maximum(at_risk - ended, 1)
+    own = (response.value == EVENT) * by_event[position]
+    own -= (response.value != CENSORED) * by_ending[position]
+    expected = np.cumsum((by_event * events - by_ending * ended) / at_risk)[position]
+    return np.asarray(risks[-1] + at_risk[0] * (own - expected))

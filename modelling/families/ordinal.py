@@ -184,6 +184,9 @@ class Ordinal(Family):
     def crude(self, response: Response, at: float) -> Crude:
         return crude_share(response.patients[response.value >= at].sum(), response.patients.sum())
 
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        return (response.value >= at).astype(float), response.weight
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:
             return self.at

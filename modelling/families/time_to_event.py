@@ -24,7 +24,7 @@ from .base import (
     read_time,
 )
 from .durations import days_in, duration, round_duration
-from .incidence import cumulative_incidence
+from .incidence import cumulative_incidence, pseudo_values
 from .measures import Measure, Measures, of_each_arm, ratio, risk_measures
 
 _MOST_INTERVALS = 16
@@ -257,6 +257,13 @@ class TimeToEvent(Family):
     def crude(self, response: Response, at: float) -> Crude:
         risk, variance = cumulative_incidence(response, np.array([at]))
         return Crude(float(risk[0]), float(variance[0]))
+
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        times = _times(response)
+        is_censored = ((response.value == CENSORED) & (times < at)).any()
+        if is_censored and response.patients @ (times >= at) < _FEW_AT_RISK:
+            return np.full(len(response), np.nan), response.weight
+        return pseudo_values(response, at), response.weight
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:

@@ -5,14 +5,13 @@ Everything here reads the tidy CSV that `predict` wrote, a little at a time.
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import batched, chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
 from ..effects.estimates import STATISTICS
-from ..effects.template import IDENTIFIER, SHEET_ROW, UNUSUAL, template
-from ..model.stored_fit import StoredFit
+from ..effects.template import IDENTIFIER, SHEET_ROW, UNUSUAL
 from ..model.summaries import Estimate
 from ..spreadsheets import defused, to_csv
 from . import bedside, words
@@ -29,21 +28,6 @@ type Patient = list[dict[str, str]]
 """Their tidy rows: one for each measure, then one for the question, if any."""
 
 
-def needs(fit: StoredFit) -> Panel:
-    title = "What your list needs"
-    if not fit.study.covariates:
-        return Panel(title, text=["This study has no covariates, so every patient scores alike."])
-    return Panel(
-        title,
-        "A row for each patient, with these columns in any order",
-        table=[
-            ("Heading", "Allowed values", "Short heading"),
-            *((x.heading, x.allowed, x.column) for x in template(fit)),
-        ],
-        notes=["A heading may leave out its unit. Other columns are ignored."],
-    )
-
-
 @dataclass(frozen=True)
 class ScoredList:
     path: Path
@@ -51,10 +35,12 @@ class ScoredList:
     model: str
     asked: str
     """The question put to each patient, such as ARR > 0.01, or nothing."""
+    setting: str = ""
+    """The trial or centre, in words."""
 
     @property
     def question(self) -> Question:
-        return trial_question(self.comparison, self.model)
+        return replace(trial_question(self.comparison, self.model), setting=self.setting)
 
     def panel(self, notes: Sequence[str]) -> Panel:
         """It reads the whole file. `notes` are those that scoring gave."""
@@ -65,9 +51,10 @@ class ScoredList:
         rows = [self._shown(patient) for patient in islice(self._patients(), _PATIENTS_SHOWN)]
         more = f"The first {len(rows)} patients are shown; the files hold them all."
         said = (question.comparison, *question.warnings)
+        where = f" in {self.setting}" if self.setting else ""
         return Panel(
             endpoint.heading,
-            f"{question.comparison}, {words.in_sentence(whom)}{unit}",
+            f"{question.comparison}{where}, {words.in_sentence(whom)}{unit}",
             [
                 Stat("Scored", f"{len(flags):,}", "Every row of your list", "unsure"),
                 Stat(

@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from ...arrays import Codes, Floats
-from ...disclosure import SMALLEST_COUNT, held_in, merged_bins, rounded, weighted_quantiles
+from ...arrays import Floats
+from ...disclosure import SMALLEST_COUNT, held_in, merged_bins, quantile_bins, rounded
 from ...families.endpoint import Endpoint
 from ...model.summaries import RateBin
 from ...study.response import Response
 from .counts import shown_crude
-
-
-def quantile_bins(values: Floats, counts: Floats, bins: int) -> Codes:
-    """About equal numbers of patients; equal values stay together."""
-    cuts = np.unique(weighted_quantiles(values, counts, np.arange(1, bins) / bins))
-    codes = np.searchsorted(cuts, values)
-    return merged_bins(np.bincount(codes, counts)[:, None])[codes]
 
 
 def rate_bins(

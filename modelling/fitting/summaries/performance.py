@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from ...arrays import Codes, Floats
+from ...arrays import Floats
+from ...effects.concordance import concordance
 from ...families.base import Predictor
 from ...families.endpoint import Endpoint
 from ...model.posterior import Posterior
 from ...model.summaries import Performance
-from ...study.response import Response
 from ...study.trial import Trial
 from ..comparing.psis import Pointwise
 from .binning import rate_bins
 
 _EVERY = 10
-_MOST_RANKS = 1500
 
 
 def performance(
@@ -65,31 +64,3 @@ def _left_out(posterior: Posterior, points: Trial, endpoint: Endpoint) -> tuple[
 def _at_mean(predictor: Predictor) -> Predictor:
     eta, auxiliary = (x.mean(axis=-1, keepdims=True) for x in predictor[:2])
     return Predictor(eta, auxiliary, _at_mean(predictor.rival) if predictor.rival else None)
-
-
-def _ranks(values: Floats, most: int) -> Codes:
-    """Whole numbers from 0, with neighbours sharing one where there would be more than `most`."""
-    distinct, rank = np.unique(values, return_inverse=True)
-    return np.asarray(rank * min(most, len(distinct)) // len(distinct), np.intp)
-
-
-def concordance(
-    levels: Floats, endpoint: Endpoint, response: Response, alike: Codes
-) -> float | None:
-    """The C index: of pairs whose outcomes can be ordered, the share that `levels` orders rightly.
-
-    Patients who share a value of `alike` count as tied.
-    """
-    outcome, leads = endpoint.family.ordering(response)
-    steps = _ranks(outcome, _MOST_RANKS)
-    score = _ranks(levels, _MOST_RANKS**2 // (int(steps.max()) + 1))
-    weights, right, pairs = response.weight, 0.0, 0.0
-    below, lower_alike = np.zeros(score.max() + 1), np.zeros(len(levels))
-    for rows in np.split(np.argsort(steps, kind="stable"), np.cumsum(np.bincount(steps))[:-1]):
-        leading = weights[rows] * leads[rows]
-        right += float(leading @ (np.cumsum(below) - below / 2)[score[rows]])
-        pairs += leading.sum() * below.sum()
-        below += np.bincount(score[rows], weights[rows], len(below))
-        right += float(leading @ lower_alike[alike[rows]]) / 2
-        np.add.at(lower_alike, alike[rows], weights[rows])
-    return min(right / pairs, 1.0) if pairs else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from ...defaults import PATIENT_INTERVAL
-from ...disclosure import held_in, merged_bins, rounded, shown, weighted_quantiles
+from ...disclosure import held_in, merged_bins, quantile_bins, rounded, shown, weighted_quantiles
 from ...effects.averaging import average_patient, summed_moments
 from ...effects.contrasts import Pair, effect_of
 from ...effects.estimates import estimate, quantiles
@@ -23,7 +23,6 @@ from ...model.summaries import (
     Quarter,
 )
 from ...study.trial import Trial
-from .binning import quantile_bins
 from .counts import shown_crude
 
 _MEDIAN_DRAWS, _FEWEST_DRAWS = 1000, 200

@@ -9,13 +9,12 @@ from scipy.special import expit
 
 from ...arrays import Codes, Floats
 from ...defaults import DOSE_INTERVAL
-from ...disclosure import SMALLEST_COUNT, coarse_dose
+from ...disclosure import SMALLEST_COUNT, coarse_dose, quantile_bins
 from ...effects.dose.curves import CurveDraws
 from ...model.bases import Drug
 from ...model.summaries import Estimate, StudiedDose
 from ...study.trial import Trial
 from ..kernels.lookup import distinct
-from .binning import quantile_bins
 
 _MOST_DOSES = 30
 _BANDS = 8

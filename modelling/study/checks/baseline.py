@@ -29,7 +29,7 @@ _STRONG_ODDS_RATIO, _DECISIVE_ODDS_RATIO = 15, 100
 def baseline_problems(trial: Trial) -> list[str]:
     """One for each covariate that looks like a later measurement and is not vouched for."""
     covariates, arm = trial.study.covariates, _randomised_arm(trial)
-    chance = min(CHANCE, _CHANCE_PER_STUDY / max(len(covariates), 1))
+    chance = chance_for_each(len(covariates))
     strata = None if arm is None else _strata(trial, arm)
     splits = reader_for(trial.study.outcome).splits(trial.response)
     splits += [further.value for further in trial.further]
@@ -62,6 +62,11 @@ def baseline_problems(trial: Trial) -> list[str]:
                 "to its entry there"
             )
     return problems
+
+
+def chance_for_each(covariates: int) -> float:
+    """How often each of so many covariates may differ by arm through randomisation alone."""
+    return min(CHANCE, _CHANCE_PER_STUDY / max(covariates, 1))
 
 
 def differs_by_arm(

@@ -79,7 +79,7 @@ def _own_level(endpoint: Endpoint, typical: float) -> Number:
     )
 
 
-def _example_question(measures: Measures) -> str:
+def example_question(measures: Measures) -> str:
     difference = measures.difference
     if difference.scale == "share":
         return "ARR > 1% and RR < 0.9" if difference.better > 0 else "ARR < -1% and RR > 1.1"
@@ -87,7 +87,7 @@ def _example_question(measures: Measures) -> str:
     return f"{difference.key} {'>' if difference.better > 0 else '<'} {size:g}"
 
 
-def _trial_control(fit: StoredFit) -> Controls:
+def trial_control(fit: StoredFit) -> Controls:
     if len(fit.record.groups) < 2:
         return {}
     kinds = {"average": AVERAGE} | ({"new": NEW} if fit.posterior().model.between_groups else {})
@@ -114,7 +114,7 @@ def controls(fit: StoredFit) -> Controls:
         "treated": Choice("Treatment", treated, arms, sets),
         "control": Choice("Compared with", control, arms, sets),
         "model": model_control(fit),
-        **_trial_control(fit),
+        **trial_control(fit),
         **views_of(fit).controls(fit),
         "control_risk": _own_level(endpoint, level),
         "interval": interval_control(PATIENT_INTERVAL),
@@ -126,7 +126,7 @@ def controls(fit: StoredFit) -> Controls:
             measure.key, _threshold(measure, measure.null, usual), measure.better > 0
         )
     found |= {
-        "question": Text("Question", _example_question(measures)),
+        "question": Text("Question", example_question(measures)),
         "kept": Kept("Kept patients", asked),
     }
     if study.covariates:

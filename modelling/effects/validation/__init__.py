@@ -1,0 +1,1 @@
+"""Checking a fit against new patients whose outcomes are known."""
