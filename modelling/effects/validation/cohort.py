@@ -71,11 +71,11 @@ def read_cohort(
         (warnings if is_many else reading.notes).append(said)
     if not keep.any():
         reading.problems.append(f"column {study.outcome.column!r}: no row has an outcome")
-        reading.finish()
+        _finish(reading)
     reading = reading.among(keep)
     arms = arms_had(fit, reading, control, arm, warnings)
     groups = code_groups(reading, study.groups)
-    reading.finish()
+    _finish(reading)
     assert groups
     rows = _covariates(fit, reading, warnings).in_arm(arms)
     origin, response = _by_patient(response.take(keep), table.source)
@@ -86,6 +86,15 @@ def read_cohort(
         )
     notes = list(dict.fromkeys(reading.notes))
     return Cohort(rows.take(origin), response, groups.codes[origin], table.source, notes, warnings)
+
+
+def _finish(reading: Reading) -> None:
+    """The readers may advise a change to the study, which a finished fit cannot take."""
+    try:
+        reading.finish()
+    except EffectLensError as error:
+        advice = "The study's keys are fixed in the fit, so code the data as the trial's was."
+        raise EffectLensError(f"{error}\n{advice}") from None
 
 
 def _as_it_applies(study: Study, table: Table, warnings: list[str]) -> Study:
@@ -143,7 +152,7 @@ def _covariates(fit: StoredFit, reading: Reading, warnings: list[str]) -> Rows:
     held, outside = dict(rows.covariates), outside_trial(fit, rows)
     for name, (low, high) in allowed.items():
         label, seen = study.covariate_label(name), fit.summaries.covariates[name]
-        strays = np.count_nonzero((held[name] < low) | (held[name] > high))
+        strays = float(np.sum((held[name] < low) | (held[name] > high)))
         if strays > _STRAY_SHARE * len(rows):
             code_patients(study, reading.table, gapped, allowed)  # Refuses, naming the rows.
         elif strays:
@@ -155,7 +164,7 @@ def _covariates(fit: StoredFit, reading: Reading, warnings: list[str]) -> Rows:
         if outside[name].mean() > 2 * _UNUSUAL_SHARE:
             warnings.append(
                 f"{label} is outside the trial's usual range, {seen.low:g} to {seen.high:g}, "
-                f"for {some_patients(outside[name].sum())}."
+                f"for {some_patients(float(outside[name].sum()))}."
             )
     return replace(rows, covariates=held)
 

@@ -104,7 +104,8 @@ def _controls(fit: StoredFit) -> Controls:
 def _control_ui(key: str, control: Control) -> Tag:
     if isinstance(control, Number):
         label = f"{control.label} ({control.unit})" if control.unit else control.label
-        return ui.input_numeric(key, label, control.default, min=control.low, max=control.high)
+        value = control.default or control.low
+        return ui.input_numeric(key, label, value, min=control.low, max=control.high)
     assert isinstance(control, Choice)
     return ui.input_select(key, control.label, dict(control.options), selected=control.default)
 

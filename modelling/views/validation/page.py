@@ -278,7 +278,7 @@ def _observed(found: Sequence[Finding], measure: Measure) -> Estimates:
 
 
 def _expected(found: Sequence[Finding], measure: Measure) -> Floats:
-    return measure.factor * np.array([x.expected for x in found], float)
+    return np.asarray(measure.factor * np.array([x.expected for x in found], float))
 
 
 def _beside_table(

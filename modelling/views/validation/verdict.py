@@ -9,6 +9,8 @@ from .. import words
 from ..comparison import Comparison
 
 _OF_LEVEL, _OF_BENEFIT = ("intercept", "slope", "bend"), ("benefit", "benefit_slope")
+_FAR_OFF = 3
+"""Events this many times too many or too few suggest another unit of time."""
 
 
 def two_places(value: float) -> str:
@@ -60,6 +62,9 @@ class Verdict:
             said.append(
                 f"The predictions run backwards. Check that {column!r} is coded as in the trial."
             )
+        outcome, ratio = self.comparison.endpoint.outcome, self.overall.get("ratio")
+        if outcome.time and ratio and not (ratio.lower < _FAR_OFF and ratio.upper > 1 / _FAR_OFF):
+            said.append(f"Check that {outcome.time!r} is in the same unit as in the trial.")
         vague = {
             "slope": f"whether the {self._levels} are spread rightly between patients",
             "benefit": "whether the benefit is as large as predicted, or absent",
