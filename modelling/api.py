@@ -145,10 +145,10 @@ def compare(
         from .fitting.dose_analysis import compare_curves
 
         if trial.study.dose:
-            rungs = compare_curves(runner, trial)
+            ladder_steps = compare_curves(runner, trial)
         else:
-            _, rungs = climb_ladder(runner, trial, points_of(trial), quick=False)
-    table = ladder_table(rungs)
+            _, ladder_steps = climb_ladder(runner, trial, points_of(trial), quick=False)
+    table = ladder_table(ladder_steps)
     table.attrs |= {"notes": trial.notes, "simulated": trial.study.simulated}
     return table
 
@@ -180,10 +180,10 @@ def pymc_model(study: GivenStudy, data: Data | None = None, *, model: str | int)
         if model != SMOOTH and not isinstance(model, int):
             raise EffectLensError('With doses, `model` is "smooth" or a number of knots.')
         return plain_model(dose_model(trial, model if isinstance(model, int) else None), trial)
-    rungs = ladder(trial, find_clusters(trial, SEED) if model == "clusters" else None)
-    if model not in rungs:
-        raise EffectLensError(unknown("model", str(model), rungs))
-    return plain_model(rungs[str(model)], trial)
+    ladder_steps = ladder(trial, find_clusters(trial, SEED) if model == "clusters" else None)
+    if model not in ladder_steps:
+        raise EffectLensError(unknown("model", str(model), ladder_steps))
+    return plain_model(ladder_steps[str(model)], trial)
 
 
 def init(data: Data) -> str:

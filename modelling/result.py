@@ -33,6 +33,8 @@ from .study.study_file import GivenStudy
 if TYPE_CHECKING:
     import xarray as xr
 
+    from .validated import Validated
+
 
 type Data = Path | str | pd.DataFrame
 
@@ -140,6 +142,37 @@ class Fit(StoredFit):
             "simulated": self.study.simulated,
         }
         return scores
+
+    def validate(
+        self,
+        patients: Data,
+        *,
+        compare: tuple[str, str] | None = None,
+        at: float | str | None = None,
+        model: str | None = None,
+        trial: str | None = None,
+        arm: str | None = None,
+    ) -> "Validated":
+        """Whether the fit holds for new patients whose outcomes are known.
+
+        The result has a `verdict` in words; the DataFrames `overall`, `calibration`, `benefit` and
+        `decision`; `figures()`; and `report(path)`, which writes one HTML page.
+
+        Args:
+            patients: A file or DataFrame with the study's covariates and outcome, coded as the
+                trial's were, and the arm that each patient had if that is known.
+            compare: The treated arm and the control. By default, the study's own comparison.
+            at: The time, or the level of an ordinal outcome. By default, the study's own.
+            model: The model to check. By default, the fit's own choice.
+            trial: With [groups]: "average" (the default), "new", or a trial's or centre's name.
+            arm: What everyone had, where the data does not say. By default, the control.
+
+        Example:
+            >>> print(effectlens.load("gusto").validate("our_patients.csv").verdict)
+        """
+        from .validated import validated
+
+        return validated(self, patients, compare, at, model, trial, arm, self.sources)
 
     def summary(
         self,
@@ -401,15 +434,15 @@ def _numbers(given: float | Sequence[float], what: str) -> list[float]:
         raise EffectLensError(f"Each {what} must be a number.") from None
 
 
-def ladder_table(rungs: Sequence[ComparedModel]) -> pd.DataFrame:
+def ladder_table(ladder_steps: Sequence[ComparedModel]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": rung.name, "extends": rung.extends}
+        {"model": ladder_step.name, "extends": ladder_step.extends}
         | {
             f"{name}_{key}": value
-            for name, score in (("loo", rung.loo), ("waic", rung.waic))
+            for name, score in (("loo", ladder_step.loo), ("waic", ladder_step.waic))
             for key, value in score.model_dump().items()
         }
-        | rung.model_dump(include={"max_pareto_k", "high_pareto_k", "refitted"})
-        | {"trusted": not rung.diagnostics.problems}
-        for rung in rungs
+        | ladder_step.model_dump(include={"max_pareto_k", "high_pareto_k", "refitted"})
+        | {"trusted": not ladder_step.diagnostics.problems}
+        for ladder_step in ladder_steps
     )

@@ -33,7 +33,7 @@ def fit(
     seed: The same seed and data give the same fit.
     jobs: Cores to use; all by default.
     scheduler: The address of a Dask cluster to run the fits on.
-    quick: In a study with arms, leave out the ladder's other rungs and the refits under other priors.
+    quick: In a study with arms, leave out the ladder's other models and the refits under other priors.
     careful: Sample for longer and in smaller steps, for more effective draws.
     sampler: With pymc, the same terms go through PyMC's own interface, which is much slower.
     """

@@ -44,7 +44,7 @@ def predict(
     at: The time, or the level of an ordinal outcome; the study's own by default.
     trial: With [groups]: average (the default), new, or the name of a trial or centre.
     prob: A question such as "ARR>0.01 and RR<0.9"; may be repeated.
-    model: constant, interaction or another rung; the fit's own choice by default.
+    model: constant, interaction or another ladder_step; the fit's own choice by default.
     interval: The probability inside the interval.
     keep: A column to carry through, such as an id; may be repeated.
     control_risk: Your own estimate of the control's risk, mean or rate, to which the effect is applied.

@@ -127,7 +127,7 @@ def network_warnings(fit: StoredFit) -> list[str]:
     if not (found := disagreements(fit)):
         return []
     names = [pair_name(fit, each.pair) for each in found[:_NAMED]]
-    names += [f"{len(found) - _NAMED} more"] * (len(found) > _NAMED)
+    names += [f"{len(found) - _NAMED} more"] if len(found) > _NAMED else []
     return [
         f"Direct and indirect evidence disagree beyond chance for {'; '.join(names)}. The model "
         "takes them to agree, so its estimates may mislead. Look on the Trials page for trials "

@@ -55,9 +55,9 @@ def pairs_by_patient(fit: StoredFit, table: "Table", pair: Pair) -> tuple[Codes,
     pairs, others = np.tile(pair, (len(table.frame), 1)), other_factors(fit, pair)
     columns = [found[0] for name in others if (found := table.find(name))]
     if not others or len(columns) < len(others):
-        return pairs, [f"Averaged over {' and '.join(others)}, as allocated in the trial."] * bool(
-            others
-        )
+        return pairs, [
+            f"Averaged over {' and '.join(others)}, as allocated in the trial."
+        ] if others else []
     cells = table.frame[columns].astype("str").fillna("").map(str.strip)
     for values, rows in cells.groupby(columns).indices.items():
         given = dict(zip(others, np.atleast_1d(np.array(values, object)), strict=True))

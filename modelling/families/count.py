@@ -156,6 +156,10 @@ class Count(Family):
     def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
         return values, person_time(response) / self.at
 
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        time = person_time(response) / at
+        return response.value / time, response.weight * time
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is not None and not outcome.time and read_time(given) != 1:
             raise EffectLensError(

@@ -49,7 +49,11 @@ class Endpoint:
         if not self.is_event:
             return f" {self.measures.control.name}s are per patient {self.phrase}."
         has_times = any(measure.scale == "amount" for measure in self.measures.values())
-        unit = f" Times are in {self.outcome.time_unit or 'the unit of the data'}." * has_times
+        unit = (
+            f" Times are in {self.outcome.time_unit or 'the unit of the data'}."
+            if has_times
+            else ""
+        )
         return f" The event is {self.heading}.{unit}"
 
     @property
@@ -87,7 +91,7 @@ class Endpoint:
             allowed = (
                 "lie between 0 and 1, such as 0.08"
                 if self.is_event
-                else "be a number" + " above 0" * (low == 0)
+                else "be a number" + (" above 0" if low == 0 else "")
             )
             raise EffectLensError(f"The control {name} must {allowed}.")
         treated, control = predictors

@@ -191,6 +191,9 @@ class Ordinal(Family):
     def tally(self, values: Floats, response: Response) -> tuple[Floats, Floats]:
         return (values >= self.at).astype(float), response.total
 
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        return (response.value >= at).astype(float), response.weight
+
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:
             return self.at

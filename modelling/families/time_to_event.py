@@ -32,7 +32,7 @@ from .base import (
     read_time,
 )
 from .durations import days_in, duration, round_duration
-from .incidence import cumulative_incidence
+from .incidence import cumulative_incidence, pseudo_values
 from .measures import Measure, Measures, of_each_arm, ratio, risk_measures
 
 _MOST_INTERVALS = 16
@@ -288,6 +288,13 @@ class TimeToEvent(Family):
 
     def tally_name(self, outcome: Outcome) -> str:
         return f"Events per 100 patients in {duration(self.at, outcome.time_unit)} at risk"
+
+    def own_levels(self, response: Response, at: float) -> tuple[Floats, Floats]:
+        times = _times(response)
+        is_censored = ((response.value == CENSORED) & (times < at)).any()
+        if is_censored and response.patients @ (times >= at) < _FEW_AT_RISK:
+            return np.full(len(response), np.nan), response.weight
+        return pseudo_values(response, at), response.weight
 
     def read_at(self, given: float | str | None, outcome: Outcome) -> float:
         if given is None:

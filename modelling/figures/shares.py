@@ -32,7 +32,7 @@ def stacked_bars(
                 "y": [-n for n in range(len(rows))],
                 "name": as_text(level),
                 "showlegend": True,
-                "text": [f"{share:.0f}" * bool(share >= _LABELLED_SHARE) for share in own],
+                "text": [(f"{share:.0f}" if share >= _LABELLED_SHARE else "") for share in own],
                 "textposition": "inside",
                 "insidetextanchor": "middle",
                 "textangle": 0,

@@ -52,8 +52,10 @@ def climb_ladder(
             for name, x in scored.items()
         }
     bases = [None, *(names[min(n, names.index(CONSTANT))] for n in range(len(names) - 1))]
-    rungs = (compared(name, base, scored, points) for name, base in zip(names, bases, strict=True))
-    return scored, tuple(rungs)
+    ladder_steps = (
+        compared(name, base, scored, points) for name, base in zip(names, bases, strict=True)
+    )
+    return scored, tuple(ladder_steps)
 
 
 def _plan(trial: Trial, quick: bool) -> dict[str, float]:
@@ -75,13 +77,13 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     treated, control = (askable_arms(trial).index(arm) for arm in trial.study.treatment.compare)
     pair, points, further_jobs = (treated, control), points_of(trial), _further_jobs(trial)
     runner = replace(runner, progress=as_one_bar(runner.progress, _plan(trial, quick)))
-    scored, rungs = climb_ladder(runner, trial, points, quick)
+    scored, ladder_steps = climb_ladder(runner, trial, points, quick)
     rival = competing_posterior(runner, scored[CONSTANT].posterior.model, trial)
     models = {name: replace(each.posterior, rival=rival) for name, each in scored.items()}
     endpoint = Endpoint.of(models[CONSTANT].model.family, trial.study.outcome)
     main = [name for name in (INTERACTION, CONSTANT) if name in models]
     tests = modifications(models[CONSTANT], models[main[0]], trial)
-    default = default_model(trial, rungs, tests)
+    default = default_model(trial, ladder_steps, tests)
 
     further = runner.fit("Sampling further outcomes", further_jobs)
 
@@ -101,7 +103,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
     own_results = observed_arms(models[CONSTANT], trial, endpoint)
     summaries = sample.model_copy(
         update={
-            "ladder": rungs,
+            "ladder": ladder_steps,
             "observed_arms": own_results,
             "splits": network_splits(models[CONSTANT], trial, own_results),
             "performance": performance(models[default], points, scored[default].values, endpoint),
@@ -129,12 +131,14 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
 
 
 def default_model(
-    trial: Trial, rungs: tuple[ComparedModel, ...], tests: tuple[Modification, ...]
+    trial: Trial, ladder_steps: tuple[ComparedModel, ...], tests: tuple[Modification, ...]
 ) -> str:
     """The study's own choice, or else interactions where the evidence for them is strong."""
     if not trial.study.covariates:
         return CONSTANT
-    return trial.study.models.default or (INTERACTION if effect_varies(rungs, tests) else CONSTANT)
+    return trial.study.models.default or (
+        INTERACTION if effect_varies(ladder_steps, tests) else CONSTANT
+    )
 
 
 def _further_jobs(trial: Trial) -> dict[tuple[int, str], Run]:

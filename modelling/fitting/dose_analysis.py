@@ -40,28 +40,28 @@ def search_knots(
     """Linear, one knot, two and on, until LOO worsens or the doses support no more."""
     points = points_of(trial)
     scored: dict[str, Validated] = {}
-    rungs: list[ComparedModel] = []
+    ladder_steps: list[ComparedModel] = []
     for knots in range(MAX_KNOTS + 1):
         name, model = knots_name(knots), dose_model(trial, knots)
-        last = rungs[-1].name if rungs else None
+        last = ladder_steps[-1].name if ladder_steps else None
         if last and model.size == scored[last].posterior.model.size:
             break
         scored[name] = _scored(runner, name, Run(model, trial), points)
-        rungs.append(compared(name, last, scored, points))
-        if rungs[-1].loo.gain < 0:
+        ladder_steps.append(compared(name, last, scored, points))
+        if ladder_steps[-1].loo.gain < 0:
             break
-    return scored, tuple(rungs)
+    return scored, tuple(ladder_steps)
 
 
 def compare_curves(runner: Runner, trial: Trial) -> tuple[ComparedModel, ...]:
     """The knot search and, for a study that uses the smooth, that too, against the straight line."""
     assert trial.study.dose
-    scored, rungs = search_knots(runner, trial)
+    scored, ladder_steps = search_knots(runner, trial)
     if not trial.study.dose.is_smooth:
-        return rungs
+        return ladder_steps
     points = points_of(trial)
     scored[SMOOTH] = _scored(runner, SMOOTH, Run(dose_model(trial), trial), points)
-    return (*rungs, compared(SMOOTH, knots_name(0), scored, points))
+    return (*ladder_steps, compared(SMOOTH, knots_name(0), scored, points))
 
 
 def choose_knots(
@@ -73,9 +73,9 @@ def choose_knots(
     if asked != "auto":
         knots = None if asked == "smooth" else asked
         return knots, runner.fit("Sampling", {0: Run(dose_model(trial, knots), trial)})[0], ()
-    scored, rungs = search_knots(runner, trial)
-    best = max(range(len(rungs)), key=lambda n: rungs[n].loo.elpd)
-    return best, scored[knots_name(best)].posterior, rungs
+    scored, ladder_steps = search_knots(runner, trial)
+    best = max(range(len(ladder_steps)), key=lambda n: ladder_steps[n].loo.elpd)
+    return best, scored[knots_name(best)].posterior, ladder_steps
 
 
 def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
@@ -90,9 +90,9 @@ def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
         "Summarising": 0.3,
     }
     runner = replace(runner, progress=as_one_bar(runner.progress, plan))
-    knots, posterior, rungs = choose_knots(runner, trial)
+    knots, posterior, ladder_steps = choose_knots(runner, trial)
     # Where the search kept the straight line, say if the doses allowed little else.
-    wanted = max(knots or 0, bool(rungs))
+    wanted = max(knots or 0, bool(ladder_steps))
     notes = _support_notes(dose_model(trial, wanted), wanted) if wanted else ()
     runner.progress("Summarising", 0.0)
     posterior = replace(posterior, rival=competing_posterior(runner, posterior.model, trial))
@@ -102,7 +102,7 @@ def analyse_doses(runner: Runner, trial: Trial) -> StoredFit:
     name, noted = knots_name(knots), replace(trial, notes=trial.notes + notes)
     summaries = sample.model_copy(
         update={
-            "ladder": rungs,
+            "ladder": ladder_steps,
             "dose": dose,
             "family_checks": family_checks(posterior, trial, runner.seed),
         }
@@ -120,7 +120,7 @@ def _support_notes(model: Model, knots: int) -> tuple[str, ...]:
     assert isinstance(curves, Curves)
     return tuple(
         f"{curve.name} has too few distinct doses for a cubic spline with {knots_name(knots)}: "
-        f"its curve has at most {curve.width} basis function{'s' * (curve.width > 1)}."
+        f"its curve has at most {curve.width} basis function{'s' if curve.width > 1 else ''}."
         for curve in curves.curves
         if len(curve.knots) < knots
     )

@@ -61,7 +61,7 @@ def main_models(trial: Trial) -> dict[str, Model]:
 
 
 def ladder(trial: Trial, clusters: ByCluster | None) -> dict[str, Model]:
-    """Every rung that differs from the others, in order."""
+    """Every model that differs from the others, in order."""
     study, main = trial.study, main_models(trial)
     categories = [name for name, item in study.covariates.items() if not item.is_numeric]
     lower = {
@@ -69,23 +69,28 @@ def ladder(trial: Trial, clusters: ByCluster | None) -> dict[str, Model]:
         "categories": arms_model(trial, categories, smooth=False),
         "linear": arms_model(trial, smooth=False),
     }
-    rungs: dict[str, Model] = {}
+    ladder_steps: dict[str, Model] = {}
     for name, model in lower.items():
-        if all(len(model.terms) != len(other.terms) for other in (*rungs.values(), main[CONSTANT])):
-            rungs[name] = model
-    rungs |= main
+        if all(
+            len(model.terms) != len(other.terms)
+            for other in (*ladder_steps.values(), main[CONSTANT])
+        ):
+            ladder_steps[name] = model
+    ladder_steps |= main
     if study.models.subgroups:
-        rungs["subgroups"] = _multilevel(trial, main[CONSTANT], _subgroups(trial))
+        ladder_steps["subgroups"] = _multilevel(trial, main[CONSTANT], _subgroups(trial))
     if clusters:
-        rungs["clusters"] = _multilevel(trial, main[CONSTANT], clusters)
+        ladder_steps["clusters"] = _multilevel(trial, main[CONSTANT], clusters)
     if study.models.ordinal:
-        rungs["ordinal"] = arms_model(trial, ordinal=study.models.ordinal)
-    return rungs
+        ladder_steps["ordinal"] = arms_model(trial, ordinal=study.models.ordinal)
+    return ladder_steps
 
 
-def effect_varies(rungs: Iterable[ComparedModel], tests: Iterable[Modification]) -> bool:
+def effect_varies(ladder_steps: Iterable[ComparedModel], tests: Iterable[Modification]) -> bool:
     """Whether the data support interactions: by one covariate's strong evidence, or by LOO."""
-    by_loo = any(rung.name == INTERACTION and rung.improves for rung in rungs)
+    by_loo = any(
+        ladder_step.name == INTERACTION and ladder_step.improves for ladder_step in ladder_steps
+    )
     return by_loo or any(test.is_strong for test in tests)
 
 

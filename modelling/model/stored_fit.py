@@ -67,7 +67,7 @@ class StoredFit:
     @property
     def diagnostics(self) -> dict[str, Diagnostics]:
         """Of every sampler run that some result rests on."""
-        found = {rung.name: rung.diagnostics for rung in self.summaries.ladder}
+        found = {ladder_step.name: ladder_step.diagnostics for ladder_step in self.summaries.ladder}
         found |= {name: posterior.diagnostics for name, posterior in self.models.items()}
         found |= {f"{item.name} priors": item.diagnostics for item in self.summaries.sensitivity}
         if rival := self.posterior().rival:

@@ -374,7 +374,7 @@ class Priors(Frozen):
 
 
 class Models(Frozen):
-    """The model that answers by default, and the ladder's optional rungs."""
+    """The model that answers by default, and the ladder's optional models."""
 
     default: Literal["constant", "interaction"] | None = None
     modifiers: tuple[str, ...] = ()
@@ -385,7 +385,7 @@ class Models(Frozen):
     """Per covariate: cut points, or sets of levels; an empty list keeps each level apart."""
     clusters: Annotated[int, Field(ge=2, le=20)] | None = None
     ordinal: tuple[str, ...] = ()
-    """Categories to try as ordinal, in one more rung."""
+    """Categories to try as ordinal, in one more model."""
 
 
 class Context(Frozen):

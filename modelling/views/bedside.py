@@ -217,7 +217,7 @@ def context(fit: StoredFit, _: Settings) -> Panels:
         "Who took part": known.enrolled,
         "When": known.period,
         "Follow-up": known.follow_up,
-        "Patients analysed": f"{fit.summaries.patients:,}" * study.outcome.counts_patients,
+        "Patients analysed": f"{fit.summaries.patients:,}" if study.outcome.counts_patients else "",
     }
     kind = "simulated trial" if study.simulated else "trial"
     title = f"About the {kind}{'s' if len(fit.record.groups) > 1 and not study.has_centres else ''}"

@@ -40,7 +40,7 @@ def modification_tests(fit: StoredFit, _: Settings) -> Panels:
     rows = [
         (
             study.covariate_label(test.covariate)
-            + " (meta-regression)" * fit.summaries.covariates[test.covariate].of_trials,
+            + (" (meta-regression)" if fit.summaries.covariates[test.covariate].of_trials else ""),
             words.fixed(test.statistic),
             str(test.degrees),
             words.significant(test.p_value, 2) if test.p_value > 1e-4 else "under 0.0001",

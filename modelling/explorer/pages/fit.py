@@ -168,7 +168,7 @@ def fit_server(
         (workspace.folder / _STUDY).write_text(attempt.study_text, encoding="utf-8")
         out = Path(f"fit-{secrets.token_hex(4)}.nc")
         command = ["fit", _STUDY, f"--data={data.path}", f"--out={out}"]
-        command += ["--quick"] * bool(input.quick())
+        command += ["--quick"] if input.quick() else []
 
         attempted.set(attempt)
         account.set(())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats
-from .compiled import inner
+from .compiled import inner, spliced
 
 # Below this many multiplications, calling BLAS costs more than it saves.
 _WORTH_BLAS = 250
@@ -20,6 +20,19 @@ def transposed(stack: Floats) -> Floats:
     return result
 
 
+@spliced
+def _multiply(
+    left: Floats, right: Floats, result: Floats, rows: int, depth: int, columns: int
+) -> None:
+    for item in range(len(left)):
+        for row in range(rows):
+            for column in range(columns):
+                total = 0.0
+                for step in range(depth):
+                    total += left[item, row, step] * right[item, step, column]
+                result[item, row, column] = total
+
+
 @inner
 def product(left: Floats, right: Floats) -> Floats:
     count, rows, depth = left.shape
@@ -29,24 +42,20 @@ def product(left: Floats, right: Floats) -> Floats:
         for item in range(count):
             np.dot(left[item], right[item], result[item])
         return result
-    if (
-        rows == depth == columns == 2
-    ):  # A centre of a two-arm trial, of which there may be hundreds.
-        for item in range(count):
-            for row in range(2):
-                for column in range(2):
-                    result[item, row, column] = (
-                        left[item, row, 0] * right[item, 0, column]
-                        + left[item, row, 1] * right[item, 1, column]
-                    )
-        return result
-    for item in range(count):
-        for row in range(rows):
-            for column in range(columns):
-                total = 0.0
-                for step in range(depth):
-                    total += left[item, row, step] * right[item, step, column]
-                result[item, row, column] = total
+    size = rows if rows == depth == columns else 0
+    # With its size a constant, a trial's or a centre's small product unrolls and is several times faster.
+    if size == 2:
+        _multiply(left, right, result, 2, 2, 2)
+    elif size == 3:
+        _multiply(left, right, result, 3, 3, 3)
+    elif size == 4:
+        _multiply(left, right, result, 4, 4, 4)
+    elif size == 5:
+        _multiply(left, right, result, 5, 5, 5)
+    elif size == 6:
+        _multiply(left, right, result, 6, 6, 6)
+    else:
+        _multiply(left, right, result, rows, depth, columns)
     return result
 
 

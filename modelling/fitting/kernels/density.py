@@ -72,7 +72,8 @@ class Spread(NamedTuple):
     """The scales and correlations at a point."""
 
     scales: Floats
-    slopes: Floats
+    rates: Floats
+    """How fast each log scale grows with its free value."""
     correlation: Floats
     """Its Cholesky factor."""
     lengths: Floats
@@ -97,13 +98,13 @@ class Position(NamedTuple):
 def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
     hyperpriors, priors = geometry.hyperpriors, geometry.priors
     first, last = len(hyperpriors.width), len(point) - len(priors.df)
-    scales, slopes, log_prior = scales_from(hyperpriors, point[:first], gradient)
+    scales, rates, log_prior = scales_from(hyperpriors, point[:first], gradient)
     correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
     spreads = priors.spread.copy()
     for n in range(len(spreads)):
         if priors.scale[n] >= 0:
             spreads[n] *= scales[priors.scale[n]]
-    return Spread(scales, slopes, correlation, lengths, spreads, log_prior + lkj)
+    return Spread(scales, rates, correlation, lengths, spreads, log_prior + lkj)
 
 
 @inner
@@ -119,7 +120,7 @@ def _spread_gradient(
     for n in range(len(scale)):
         if scale[n] >= 0:
             by_log_scale[scale[n]] += by_log_spread[n]
-    scales_gradient(hyperpriors, spread.scales, spread.slopes, by_log_scale, gradient)
+    scales_gradient(hyperpriors, spread.scales, spread.rates, by_log_scale, gradient)
     by_free = gradient[len(spread.scales) :]
     correlation_gradient(hyperpriors, spread.correlation, spread.lengths, by_correlation, by_free)
 
@@ -134,13 +135,13 @@ def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
     shared = np.zeros(fixed.coupling.shape[2])
 
     factors = factor(loading_of(blocks, spread.spreads, np.empty((0, 0))), blocks.curvature)
-    first = settle(blocks, factors, blocks.slope.copy(), white, shared, units, coefficients)
+    first = settle(blocks, factors, blocks.score.copy(), white, shared, units, coefficients)
     factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
     integrated = integrate_groups(groups, factors, by_fixed, fixed, fixed_alone, shared)
     second = settle(
-        fixed, integrated.fixed_factors, integrated.fixed_slope, white, shared, units, coefficients
+        fixed, integrated.fixed_factors, integrated.fixed_score, white, shared, units, coefficients
     )
-    third = settle(groups, factors, groups.slope.copy(), white, shared, units, coefficients)
+    third = settle(groups, factors, groups.score.copy(), white, shared, units, coefficients)
     return Position(coefficients, white, units, first, integrated, second, third)
 
 
@@ -154,12 +155,12 @@ def _position_gradient(
     by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
 
     by_loading, _ = settle_gradient(groups, at.groups, at.units, by_coefficient, by_shared, by_unit)
-    _, by_slope = settle_gradient(fixed, at.fixed, at.units, by_coefficient, by_shared, by_unit)
+    _, by_score = settle_gradient(fixed, at.fixed, at.units, by_coefficient, by_shared, by_unit)
     middle = root_gradient(groups, at.groups, at.white, by_unit)
     if len(by_fixed):
         fixed_middle = root_gradient(fixed, at.fixed, at.white, by_unit)
         integrate_groups_gradient(
-            groups, by_fixed, at.integrated, fixed_middle, by_slope, middle, by_loading, by_shared
+            groups, by_fixed, at.integrated, fixed_middle, by_score, middle, by_loading, by_shared
         )
     through_root(at.groups, middle, by_loading)
     loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)

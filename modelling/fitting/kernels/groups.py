@@ -11,21 +11,21 @@ import numpy as np
 from ...arrays import Floats
 from .batched import accumulate, product, sandwich, transposed
 from .compiled import inner
-from .whitening import Factored, Stage, conditional_slope, conditional_slope_gradient, factor
+from .whitening import Factored, Stage, conditional_score, conditional_score_gradient, factor
 
 
 class Integrated(NamedTuple):
     root: Floats
-    """The groups' W."""
+    """The inverse Cholesky factor of each group's posterior precision (W)."""
     whitener: Floats
-    slope: Floats
+    score: Floats
     """The groups' r given the blocks."""
     cross: Floats
-    """C, with the groups end to end."""
+    """The whitened curvature between the groups and the fixed stage (C), with the groups end to end."""
     early: Floats
-    """c, likewise."""
+    """The groups' whitened gradient (c), likewise."""
     fixed_factors: Factored
-    fixed_slope: Floats
+    fixed_score: Floats
 
 
 @inner
@@ -38,19 +38,19 @@ def integrate_groups(
     shared: Floats,
 ) -> Integrated:
     count, size, width = by_fixed.shape
-    fixed_slope, slope = fixed.slope.copy(), groups.slope.copy()
+    fixed_score, score = fixed.score.copy(), groups.score.copy()
     for node in range(count if fixed.first_slot else 0):
-        conditional_slope(groups, node, shared, slope)
+        conditional_score(groups, node, shared, score)
     whitener = product(factors.root[:count], transposed(factors.loading[:count]))
-    slope = slope[:count]
+    score = score[:count]
     cross = product(whitener, by_fixed).reshape(1, count * size, width)
-    early = product(whitener, slope.reshape(count, size, 1)).reshape(1, 1, count * size)
+    early = product(whitener, score.reshape(count, size, 1)).reshape(1, 1, count * size)
     if count:
         curvature = fixed.curvature.copy()
         accumulate(curvature, -1.0, np.dot(cross[0].T, cross[0]).reshape(1, width, width))
-        accumulate(fixed_slope.reshape(1, 1, width), -1.0, product(early, cross))
+        accumulate(fixed_score.reshape(1, 1, width), -1.0, product(early, cross))
         alone = factor(alone.loading, curvature)
-    return Integrated(factors.root, whitener, slope, cross, early, alone, fixed_slope)
+    return Integrated(factors.root, whitener, score, cross, early, alone, fixed_score)
 
 
 @inner
@@ -59,27 +59,27 @@ def integrate_groups_gradient(
     by_fixed: Floats,
     integrated: Integrated,
     fixed_middle: Floats,
-    by_fixed_slope: Floats,
+    by_fixed_score: Floats,
     middle: Floats,
     by_loading: Floats,
     by_shared: Floats,
 ) -> None:
     """From the fixed stage's K and gradient by r, add to the groups' K and the last two gradients."""
-    root, whitener, slope, cross, early, fixed_factors, _ = integrated
+    root, whitener, score, cross, early, fixed_factors, _ = integrated
     count, size, width = by_fixed.shape
     fixed_whitener = product(fixed_factors.root, transposed(fixed_factors.loading))
     by_cross = product(cross, sandwich(fixed_whitener, fixed_middle))
-    pull = by_fixed_slope.reshape(1, 1, width)
-    accumulate(by_cross, 1.0, product(early.reshape(1, count * size, 1), pull))
-    by_early = product(cross, pull.reshape(1, width, 1)).reshape(count, size, 1)
+    by_fixed_row = by_fixed_score.reshape(1, 1, width)
+    accumulate(by_cross, 1.0, product(early.reshape(1, count * size, 1), by_fixed_row))
+    by_early = product(cross, by_fixed_row.reshape(1, width, 1)).reshape(count, size, 1)
 
     by_whitener = product(by_fixed, transposed(by_cross.reshape(count, size, width)))
-    outer = product(slope.reshape(count, size, 1), by_early.reshape(count, 1, size))
+    outer = product(score.reshape(count, size, 1), by_early.reshape(count, 1, size))
     accumulate(by_whitener, 1.0, outer)
     accumulate(by_loading, -1.0, product(by_whitener, root))
     accumulate(middle, 1.0, product(whitener, by_whitener))
     if len(by_shared) > width:
-        by_slope = np.zeros((count, size, 1))
-        accumulate(by_slope, -1.0, product(transposed(whitener), by_early))
+        by_score = np.zeros((count, size, 1))
+        accumulate(by_score, -1.0, product(transposed(whitener), by_early))
         for node in range(count):
-            conditional_slope_gradient(groups, node, by_slope[node].reshape(size), by_shared)
+            conditional_score_gradient(groups, node, by_score[node].reshape(size), by_shared)

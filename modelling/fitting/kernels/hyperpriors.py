@@ -31,28 +31,28 @@ def scales_from(
     for a half-t, of a generalised Pareto with as heavy a tail. So the free value is close to
     normal a priori, where a logarithm would leave a long tail to explore.
     """
-    scales, slopes, total = np.empty(len(free)), np.empty(len(free)), 0.0
+    scales, rates, total = np.empty(len(free)), np.empty(len(free)), 0.0
     for n in range(len(free)):
         value = free[n]
         tail = 0.5 * erfc(abs(value) / sqrt(2.0))
         raw = -log(tail) if value > 0 else -log1p(-tail)
         hazard = exp(raw - 0.5 * value * value) / sqrt(2 * pi)
         total -= 0.5 * value * value
-        gradient[n], slopes[n] = -value, hazard / raw
+        gradient[n], rates[n] = -value, hazard / raw
         df = priors.df[n]
         if df > 0:
             total += raw * (1 + 1 / df)
             raw = df * expm1(raw / df)
-            slopes[n] = hazard * (1 + raw / df) / raw
+            rates[n] = hazard * (1 + raw / df) / raw
             total -= 0.5 * (df + 1) * log1p(raw * raw / df)
             gradient[n] += hazard * (1 + 1 / df)
-            gradient[n] -= (df + 1) * raw * raw / (df + raw * raw) * slopes[n]
+            gradient[n] -= (df + 1) * raw * raw / (df + raw * raw) * rates[n]
         scales[n] = priors.width[n] * raw
     sums = _simplex_sums(priors, scales)
     for n in range(len(free)):
         if priors.simplex[n] >= 0:
             scales[n] /= sums[priors.simplex[n]]
-    return scales, slopes, total
+    return scales, rates, total
 
 
 @inner
@@ -66,13 +66,13 @@ def _simplex_sums(priors: Hyperpriors, values: Floats) -> Floats:
 
 @inner
 def scales_gradient(
-    priors: Hyperpriors, scales: Floats, slopes: Floats, by_log_scale: Floats, gradient: Floats
+    priors: Hyperpriors, scales: Floats, rates: Floats, by_log_scale: Floats, gradient: Floats
 ) -> None:
     """Add to `gradient` what flows back through the logarithms of the scales."""
     sums = _simplex_sums(priors, by_log_scale)
     for n in range(len(scales)):
         shared = scales[n] * sums[priors.simplex[n]] if priors.simplex[n] >= 0 else 0.0
-        gradient[n] += (by_log_scale[n] - shared) * slopes[n]
+        gradient[n] += (by_log_scale[n] - shared) * rates[n]
 
 
 @inner

@@ -83,13 +83,13 @@ def c_functions(target: Target) -> tuple[Any, Any]:
 def _compiled(layout: str) -> tuple[Any, Any]:
     def density(size: int, point: Any, gradient: Any, result: Any, target: Any) -> int:
         try:
-            value, slopes = log_density(_unpin(target, layout), numba.carray(point, size))
+            value, own = log_density(_unpin(target, layout), numba.carray(point, size))
         except Exception:
             return _FAILED
         result[0], finite = value, np.isfinite(value)
-        for n in range(len(slopes)):
-            gradient[n] = slopes[n]
-            finite &= np.isfinite(slopes[n])
+        for n in range(len(own)):
+            gradient[n] = own[n]
+            finite &= np.isfinite(own[n])
         return _DONE if finite else _DIVERGED
 
     def expand(size: int, _: int, point: Any, result: Any, target: Any) -> int:

@@ -22,9 +22,9 @@ class Stage(NamedTuple):
     pattern: Floats
     """S before its rows are scaled."""
     curvature: Floats
-    """H."""
-    slope: Floats
-    """r when all earlier offsets are 0."""
+    """Minus the Hessian of the approximate log-likelihood (H)."""
+    score: Floats
+    """The stand-in's gradient, r, when all earlier offsets are 0."""
     coupling: Floats
     """How r falls with each shared offset."""
     first_slot: int
@@ -33,26 +33,26 @@ class Stage(NamedTuple):
 
 class Factored(NamedTuple):
     loading: Floats
-    """S."""
+    """From standard normal units to offsets from the prior means (S)."""
     weighted: Floats
-    """HS."""
+    """The curvature times the loading (HS)."""
     root: Floats
-    """W."""
+    """The inverse Cholesky factor of the units' posterior precision (W)."""
 
 
 class Settled(NamedTuple):
     factors: Factored
-    slope: Floats
-    """r given the earlier offsets."""
+    score: Floats
+    """The stand-in's gradient, r, given the earlier offsets."""
     centres: Floats
-    """W S'r."""
+    """Where the stand-in puts the whitened units (W S'r)."""
     log_jacobian: float
-    """log det W."""
+    """What the change of variables adds to the log density (log det W)."""
 
 
 @inner
 def loading_of(stage: Stage, spreads: Floats, correlation: Floats) -> Floats:
-    """S. The correlated columns come last in each node."""
+    """The loading (S) at these spreads. The correlated columns come last in each node."""
     count, size, units = stage.pattern.shape
     loading, skip = np.empty((count, size, units)), size - len(correlation)
     for node in range(count):
@@ -72,25 +72,25 @@ def factor(loading: Floats, curvature: Floats) -> Factored:
 
 
 @inner
-def conditional_slope(stage: Stage, node: int, shared: Floats, slope: Floats) -> None:
+def conditional_score(stage: Stage, node: int, shared: Floats, score: Floats) -> None:
     """Lower one node's r by the shared offsets settled so far."""
-    size = slope.shape[1]
+    size = score.shape[1]
     settled = len(shared) if stage.first_slot < 0 else stage.first_slot + node * size
     for row in range(size):
         total = 0.0
         for slot in range(settled):
             total += stage.coupling[node, row, slot] * shared[slot]
-        slope[node, row] -= total
+        score[node, row] -= total
 
 
 @inner
-def conditional_slope_gradient(
-    stage: Stage, node: int, by_slope: Floats, by_shared: Floats
+def conditional_score_gradient(
+    stage: Stage, node: int, by_score: Floats, by_shared: Floats
 ) -> None:
-    size = len(by_slope)
+    size = len(by_score)
     settled = len(by_shared) if stage.first_slot < 0 else stage.first_slot + node * size
     for row in range(size):
-        weight = by_slope[row]
+        weight = by_score[row]
         for slot in range(settled):
             by_shared[slot] -= stage.coupling[node, row, slot] * weight
 
@@ -118,7 +118,7 @@ def _apply_transposed(stack: Floats, node: int, vector: Floats, result: Floats) 
 def settle(
     stage: Stage,
     factored: Factored,
-    slope: Floats,
+    score: Floats,
     white: Floats,
     shared: Floats,
     units: Floats,
@@ -129,8 +129,8 @@ def settle(
     centres, offsets = np.empty((count, width)), np.empty(size)
     given, taken, log_determinant = np.empty(width), np.empty(width), 0.0
     for node in range(count):
-        conditional_slope(stage, node, shared, slope)
-        _apply_transposed(factored.loading, node, slope[node], given)
+        conditional_score(stage, node, shared, score)
+        _apply_transposed(factored.loading, node, score[node], given)
         _apply(factored.root, node, given, taken)
         determinant = 1.0
         for unit in range(width):
@@ -148,7 +148,7 @@ def settle(
             coefficients[stage.coefficients[node, row]] += offsets[row]
             if stage.first_slot >= 0:
                 shared[stage.first_slot + node * size + row] = offsets[row]
-    return Settled(factored, slope, centres, log_determinant)
+    return Settled(factored, score, centres, log_determinant)
 
 
 @inner
@@ -161,9 +161,9 @@ def settle_gradient(
     by_unit: Floats,
 ) -> tuple[Floats, Floats]:
     """Reverse `settle` with W held; `by_unit` becomes the gradient by z. Gives those by S and r."""
-    factored, slope = settled.factors, settled.slope
+    factored, score = settled.factors, settled.score
     count, size, width = factored.loading.shape
-    by_loading, by_slope = np.empty((count, size, width)), np.empty((count, size))
+    by_loading, by_score = np.empty((count, size, width)), np.empty((count, size))
     by_offset, given, taken, own = np.empty(size), np.empty(width), np.empty(width), np.empty(width)
     for node in range(count - 1, -1, -1):
         for row in range(size):
@@ -178,13 +178,13 @@ def settle_gradient(
         for unit in range(width):
             by_unit[stage.units[node, unit]] = taken[unit]
         _apply_transposed(factored.root, node, taken, given)
-        _apply(factored.loading, node, given, by_slope[node])
-        conditional_slope_gradient(stage, node, by_slope[node], by_shared)
+        _apply(factored.loading, node, given, by_score[node])
+        conditional_score_gradient(stage, node, by_score[node], by_shared)
         for row in range(size):
-            direct, through = by_offset[row], slope[node, row]
+            direct, through = by_offset[row], score[node, row]
             for unit in range(width):
                 by_loading[node, row, unit] = direct * own[unit] + through * given[unit]
-    return by_loading, by_slope
+    return by_loading, by_score
 
 
 @inner

@@ -121,7 +121,7 @@ def quadratic_stand_in(
     for _ in range(_MAX_STEPS):
         offsets = loading @ units
         curvature, _ = local_quadratic(model, trial, centre + offsets)
-        slope = gradient + curvature @ offsets
+        score = gradient + curvature @ offsets
         uphill = loading.T @ gradient - units
         precision = np.eye(len(units)) + loading.T @ curvature @ loading
         step = linalg.cho_solve(linalg.cho_factor(precision), uphill)
@@ -130,4 +130,4 @@ def quadratic_stand_in(
         while not (reached := climb(units + step))[0] >= height:  # NaN is no gain.
             step /= 2
         units, (height, gradient) = units + step, reached
-    return curvature, slope
+    return curvature, score

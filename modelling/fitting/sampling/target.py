@@ -20,7 +20,7 @@ from .stand_in import quadratic_stand_in
 
 _DEGREES = {"normal": np.inf, "flat": 0.0}
 _LARGEST_BLOCK = 40
-_MANY_GROUPS = 100
+_MANY_GROUPS = 40
 _SCALE_STEPS = 2
 
 
@@ -55,10 +55,10 @@ def build_target(model: Model, trial: Trial) -> Target:
     typical = np.append(scales_from(hyperpriors, middle, middle.copy())[0], 1.0)
     spreads = priors.spread * typical[priors.scale]
     loading = sparse.csr_array((spreads[:-1], (np.arange(model.size), unit_of)))
-    curvature, slope = quadratic_stand_in(
+    curvature, score = quadratic_stand_in(
         model, trial, partial(log_likelihood, lookup, outcomes), priors.centre[:-1], loading
     )
-    curvature, slope = np.pad(curvature, (0, 1)), np.pad(slope, (0, 1))
+    curvature, score = np.pad(curvature, (0, 1)), np.pad(score, (0, 1))
 
     nodes = _nodes(model)
     blocks, fixed, groups = (
@@ -75,7 +75,7 @@ def build_target(model: Model, trial: Trial) -> Target:
             padded_units,
             pattern.astype(float),
             curvature[coefficients[:, :, None], coefficients[:, None, :]],
-            slope[coefficients],
+            score[coefficients],
             curvature[coefficients[:, :, None], slots],
             first_slot,
         )
@@ -85,18 +85,18 @@ def build_target(model: Model, trial: Trial) -> Target:
     later = [coefficient for group in nodes.groups for coefficient in group]
     if len(nodes.groups) >= _MANY_GROUPS:
         # So many groups fix their own scales, so they are integrated out once and not at every step.
-        loading = _at_likely_scales(loading, later, priors.scale, unit_of, curvature, slope)
-        _integrate(later, np.append(np.unique(slots), -1), curvature, slope, loading)
+        loading = _at_likely_scales(loading, later, priors.scale, unit_of, curvature, score)
+        _integrate(later, np.append(np.unique(slots), -1), curvature, score, loading)
         later, by_fixed = [], by_fixed[:0]
     block_stage, fixed_stage = stage(blocks, 0), stage(fixed, blocks.size)
 
     # Each block's stand-in has all that follows it integrated out, at typical scales.
     later, kept = nodes.fixed + later, np.append(np.unique(blocks), -1)
     for node, coefficients in reversed(list(enumerate(blocks))):
-        _integrate(later, kept, curvature, slope, loading)
+        _integrate(later, kept, curvature, score, loading)
         block_stage.curvature[node] = curvature[np.ix_(coefficients, coefficients)]
         block_stage.coupling[node] = curvature[np.ix_(coefficients, slots)]
-        block_stage.slope[node], later = slope[coefficients], nodes.blocks[node]
+        block_stage.score[node], later = score[coefficients], nodes.blocks[node]
     alone = _factored(fixed_stage, spreads)
     geometry = Geometry(hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed)
     return Target(geometry, lookup, outcomes)
@@ -111,7 +111,7 @@ def _factored(stage: Stage, spreads: Floats) -> Factored:
 
 
 def _integrate(
-    later: list[int], kept: Codes, curvature: Floats, slope: Floats, loading: sparse.csr_array
+    later: list[int], kept: Codes, curvature: Floats, score: Floats, loading: sparse.csr_array
 ) -> None:
     """Rewrite the stand-in of the `kept` coefficients, with the `later` ones integrated out."""
     own = loading[later]
@@ -119,7 +119,7 @@ def _integrate(
     precision = np.eye(own.shape[1]) + own.T @ curvature[np.ix_(later, later)] @ own
     cross = own.T @ curvature[np.ix_(later, kept)]
     solved = linalg.cho_solve(linalg.cho_factor(precision), cross)
-    slope[kept] -= solved.T @ (own.T @ slope[later])
+    score[kept] -= solved.T @ (own.T @ score[later])
     curvature[np.ix_(kept, kept)] -= cross.T @ solved
 
 
@@ -129,13 +129,13 @@ def _at_likely_scales(
     scale_of: Codes,
     unit_of: Codes,
     curvature: Floats,
-    slope: Floats,
+    score: Floats,
 ) -> sparse.csr_array:
     """The loading with the groups' learned scales moved toward what the stand-in says, by MacKay's rule."""
     for _ in range(_SCALE_STEPS):
         precision = np.eye(loading.shape[1]) + loading.T @ curvature[:-1, :-1] @ loading
         inverse_root = linalg.lapack.dtrtri(linalg.cholesky(precision, lower=True), lower=1)[0]
-        centre = inverse_root.T @ (inverse_root @ (loading.T @ slope[:-1]))
+        centre = inverse_root.T @ (inverse_root @ (loading.T @ score[:-1]))
         learned, growth = 1 - (inverse_root**2).sum(axis=0), np.ones(loading.shape[1])
         for scale in set(scale_of[grouped]) - {-1}:
             units = unit_of[scale_of[:-1] == scale]

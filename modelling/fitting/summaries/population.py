@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Codes, Floats
 from ...defaults import PATIENT_INTERVAL
-from ...disclosure import held_in, merged_bins, rounded, shown, weighted_quantiles
+from ...disclosure import held_in, merged_bins, quantile_bins, rounded, shown, weighted_quantiles
 from ...effects.averaging import average_patient, summed_moments
 from ...effects.contrasts import Pair, effect_of
 from ...effects.estimates import estimate, quantiles
@@ -19,7 +19,6 @@ from ...model.summaries import (
     Quarter,
 )
 from ...study.trial import Trial
-from .binning import quantile_bins
 from .observed import crude_difference
 
 _MEDIAN_DRAWS, _FEWEST_DRAWS = 1000, 200

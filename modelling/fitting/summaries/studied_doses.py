@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from ...arrays import Codes, Floats
 from ...defaults import DOSE_INTERVAL
-from ...disclosure import SMALLEST_COUNT, coarse_dose
+from ...disclosure import SMALLEST_COUNT, coarse_dose, quantile_bins
 from ...effects.dose.curves import CurveDraws
 from ...model.bases import Drug
 from ...model.posterior import Posterior
@@ -17,7 +17,6 @@ from ...model.summaries import Estimate, StudiedDose
 from ...study.trial import Trial
 from ..kernels.lookup import distinct
 from ..sampling.stand_in import row_derivatives
-from .binning import quantile_bins
 
 _MOST_DOSES = 30
 _BANDS = 8

@@ -84,7 +84,7 @@ def _outcome_rows(trial: Trial, endpoint: Endpoint) -> Iterator[tuple[str, list[
         decimals, when = (1, f" {endpoint.phrase}") if endpoint.is_event else (measure.decimals, "")
         yield (
             f"{name}, crude {measure.name.lower()}{when}"
-            + f" ({measure.unit})" * bool(measure.unit),
+            + (f" ({measure.unit})" if measure.unit else ""),
             [f"{measure.factor * x.value:,.{decimals}f}" if x else HIDDEN for x in found],
         )
 

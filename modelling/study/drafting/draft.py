@@ -27,7 +27,7 @@ _COVARIATES = """
 _LEFT_OUT = """
 # Left out. That costs a little precision; one measured after randomisation can cost the answer."""
 _MODELS = """
-# [models]                     # optional rungs for `effectlens compare`
+# [models]                     # optional models for `effectlens compare`
 # default = "constant"         # or "interaction"; if left out, the evidence chooses
 # modifiers = ["age"]          # expected by the protocol to change the effect
 # subgroups = { age = [65], sex = [] }    # cut points, sets of levels, or [] for each level

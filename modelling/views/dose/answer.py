@@ -90,7 +90,7 @@ def _notes(choice: DoseChoice) -> list[str]:
             f"The {level} with {choice.control} is approximate: it is rebuilt from summaries of the "
             "patients. The difference is averaged over the patients themselves."
         )
-    return notes + [NOT_RANDOMISED] * fit.study.dose.cumulative
+    return notes + ([NOT_RANDOMISED] if fit.study.dose.cumulative else [])
 
 
 def answer(fit: StoredFit, settings: Settings) -> Panels:
@@ -100,7 +100,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
     difference = choice.averaged(drug, dose)
     untreated = endpoint.level(_untreated(fit, {}, choice.subgroup))[0]
     assert fit.study.dose
-    taken = taking(drug, dose) + " in total" * fit.study.dose.cumulative
+    taken = taking(drug, dose) + (" in total" if fit.study.dose.cumulative else "")
     control, treated, change = bedside.headline(
         endpoint,
         choice.control,
@@ -114,7 +114,9 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
         effect.measure.key == choice.difference.key and not choice.response.draws.has_trial_curves
     )
     among = f" in subgroup “{settings['subgroup']}”" if choice.subgroup else ""
-    who = bedside.whom(endpoint, f"{'simulated ' * fit.study.simulated}trial patients{among}")
+    who = bedside.whom(
+        endpoint, f"{'simulated ' if fit.study.simulated else ''}trial patients{among}"
+    )
     brief = "Per 1,000" if endpoint.is_event else choice.difference.name
     facts = [
         (choice.difference.name, words.told(choice.difference, estimate(difference, interval))),

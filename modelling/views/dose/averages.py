@@ -237,7 +237,7 @@ def _column(
             cell = words.with_interval(
                 estimate(draws[0], choice.interval), words.shown(choice.difference)
             )
-            cells.append(cell + " extrapolated" * bool(choice.beyond(drug, dose, n)))
+            cells.append(cell + (" extrapolated" if choice.beyond(drug, dose, n) else ""))
     return cells
 
 
@@ -265,7 +265,9 @@ def table_two(fit: StoredFit, settings: Settings) -> Panels:
         "table_two": Panel(
             title,
             choice.subtitle,
-            warnings=[f"Only the first {len(doses)} doses are shown."] * (len(asked) > len(doses)),
+            warnings=[f"Only the first {len(doses)} doses are shown."]
+            if len(asked) > len(doses)
+            else [],
             table=[("Drug", "Subgroup", *(f"Dose {dose_text(dose)}" for dose in doses)), *rows],
             notes=[
                 f"{name} against {choice.control}: medians and "

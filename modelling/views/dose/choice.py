@@ -36,7 +36,7 @@ def dose_text(dose: float) -> str:
 def amount(dose: float, unit: str, in_full: bool = False) -> str:
     """With its unit. What follows a comma in the unit is left out, or goes in brackets."""
     name, _, detail = unit.partition(", ")
-    return f"{dose_text(dose)} {name}" + f" ({detail})" * bool(detail and in_full)
+    return f"{dose_text(dose)} {name}" + (f" ({detail})" if detail and in_full else "")
 
 
 def taking(drug: NamedDrug, dose: float) -> str:
@@ -148,7 +148,7 @@ class DoseChoice:
     @property
     def sample(self) -> str:
         """Whom an average is over."""
-        patients = f"{'simulated ' * self.fit.study.simulated}patients"
+        patients = f"{'simulated ' if self.fit.study.simulated else ''}patients"
         return (
             f"the {patients} in subgroup “{self.settings['subgroup']}”"
             if self.subgroup
@@ -167,7 +167,7 @@ class DoseChoice:
         if self.drug.factor == 1:
             return ""
         unit = self.fit.study.dose.unit
-        on_scale = " on the study's common scale" * (unit == self.drug.unit)
+        on_scale = " on the study's common scale" if unit == self.drug.unit else ""
         return amount(self.drug.equivalent(self.dose), unit, in_full=True) + on_scale
 
     def moderators(self) -> dict[str, float]:
@@ -236,7 +236,9 @@ class DoseChoice:
 
     def series(self, drug: NamedDrug, draws: Floats, named: bool = True) -> Series:
         position = self.response.drugs.index(drug.curve)
-        return Series(draws, series_colour(position), drug.label * named, series_dash(position))
+        return Series(
+            draws, series_colour(position), drug.label if named else "", series_dash(position)
+        )
 
     def mark(self, drug: NamedDrug, dose: float) -> str:
         """What follows a number that is extrapolated."""

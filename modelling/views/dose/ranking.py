@@ -90,7 +90,7 @@ def _over_a_range(choice: DoseChoice) -> Panel:
     changed = f"Not every drug has data at {_span(low, high)}, so they are ranked at {span}."
     return Panel(
         _title(choice),
-        warnings=[*[changed] * is_changed, *beyond],
+        warnings=[*([changed] if is_changed else []), *beyond],
         text=[
             f"{_question(choice)} {how}",
             f"At {amount(dose, unit, in_full=True)}, the chance of being best: {said}.",

@@ -187,7 +187,7 @@ def _trials_at_dose(choice: DoseChoice) -> Panel:
     names = [
         "Mean",
         "A new trial",
-        *(name + " *" * (dose > top) for name, (_, top) in trials.items()),
+        *(name + (" *" if dose > top else "") for name, (_, top) in trials.items()),
     ]
     rows = Estimates.of(choice.series(drug, draws, named=False), choice.interval)
     medians, effect = np.asarray(rows.centre)[2:], choice.effect

@@ -19,7 +19,7 @@ _CHECK_TITLES = {"overall": "overall", "drug": "by drug", "trial": "by trial"}
 
 
 def model_name(fit: StoredFit, model: str) -> str:
-    """As a rung of the ladder."""
+    """As a model of the ladder."""
     if fit.study.dose:
         return "Straight line" if model == knots_name(0) else words.opening(model)
     if model == CONSTANT and any(each.kind == "smooth" for each in fit.study.covariates.values()):
@@ -37,27 +37,31 @@ def _gain(score: PredictiveFit) -> str:
 
 
 def ladder(fit: StoredFit, _: Settings) -> Panels:
-    rungs = fit.summaries.ladder
-    if not rungs:
+    ladder_steps = fit.summaries.ladder
+    if not ladder_steps:
         return {}
     rows = [
         (
-            model_name(fit, rung.name),
-            model_name(fit, rung.extends) if rung.extends else "",
-            words.fixed(rung.loo.elpd),
-            _gain(rung.loo) if rung.extends else "",
-            words.fixed(rung.waic.elpd),
-            _gain(rung.waic) if rung.extends else "",
-            words.fixed(rung.max_pareto_k, 2),
-            f"{rung.high_pareto_k}{', refitted' * bool(rung.refitted)}",
+            model_name(fit, ladder_step.name),
+            model_name(fit, ladder_step.extends) if ladder_step.extends else "",
+            words.fixed(ladder_step.loo.elpd),
+            _gain(ladder_step.loo) if ladder_step.extends else "",
+            words.fixed(ladder_step.waic.elpd),
+            _gain(ladder_step.waic) if ladder_step.extends else "",
+            words.fixed(ladder_step.max_pareto_k, 2),
+            f"{ladder_step.high_pareto_k}{', refitted' if ladder_step.refitted else ''}",
         )
-        for rung in rungs
+        for ladder_step in ladder_steps
     ]
-    steps = [rung for rung in rungs if rung.extends]
+    steps = [ladder_step for ladder_step in ladder_steps if ladder_step.extends]
     sets = (
         [_gains(steps, "loo", CONTRAST, "LOO"), _gains(steps, "waic", INK, "WAIC")] if steps else []
     )
-    better = [words.in_sentence(model_name(fit, rung.name)) for rung in steps if rung.improves]
+    better = [
+        words.in_sentence(model_name(fit, ladder_step.name))
+        for ladder_step in steps
+        if ladder_step.improves
+    ]
     found = (
         f"Clearly better than the model it extends: {'; '.join(better)}."
         if better
@@ -95,7 +99,7 @@ def ladder(fit: StoredFit, _: Settings) -> Panels:
 
 
 def _gains(steps: list[ComparedModel], method: str, colour: str, name: str) -> Estimates:
-    scores: list[PredictiveFit] = [getattr(rung, method) for rung in steps]
+    scores: list[PredictiveFit] = [getattr(ladder_step, method) for ladder_step in steps]
     sizes = np.array([score.gain / (score.gain_se or np.inf) for score in scores])
     return Estimates(sizes, sizes - 2, sizes + 2, colour, name)
 
@@ -129,10 +133,12 @@ def calibration(fit: StoredFit, _: Settings) -> Panels:
     if text == ".":
         return {}
     note = f"Each patient is predicted as if left out; a dot is a band of predicted {fit.family.words.level}."
-    censoring = " Observed risks and the C index (Harrell's) allow for censoring." * bool(
-        endpoint.is_event and endpoint.outcome.time
+    censoring = (
+        " Observed risks and the C index (Harrell's) allow for censoring."
+        if endpoint.is_event and endpoint.outcome.time
+        else ""
     )
-    subtitle = endpoint.heading * bool(endpoint.phrase)
+    subtitle = endpoint.heading if endpoint.phrase else ""
     return {
         "calibration": Panel(
             "Calibration, out of sample",

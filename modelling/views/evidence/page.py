@@ -85,7 +85,7 @@ def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> 
     headings = (
         ["With the outcome", "Without"]
         if endpoint.is_event
-        else ["Patients"] * endpoint.outcome.counts_patients
+        else (["Patients"] if endpoint.outcome.counts_patients else [])
     )
     rows = [
         (
@@ -109,8 +109,10 @@ def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> 
     )
     if level.reach[0] == 0:
         plot["layout"]["xaxis"]["rangemode"] = "tozero"
-    mixed = " They mix different trials' patients, so they do not compare the arms." * (
-        len(fit.record.groups) > 1 and not fit.study.has_centres
+    mixed = (
+        " They mix different trials' patients, so they do not compare the arms."
+        if len(fit.record.groups) > 1 and not fit.study.has_centres
+        else ""
     )
     crude = f"{level.name} {endpoint.phrase}".strip() if endpoint.is_event else ""
     return Panel(
@@ -226,7 +228,11 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
             f"Interaction coefficients, if the {fit.family.words.effect} varies",
             text=[
                 text
-                + f" The {len(names)} furthest from 0 are drawn." * (len(names) < len(positions))
+                + (
+                    f" The {len(names)} furthest from 0 are drawn."
+                    if len(names) < len(positions)
+                    else ""
+                )
             ],
             figure=ridgeline(
                 names, draws, f"{words.opening(fit.family.words.link)}, per SD or by level"

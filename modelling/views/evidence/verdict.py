@@ -96,8 +96,9 @@ def _left_out(fit: StoredFit) -> Stat:
     if None in counts:
         value = f"Over {value}" if known else "A few"
     matters = not fit.study.dose and loss_warnings(fit, find_pair(fit))
-    detail = (
-        "for want of an outcome"
-        + f"; {fit.summaries.patients:,} patients were analysed" * fit.study.outcome.counts_patients
+    detail = "for want of an outcome" + (
+        f"; {fit.summaries.patients:,} patients were analysed"
+        if fit.study.outcome.counts_patients
+        else ""
     )
     return Stat("Left out", value, detail, "harmed" if matters else "unsure")

@@ -90,9 +90,11 @@ class TimeViews(FamilyViews):
             f"Bands are {words.interval_name(interval)}s. The curves stop at "
             f"{duration(family.horizon, fit.study.outcome.time_unit)}, beyond which few patients were followed.",
             f"Dotted lines are the trial's own {method} estimates; numbers at risk are to the nearest 5."
-            * bool(observed),
+            if observed
+            else "",
             f"Nobody counts who first had {' or '.join(fit.study.outcome.competing)}."
-            * bool(predictors[0].rival),
+            if predictors[0].rival
+            else "",
         ]
         panel = Panel(
             f"{fit.study.outcome.name} over time",

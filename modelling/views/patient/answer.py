@@ -163,7 +163,9 @@ def _question(choice: PatientChoice, draws: Draws) -> Panel:
     title, asked = "Ask your own question", choice.settings["question"].strip()
     endpoint = choice.comparison.endpoint
     measures = askable(choice.fit, endpoint)
-    units = " 1 point, 1% and 0.01 are the same." * endpoint.is_event + endpoint.description
+    units = (
+        " 1 point, 1% and 0.01 are the same." if endpoint.is_event else ""
+    ) + endpoint.description
     notes = [f"Use {', '.join(x.key for x in measures)}, with and, or, not.{units}"]
     try:
         query = parse_query(asked, measures)

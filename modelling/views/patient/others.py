@@ -58,7 +58,7 @@ def what_if(fit: StoredFit, settings: Settings) -> Panels:
     unit = (
         f" {measure.unit}"
         if measure.unit.startswith("per ")
-        else f" in {measure.unit}" * bool(measure.unit)
+        else (f" in {measure.unit}" if measure.unit else "")
     )
     return {
         "what_if": Panel(

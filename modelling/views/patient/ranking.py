@@ -55,7 +55,7 @@ def all_arms(choice: PatientChoice) -> Panels:
         ),
     ]
     panel = Panel(
-        "Every option" + " for this patient" * bool(fit.study.covariates),
+        "Every option" + (" for this patient" if fit.study.covariates else ""),
         endpoint.heading,
         figure=forest(
             names, [Estimates.listed([found[n] for n in order], level.factor)], words.titled(level)

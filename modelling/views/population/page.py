@@ -34,7 +34,7 @@ def trial_question(comparison: Comparison, model: str) -> Question:
     return Question(
         words.source_of(fit.study),
         comparison=f"{comparison.treated} against {comparison.control}",
-        endpoint=comparison.endpoint.heading * bool(comparison.endpoint.phrase),
+        endpoint=comparison.endpoint.heading if comparison.endpoint.phrase else "",
         model=model_title(fit, model),
         interval=f"{100 * PATIENT_INTERVAL:g}%",
         warnings=(
@@ -77,7 +77,7 @@ def _average(
     fit, endpoint = comparison.fit, comparison.endpoint
     who = "simulated patients" if fit.study.simulated else "patients"
     trials = "trials" if len(fit.record.groups) > 1 and not fit.study.has_centres else "trial"
-    size = f" {fit.summaries.patients:,}" * fit.study.outcome.counts_patients
+    size = f" {fit.summaries.patients:,}" if fit.study.outcome.counts_patients else ""
     return Panel(
         endpoint.heading,
         bedside.whom(endpoint, f"{who}, averaged over all{size} in the {trials}"),

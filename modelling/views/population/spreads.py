@@ -35,7 +35,7 @@ def across_patients(fit: StoredFit, settings: Settings) -> Panels:
         if spread := population.spreads.get(measure.key):
             panels[measure.key] = _spread(comparison, spread, measure)
             panels[f"{measure.key}_by_risk"] = _by_baseline(comparison, population, measure)
-    subtitle = comparison.endpoint.heading * bool(comparison.endpoint.phrase)
+    subtitle = comparison.endpoint.heading if comparison.endpoint.phrase else ""
     return {name: replace(panel, subtitle=subtitle) for name, panel in panels.items()}
 
 
@@ -135,7 +135,7 @@ def _quarters(comparison: Comparison, population: Population) -> Panel:
         )
         for label, quarter in zip(names, quarters, strict=True)
     ]
-    unit = f" ({measure.unit})" * bool(measure.unit)
+    unit = f" ({measure.unit})" if measure.unit else ""
     return Panel(
         f"Modelled beside observed, by quarter of baseline {level}",
         text=[

@@ -54,7 +54,7 @@ def _rows(
             yield (_heading(fit, part.covariate),)
         size = f"{part.observed.patients:,}" if part.observed.patients else HIDDEN
         cells = (cell(x[n], measure, HIDDEN) for measure, _, both in scales for x in both)
-        yield part.label, *[size] * fit.study.outcome.counts_patients, *cells
+        yield part.label, *([size] if fit.study.outcome.counts_patients else []), *cells
 
 
 def subgroups(fit: StoredFit) -> list[Panel]:
@@ -99,7 +99,10 @@ def subgroups(fit: StoredFit) -> list[Panel]:
     table = Panel(
         f"Subgroups: {against(comparison)}",
         comparison.endpoint.heading,
-        table=[("Subgroup", *["Patients"] * fit.study.outcome.counts_patients, *headings), *rows],
+        table=[
+            ("Subgroup", *(["Patients"] if fit.study.outcome.counts_patients else []), *headings),
+            *rows,
+        ],
         notes=notes,
     )
     return [*(_forest(comparison, names, *each) for each in scales), table]

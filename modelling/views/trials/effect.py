@@ -39,7 +39,7 @@ class Effect:
 
     @property
     def title(self) -> str:
-        return words.opening(self.name) + f" ({self.unit})" * bool(self.unit)
+        return words.opening(self.name) + (f" ({self.unit})" if self.unit else "")
 
     @property
     def show(self) -> words.Format:

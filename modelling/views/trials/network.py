@@ -56,7 +56,9 @@ def graph(fit: StoredFit, _: Settings) -> Panels:
             "Who was compared with whom",
             text=[f"Trials compared {len(edges)} of the {pairs} pairs of arms directly."],
             figure=network_graph(names, sizes, edges, marked),
-            notes=[key + " On a red line, direct and indirect evidence disagree." * bool(marked)],
+            notes=[
+                key + (" On a red line, direct and indirect evidence disagree." if marked else "")
+            ],
         ),
         "comparisons": Panel(
             "The trials behind each comparison",
@@ -138,8 +140,10 @@ def consistency(fit: StoredFit, settings: Settings) -> Panels:
     title, effect = "Do direct and indirect evidence agree?", Effect.asked(fit, settings)
     splits = sorted(fit.summaries.splits, key=lambda each: each.p_value)
     left_out = sum(each.eta is None for each in fit.summaries.observed_arms)
-    gaps = [f"Arms left out of this check, for want of an observed result: {left_out}."] * bool(
-        left_out
+    gaps = (
+        [f"Arms left out of this check, for want of an observed result: {left_out}."]
+        if left_out
+        else []
     )
     if not splits:
         text = "This cannot be checked: no comparison has both, each from trials of its own."

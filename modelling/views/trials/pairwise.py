@@ -132,7 +132,7 @@ def _in_words(comparison: Comparison, effect: Effect, rows: list[_Row]) -> str:
         return f"No {word} gave both {both}, so all the evidence is indirect."
     medians = [row.modelled.median for row in rows]
     ends = " to ".join(dict.fromkeys(map(effect.show, (min(medians), max(medians)))))
-    said = f"{len(rows):,} {word}{'s' * (len(rows) > 1)} gave both {both}. Modelled {effect.name}: {ends}."
+    said = f"{len(rows):,} {word}{'s' if len(rows) > 1 else ''} gave both {both}. Modelled {effect.name}: {ends}."
     if len(rows) > MOST_DRAWN:
         said += f" The {MOST_DRAWN} largest are drawn, and the table lists them all."
     return said
@@ -154,7 +154,9 @@ def _note(effect: Effect, rows: list[_Row]) -> str:
         )
     else:
         why = "no arm had any events, or every arm had nothing else"
-        said += " Where an arm has no events, half an event is added to each." * bool(effect.none)
+        said += (
+            " Where an arm has no events, half an event is added to each." if effect.none else ""
+        )
     if missing := sum(row.observed is None for row in rows):
         said += f" For {missing:,} of the {word}s no observed result is shown: {why}."
     return said
