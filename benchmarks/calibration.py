@@ -25,8 +25,14 @@ from effectlens.model.terms import Model
 from effectlens.progress import shown_progress
 from effectlens.study.response import Response
 from effectlens.study.trial import Trial
-
-from .simulated import arms_study, arms_trial, dose_data, dose_study, outcome_of, outcomes_data
+from tests.support.simulated import (
+    arms_study,
+    arms_trial,
+    dose_data,
+    dose_study,
+    outcome_of,
+    outcomes_data,
+)
 
 KINDS = (
     *("smooth", "interaction", "ordinal", "grouped", "dose smooth", "dose spline"),

@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from effectlens.study.study_file import study_to_toml
+from tests.support.simulated import dose_study
+from tests.support.studies import DATA, INDO
 
-from .simulated import dose_study
-from .studies import DATA, INDO
 from .timing import EFFECTLENS, timed
 
 

@@ -14,8 +14,7 @@ from effectlens.examples.catalogue import open_study
 from effectlens.fitting.sampling.runner import Run, Runner, running
 from effectlens.fitting.sampling.sampler import Effort
 from effectlens.model.dose_model import dose_model
-
-from .simulated import DOSES, dose_data, dose_study
+from tests.support.simulated import DOSES, dose_data, dose_study
 
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "Steep Emax": lambda dose: dose / (dose + 3),

@@ -21,8 +21,7 @@ from effectlens.families.endpoint import Endpoint
 from effectlens.fitting.sampling.sampler import Effort, Watcher, sample
 from effectlens.model.ladder import arms_model
 from effectlens.study.trial import Rows
-
-from .simulated import arms_study, outcome_of
+from tests.support.simulated import arms_study, outcome_of
 
 _EFFORT = Effort(chains=1, draws=600, tune=100)
 _DAYS = np.linspace(0, 1826, 3653)

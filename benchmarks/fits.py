@@ -20,8 +20,7 @@ from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.terms import Model
 from effectlens.study.trial import Trial
-
-from .studies import FILES, OTHER_OUTCOMES, benchmark_model
+from tests.support.studies import FILES, OTHER_OUTCOMES, benchmark_model
 
 # The adaptation that plain PyMC gets, low_rank unless listed; --both tries the other too.
 BEST = {"antipsychotics": "diag", "ssri": "diag", "strep": "diag"}

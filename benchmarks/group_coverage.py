@@ -12,8 +12,7 @@ from effectlens.fitting.sampling.runner import Run, Runner, running
 from effectlens.fitting.sampling.sampler import Effort
 from effectlens.model.ladder import arms_model
 from effectlens.study.trial import Rows
-
-from .simulated_trials import trials_data, trials_study
+from tests.support.simulated_trials import trials_data, trials_study
 
 TRIALS, TAUS = (5, 20), (0.0, 0.2, 0.6)
 LOG_ODDS_RATIO = -0.4

@@ -22,10 +22,10 @@ from effectlens.effects.dose.response import dose_response
 from effectlens.examples.catalogue import load_study
 from effectlens.study.spec import Study
 from effectlens.study.study_file import study_to_toml
+from tests.support.browsing import Server, chromium, serving
+from tests.support.simulated import dose_data, dose_study, gusto_patients
+from tests.support.studies import DATA, INDO
 
-from .browsing import Server, chromium, serving
-from .simulated import dose_data, dose_study, gusto_patients
-from .studies import DATA, INDO
 from .timing import EFFECTLENS, run
 from .visitors import bystander
 

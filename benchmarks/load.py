@@ -8,7 +8,8 @@ from time import perf_counter
 import numpy as np
 import psutil
 
-from .browsing import Server, serving
+from tests.support.browsing import Server, serving
+
 from .visitors import SLIDERS, slider
 
 VISITORS, SECONDS = 50, 20

@@ -12,8 +12,7 @@ from effectlens.fitting.comparing.cross_validation import points_of
 from effectlens.fitting.comparing.modification import modifications
 from effectlens.fitting.sampling.runner import Runner, running
 from effectlens.model.ladder import CONSTANT, INTERACTION
-
-from .simulated import arms_study
+from tests.support.simulated import arms_study
 
 NAMES = [f"x{n}" for n in range(8)]
 """Four numbers, then four yes-or-no columns."""

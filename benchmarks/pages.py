@@ -11,7 +11,7 @@ from statistics import median
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from .browsing import SERVE, chromium, serving
+from tests.support.browsing import SERVE, chromium, serving
 
 
 class Case(NamedTuple):

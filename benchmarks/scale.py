@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from effectlens.study.spec import Study
 from effectlens.study.study_file import study_to_toml
+from tests.support.simulated import arms_data, arms_study, dose_data, dose_study, gusto_patients
 
-from .simulated import arms_data, arms_study, dose_data, dose_study, gusto_patients
 from .timing import EFFECTLENS, timed
 
 

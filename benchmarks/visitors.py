@@ -12,7 +12,7 @@ from time import perf_counter
 
 from websockets.asyncio.client import connect
 
-from .browsing import Server
+from tests.support.browsing import Server
 
 SLIDERS = {"gusto": ("patient.sysbp", 80, 180), "antipsychotics": ("dose", 100, 1000)}
 

@@ -7,9 +7,9 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
 import effectlens
-from benchmarks.browsing import chromium_path, launch_chromium
-from benchmarks.simulated import arms_data, arms_study
 from effectlens import cli
+from tests.support.browsing import chromium_path, launch_chromium
+from tests.support.simulated import arms_data, arms_study
 
 SHARED = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared"))
 

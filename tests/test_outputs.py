@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError, api
 from effectlens.fitting import arms_analysis
 from effectlens.outputs import FIT, Output
 from effectlens.study.study_file import study_to_toml
+from tests.support.simulated import arms_data, arms_study
 
 FORMATS = Path(__file__).parent / "formats"
 WRITERS = {

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.examples.catalogue import load_study
 from effectlens.study.study_file import study_to_toml
 from tests.effects.two_drugs import unlike_drugs
+from tests.support.simulated import arms_data, arms_study
 
 STUDY = {
     "outcome": {"column": "died", "harmful": True},

@@ -468,16 +468,20 @@ class Study(Frozen):
 
     @model_validator(mode="before")
     @classmethod
-    def _narrow_spread_for_splines(cls, given: Any) -> Any:
-        """A spline's columns each vary between trials, so their scales' default is smaller than τ's."""
-        if not isinstance(given, dict):
+    def _spread_by_design(cls, given: Any) -> Any:
+        """The default for `group_scale` depends on what varies between trials.
+
+        A spline's columns each do, so theirs is narrow. With arms there are often so few trials
+        that only a wider one leaves room for a large τ.
+        """
+        if not isinstance(given, dict) or not isinstance(priors := given.get("priors", {}), dict):
             return given
-        dose, priors = given.get("dose"), given.get("priors", {})
-        has_knots = isinstance(dose, dict) and dose.get("knots", "smooth") != "smooth"
-        if has_knots and isinstance(priors, dict):
-            narrow = {"group_scale": {"scale": 0.1}}
-            return given | {"priors": _filled_in(narrow | priors, narrow)}
-        return given
+        dose, spread = given.get("dose"), dict[str, Any]()
+        if isinstance(dose, dict) and dose.get("knots", "smooth") != "smooth":
+            spread = {"group_scale": {"scale": 0.1}}
+        elif given.get("groups") and not dose:
+            spread = {"group_scale": {"scale": 0.5}}
+        return given | {"priors": _filled_in(spread | priors, spread)} if spread else given
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.browsing import firefox_path, launch_firefox, serving
+from tests.support.browsing import firefox_path, launch_firefox, serving
 
 SAVE_SECONDS = 30
 

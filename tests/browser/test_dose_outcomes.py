@@ -3,9 +3,9 @@
 from playwright.sync_api import expect
 
 import effectlens
-from benchmarks.browsing import serving
-from benchmarks.simulated import dose_patients, dose_patients_study
 from tests.browser.reading import serious_faults
+from tests.support.browsing import serving
+from tests.support.simulated import dose_patients, dose_patients_study
 
 ANSWER = "[data-page=dose] [data-slot=answer]"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import serving
 from tests.browser.acting import open_tab, retype
 from tests.browser.reading import field, panel, serious_faults, shown
+from tests.support.browsing import serving
 
 
 def is_at(page, study, name):

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 import effectlens
-from benchmarks.browsing import serving
-from benchmarks.simulated import arms_data
 from tests.browser.acting import open_tab
 from tests.browser.reading import downloaded, panel
 from tests.browser.test_own_trial import FIT_MS, study_shows, upload
+from tests.support.browsing import serving
+from tests.support.simulated import arms_data
 
 
 @pytest.fixture(scope="module")

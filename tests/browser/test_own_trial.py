@@ -9,11 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 import effectlens
-from benchmarks.browsing import serving
-from benchmarks.simulated import arms_data
 from effectlens.examples.catalogue import open_study
 from effectlens.study.study_file import parse_study, read_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
+from tests.support.browsing import serving
+from tests.support.simulated import arms_data
 
 FIT_MS = 240_000
 

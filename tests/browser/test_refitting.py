@@ -5,11 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 import effectlens
-from benchmarks.simulated import arms_data
 from effectlens.examples.catalogue import open_study
 from effectlens.study.study_file import parse_study
 from tests.browser.reading import downloaded, serious_faults
 from tests.browser.test_own_trial import FIT_MS, press, stopped, study_shows, upload
+from tests.support.simulated import arms_data
 
 HARM = "A harm, to be avoided"
 

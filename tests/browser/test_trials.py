@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 import effectlens
-from benchmarks.browsing import serving
-from benchmarks.simulated import dose_data, dose_study
-from benchmarks.simulated_trials import network_designs, trials_data, trials_study
 from tests.browser.reading import downloaded, field, panel, plotted, serious_faults
+from tests.support.browsing import serving
+from tests.support.simulated import dose_data, dose_study
+from tests.support.simulated_trials import network_designs, trials_data, trials_study
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.browsing import serving
-from benchmarks.simulated import arms_data
 from tests.browser.acting import open_tab
 from tests.browser.reading import downloaded, serious_faults
+from tests.support.browsing import serving
+from tests.support.simulated import arms_data
 
 
 def test_a_list_with_outcomes_is_validated(browser, small_fit, tmp_path):

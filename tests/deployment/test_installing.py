@@ -18,12 +18,12 @@ from playwright.sync_api import expect
 from rsconnect.bundle import make_manifest_bundle
 from uv import find_uv_bin
 
-from benchmarks.browsing import free_port, listening, serving
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.bundling import stage
 from effectlens.extras import how_to_get_fit
 from effectlens.study.study_file import study_to_toml
 from tests.browser.reading import field, panel, plotted, shown
+from tests.support.browsing import free_port, listening, serving
+from tests.support.simulated import arms_data, arms_study
 
 CHECKOUT = Path(__file__).parents[2]
 PROXY = """

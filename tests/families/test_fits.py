@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import OUTCOMES, arms_study, outcome_of, outcomes_data
 from effectlens import EffectLensError
 from effectlens.effects import averaging
 from effectlens.examples.catalogue import open_study
@@ -17,6 +16,7 @@ from effectlens.families.registry import family_of
 from effectlens.fitting.summaries.sample import describe_sample
 from effectlens.model.ladder import arms_model
 from tests.model.test_disclosure import everything_written, near
+from tests.support.simulated import OUTCOMES, arms_study, outcome_of, outcomes_data
 
 DATA, PATIENT = outcomes_data(400), {"marker": 0.5}
 BINARY = {"kind": "binary", "column": "died", "harmful": True}

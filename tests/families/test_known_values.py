@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import effectlens
-from benchmarks.outcomes import TRIALS
+from tests.support.outcomes import TRIALS
 
 
 @pytest.fixture(scope="module")

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.simulated import OUTCOMES, arms_study, outcome_of, outcomes_data
 from effectlens.examples.catalogue import open_study
 from effectlens.families.endpoint import Endpoint
 from effectlens.families.incidence import cumulative_incidence
 from effectlens.families.registry import family_of
 from effectlens.fitting.summaries.performance import concordance
 from effectlens.study.response import CENSORED, COMPETING, EVENT, Response
+from tests.support.simulated import OUTCOMES, arms_study, outcome_of, outcomes_data
 
 
 def test_cumulative_incidence_matches_a_case_worked_by_hand():

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import STAGES, arms_data, arms_study
 from effectlens.views.page import OpenPage
 from effectlens.views.pages import pages_of, panels_of
+from tests.support.simulated import STAGES, arms_data, arms_study
 
 PATIENT = {"age": 65, "marker": 0.5, "stage": "late"}
 

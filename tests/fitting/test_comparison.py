@@ -6,7 +6,6 @@ from scipy import integrate, stats
 from scipy.special import expit, logsumexp
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.examples.catalogue import open_study
 from effectlens.families.base import Predictor
 from effectlens.families.binary import Binary
@@ -14,6 +13,7 @@ from effectlens.fitting.clusters import find_clusters
 from effectlens.fitting.comparing.cross_validation import held_out_density
 from effectlens.fitting.comparing.psis import pointwise
 from effectlens.study.response import Response
+from tests.support.simulated import arms_data, arms_study
 
 
 def independent_scores(log_likelihood):

@@ -8,16 +8,6 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from benchmarks.simulated import (
-    OUTCOMES,
-    arms_data,
-    arms_study,
-    arms_trial,
-    dose_data,
-    dose_study,
-    outcome_of,
-    outcomes_data,
-)
 from effectlens.effects.dose.curves import CurveDraws
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.kernels.density import log_density, parameters_at
@@ -28,6 +18,16 @@ from effectlens.fitting.sampling.target import build_target, dimensions
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import arms_model, ladder
 from effectlens.model.terms import Independent, Monotone
+from tests.support.simulated import (
+    OUTCOMES,
+    arms_data,
+    arms_study,
+    arms_trial,
+    dose_data,
+    dose_study,
+    outcome_of,
+    outcomes_data,
+)
 
 
 def example(kind):

@@ -10,18 +10,18 @@ import pytest
 from scipy.special import expit
 
 import effectlens
-from benchmarks.simulated import (
+from effectlens.effects.dose.response import dose_response
+from effectlens.errors import EffectLensError
+from effectlens.examples.catalogue import open_study
+from effectlens.views.pages import panels_of
+from effectlens.views.report import report_html
+from tests.support.simulated import (
     CUT_POINTS,
     dose_patients,
     dose_patients_study,
     dose_study,
     true_curve,
 )
-from effectlens.effects.dose.response import dose_response
-from effectlens.errors import EffectLensError
-from effectlens.examples.catalogue import open_study
-from effectlens.views.pages import panels_of
-from effectlens.views.report import report_html
 
 PATIENTS = dose_patients(2000)
 DOSES = np.array([10.0, 40.0])

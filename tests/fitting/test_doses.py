@@ -6,11 +6,11 @@ import pytest
 from scipy.special import expit
 
 import effectlens
-from benchmarks.simulated import dose_data, dose_study, true_curve
 from effectlens.effects.dose.response import dose_response
 from effectlens.examples import antipsychotics
 from effectlens.examples.catalogue import open_study
 from effectlens.views.report import report_html
+from tests.support.simulated import dose_data, dose_study, true_curve
 
 
 def odds_ratios(fit, doses, **options):

@@ -6,13 +6,13 @@ import pytest
 from scipy.special import expit
 
 import effectlens
-from benchmarks.outcomes import DESIGNS, with_dependency
-from benchmarks.simulated_trials import trials_study
 from effectlens.errors import EffectLensError
 from effectlens.examples.catalogue import open_study
 from effectlens.model.ladder import arms_model
 from effectlens.views.pages import open_page
 from tests.fitting.test_groups import assert_density_matches_plain_pymc, log_se, quick, result
+from tests.support.outcomes import DESIGNS, with_dependency
+from tests.support.simulated_trials import trials_study
 
 PILL, DIET = -0.6, 0.9
 

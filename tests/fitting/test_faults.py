@@ -14,10 +14,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study, arms_trial
 from effectlens.fitting.sampling import runner, sampler
 from effectlens.model.ladder import arms_model
 from effectlens.study.study_file import study_to_toml
+from tests.support.simulated import arms_data, arms_study, arms_trial
 
 HOPELESS = sampler.Effort(draws=20, tune=20)
 OLD_FIT = (Path(__file__).parents[1] / "formats/v1/dose.nc").read_bytes()

@@ -9,8 +9,6 @@ from scipy import stats
 from scipy.special import expit
 
 import effectlens
-from benchmarks.outcomes import DESIGNS, with_dependency
-from benchmarks.simulated_trials import trials_data, trials_study
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.kernels.density import log_density
 from effectlens.fitting.sampling.pymc_model import plain_model
@@ -20,6 +18,8 @@ from effectlens.model.group_terms import BASELINE_SPREAD
 from effectlens.model.ladder import arms_model
 from effectlens.views.pages import open_page
 from tests.fitting.test_density import plain_point, slope
+from tests.support.outcomes import DESIGNS, with_dependency
+from tests.support.simulated_trials import trials_data, trials_study
 
 Z = 1.96
 PATIENTS = {"column": "y", "harmful": True}

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.views.pages import panels_of
+from tests.support.simulated import arms_data, arms_study
 
 COUNTS = {"column": "died", "total": "n", "harmful": True}
 

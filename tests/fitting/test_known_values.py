@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import dose_study
 from effectlens.effects.dose.response import dose_response
+from tests.support.simulated import dose_study
 
 SOURCES = pytest.mark.parametrize("source", ["bundled", "refitted"])
 

@@ -1,8 +1,8 @@
 import pytest
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.views.pages import panels_of
+from tests.support.simulated import arms_data, arms_study
 
 
 def test_outcomes_lost_in_one_arm_stand_beside_the_answer(shared, command, tmp_path):

@@ -3,11 +3,11 @@ import sys
 
 import numpy as np
 
-from benchmarks.simulated import dose_data, dose_study
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.dose_model import dose_model
+from tests.support.simulated import dose_data, dose_study
 
 
 def test_chains_that_share_a_target_draw_the_same_on_any_number_of_cores():

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study, dose_data, dose_study
-from benchmarks.studies import INDO
 from effectlens.study.study_file import study_to_toml
 from effectlens.views.pages import panels_of
+from tests.support.simulated import arms_data, arms_study, dose_data, dose_study
+from tests.support.studies import INDO
 
 TIGHT = {"family": "normal", "scale": 0.01}
 TIGHT_SCALE = {"family": "exponential", "scale": 0.002}

@@ -9,14 +9,6 @@ import nutpie
 import pytest
 
 import effectlens
-from benchmarks.simulated import (
-    arms_data,
-    arms_study,
-    dose_data,
-    dose_study,
-    outcome_of,
-    outcomes_data,
-)
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.sampling import runner
 from effectlens.fitting.sampling.sampler import Effort, Watcher, sample
@@ -24,6 +16,14 @@ from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import arms_model
 from effectlens.study.study_file import study_to_toml
 from effectlens.views.pages import panels_of
+from tests.support.simulated import (
+    arms_data,
+    arms_study,
+    dose_data,
+    dose_study,
+    outcome_of,
+    outcomes_data,
+)
 
 
 @pytest.fixture

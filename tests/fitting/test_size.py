@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study, dose_data, dose_study
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.sampling.size import check_size
 from effectlens.model.dose_model import dose_model
+from tests.support.simulated import arms_data, arms_study, dose_data, dose_study
 
 
 def refused(study, data):

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.examples.catalogue import open_study
 from effectlens.families.binary import Binary
 from effectlens.families.endpoint import Endpoint
 from effectlens.fitting.summaries.observed import observe
+from tests.support.simulated import arms_data, arms_study
 
 REACH = NormalDist().inv_cdf(0.945)
 COUNTS = {

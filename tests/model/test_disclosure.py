@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import effectlens
-from benchmarks.simulated import STAGES, arms_data, arms_study, dose_study
 from effectlens.bundling import stage
 from effectlens.disclosure import hidden_rows
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.summaries.sample import describe_sample
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import main_models
+from tests.support.simulated import STAGES, arms_data, arms_study, dose_study
 
 AS_THEY_ARE = {"transform": "none", "missing": [], "baseline": True}
 COVARIATES = {

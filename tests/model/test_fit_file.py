@@ -11,10 +11,10 @@ import pytest
 import xarray as xr
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens import EffectLensError
 from effectlens.model.fit_file import BUNDLED_FITS, FORMAT_VERSION, find_fit, read_cover
 from effectlens.study.study_file import read_study
+from tests.support.simulated import arms_data, arms_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
 

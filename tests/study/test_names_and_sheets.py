@@ -4,12 +4,12 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from benchmarks.simulated import arms_data
 from effectlens.errors import EffectLensError
 from effectlens.examples.catalogue import open_study
 from effectlens.explorer.uploading.preview import preview
 from effectlens.study.coding.level_order import order_by_name
 from effectlens.study.spec import Study
+from tests.support.simulated import arms_data
 
 
 def study(sheet=None, **outcome):

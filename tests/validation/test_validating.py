@@ -13,10 +13,10 @@ from scipy.special import expit, logit
 from scipy.stats import binom, mannwhitneyu
 
 import effectlens
-from benchmarks.simulated import arms_study
 from effectlens import EffectLensError
 from effectlens.study.spec import Study
 from effectlens.study.trial import Rows
+from tests.support.simulated import arms_study
 
 Z = 1.959964
 COVARIATES = {"age": {"kind": "linear"}, "marker": {"kind": "linear"}}

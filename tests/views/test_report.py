@@ -10,7 +10,6 @@ import pytest
 from scipy.special import expit
 
 import effectlens
-from benchmarks.simulated import arms_data, arms_study
 from effectlens.views.panels import Panel
 from effectlens.views.report import report_html
 from effectlens.views.report.coefficients import coefficients
@@ -18,6 +17,7 @@ from effectlens.views.report.document import lay_out
 from effectlens.views.report.flow import flow
 from effectlens.views.report.layout import Layout
 from tests.effects.two_drugs import unlike_drugs
+from tests.support.simulated import arms_data, arms_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
 

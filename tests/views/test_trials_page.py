@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
 import effectlens
-from benchmarks.simulated import dose_data, dose_study
-from benchmarks.simulated_trials import trials_data, trials_study
 from effectlens.effects.network import rank_chances, split_evidence
 from effectlens.model.summaries import Measured, ObservedArm
 from effectlens.study.study_file import study_to_toml
 from effectlens.views.downloads import as_csv
 from effectlens.views.pages import open_page, pages_of, panels_of
+from tests.support.simulated import dose_data, dose_study
+from tests.support.simulated_trials import trials_data, trials_study
 from tests.test_tutorials import follow
 
 TRUTH = {"placebo": 0.0, "alpha": -0.5, "beta": -1.0}

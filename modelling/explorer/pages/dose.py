@@ -17,7 +17,7 @@ from ...views.words import opening
 from ..widgets import drawer, fields, folded, grid, sidebar, slot, tail_fields, toolbar
 
 
-def _dose_fields(fit: StoredFit, controls: Controls) -> tuple[Tag, Tag]:
+def dose_fields(fit: StoredFit, controls: Controls) -> tuple[Tag, Tag]:
     """The dose and the plots' end, set for the opening drug. `doses.js` resets them for another."""
     doses = {name: own_dose(fit, drug) for name, drug in named_drugs(fit).items()}
     first, dose, up_to = doses[str(controls["drug"].default)], controls["dose"], controls["up_to"]
@@ -72,7 +72,7 @@ def _comparisons(fit: StoredFit, controls: Controls) -> list[Tag]:
 
 def dose_ui(fit: StoredFit, controls: Controls) -> TagList:
     covariates = fields(controls, *map(covariate_key, fit.study.covariates))
-    (dose, up_to), comparisons = _dose_fields(fit, controls), _comparisons(fit, controls)
+    (dose, up_to), comparisons = dose_fields(fit, controls), _comparisons(fit, controls)
     scale = controls["scale"]
     assert isinstance(scale, Choice)
     curves = (slot(f"curve_{n}") for n in range(drug_panels(dose_response(fit).drugs)))

@@ -6,11 +6,11 @@ from ...model.stored_fit import StoredFit
 from ...views.controls import Controls
 from ...views.trials.network import has_many_arms
 from ..widgets import chapter, drawer, fields, grid, slot, toolbar
-from .dose import _dose_fields
+from .dose import dose_fields
 
 
 def _with_doses(fit: StoredFit, controls: Controls) -> tuple[TagChild, TagChild]:
-    dose, up_to = _dose_fields(fit, controls)
+    dose, up_to = dose_fields(fit, controls)
     asked = [*fields(controls, "drug"), dose, *fields(controls, "subgroup", "interval"), up_to]
     return asked, grid(slot("trials", style="short printed"), slot("forest", style="printed"))
 

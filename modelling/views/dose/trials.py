@@ -51,7 +51,7 @@ def _mean_and_new(choice: DoseChoice, doses: Floats, mean: Floats) -> tuple[Floa
     return choice.effect.values(mean), choice.effect.values(mean + departure)
 
 
-def _mean_and_new_here(choice: DoseChoice) -> tuple[Floats, Floats]:
+def mean_and_new_here(choice: DoseChoice) -> tuple[Floats, Floats]:
     mean = choice.contrast(choice.drug, choice.dose, choice.subgroup)
     return _mean_and_new(choice, np.array([choice.dose]), mean[None])
 
@@ -110,7 +110,7 @@ def trial_curves(fit: StoredFit, settings: Settings) -> Panels:
     drug, dose = choice.drug, choice.dose
     end = choice.plot_end(choice.data_end(drug, choice.subgroup), dose)
     traces, key = _drawn(fit, settings, end)
-    mean, new = (estimate(each[0], choice.interval) for each in _mean_and_new_here(choice))
+    mean, new = (estimate(each[0], choice.interval) for each in mean_and_new_here(choice))
     marked, y = [*traces, chosen_point(dose, mean.median)], effect_axis(choice.effect, traces)
     measure = choice.effect.measure
     own = "curve" if choice.response.draws.has_trial_curves else "arms"
@@ -183,7 +183,7 @@ def _trials_at_dose(choice: DoseChoice) -> Panel:
     positions = np.array([trial for trial, _ in trials.values()])
     asked = np.full(len(trials), drug.equivalent(dose))
     own = choice.response.draws.contrast(drug.curve, asked, choice.moderators(), positions)
-    draws = np.vstack([*_mean_and_new_here(choice), choice.effect.values(own)])
+    draws = np.vstack([*mean_and_new_here(choice), choice.effect.values(own)])
     names = [
         "Mean",
         "A new trial",

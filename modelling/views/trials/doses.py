@@ -9,7 +9,7 @@ from ..controls import Controls, Settings
 from ..dose import controls as dose_controls
 from ..dose.answer import question
 from ..dose.choice import DoseChoice, taking
-from ..dose.trials import _mean_and_new_here, trial_curves, trial_forest
+from ..dose.trials import mean_and_new_here, trial_curves, trial_forest
 from ..page import Page
 from ..panels import Panels
 from .effect import Effect
@@ -26,7 +26,7 @@ def _controls(fit: StoredFit) -> Controls:
 def _answer(fit: StoredFit, settings: Settings) -> Panels:
     choice = DoseChoice(fit, settings)
     drug, dose = choice.drug, choice.dose
-    mean, new = (each[0] for each in _mean_and_new_here(choice))
+    mean, new = (each[0] for each in mean_and_new_here(choice))
     tau = choice.response.draws.between_trial_sd(drug.curve, drug.equivalent(dose))
     effect = Effect.asked(fit, settings)
     panel = spread_panel(effect, taking(drug, dose), choice.control, mean, new, tau)

@@ -12,7 +12,7 @@ from effectlens.study.trial import Trial
 
 from .outcomes import COLON_COVARIATES, IST_COVARIATES, TRIALS
 
-DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[2] / "shared")) / "data"
+DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[3] / "shared")) / "data"
 FILES = {
     "gusto": "gusto.csv",
     "antipsychotics": "simulated_antipsychotics.csv",

@@ -1,0 +1,1 @@
+"""Simulated and real trials, servers and browsers: what the tests and the benchmarks share."""
