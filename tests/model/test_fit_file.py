@@ -174,3 +174,14 @@ def test_every_format_still_opens_with_the_same_answers(version):
         )
         assert read_study(folder / f"{name}.toml").title == fit.study.title
         assert fit.tables("evidence")["table_one"].shape[0] > 3
+
+
+@pytest.mark.parametrize("name", ["time", "continuous", "ordinal", "count"])
+def test_every_outcome_and_design_of_format_2_opens_with_the_same_answers(name):
+    folder = FORMATS / "v2"
+    fit, stored = effectlens.load(folder / f"{name}.nc"), pd.read_csv(folder / f"{name}.csv")
+    answers = [fit.summary(), fit.predict(folder / "patients.csv", model="interaction")]
+    found = pd.concat(answers, ignore_index=True)[stored.columns]
+    pd.testing.assert_frame_equal(found, stored, rtol=1e-7)
+    assert read_study(folder / f"{name}.toml").title == fit.study.title
+    assert fit.tables("population")["estimates"].shape[0] >= 3
