@@ -117,6 +117,7 @@ def test_thirds_are_cut_where_the_stored_bands_are(small_fit):
 
 def test_a_pooled_comparison_does_not_give_away_the_one_hidden_trial_in_it():
     events = {
+        "v": {"b": 15, "c": 15},  # Hidden along with y, but not in the comparison of b with a.
         "x": {"a": 30, "b": 20},
         "y": {"a": 30, "b": 2},
         "z": {"a": 30, "c": 20},

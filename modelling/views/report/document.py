@@ -111,7 +111,7 @@ def _dose_results(fit: StoredFit, layout: Layout, evidence: Panels) -> dict[str,
     layout.add("Coefficients", coefficients(fit))
     by_subgroup = each("subgroups", "between_subgroups")
     layout.add("Subgroups", [*_who_is_typical(fit), *by_subgroup] if by_subgroup else [])
-    layout.add("Heterogeneity", [Panel(text=taus), *each("trials")])
+    layout.add("Heterogeneity", [Panel(text=taus), *each("trials", "forest")])
     return drugs
 
 
@@ -127,6 +127,8 @@ def lay_out(fit: StoredFit) -> Layout:
     evidence, further = pages[EVIDENCE.name], dict[str, Panels]()
     if fit.study.dose:
         drugs = _dose_results(fit, layout, evidence)
+        for panels in pages.values():
+            _take(panels, "trials", "forest")  # These have been given drug by drug.
         further = {f"Supplement: {label}": panels for label, panels in drugs.items()}
     else:
         _arms_results(fit, layout, pages)

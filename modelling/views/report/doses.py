@@ -23,10 +23,10 @@ _IN_ITS_OWN_DOSES = ("answer", "table_two", "landmarks")
 
 
 def by_drug(fit: StoredFit) -> dict[str, Panels]:
-    """The Dose-response page of each drug, by its label, at its most studied dose."""
+    """The Dose-response page of each drug, by its label, at its most studied dose; the main drug first."""
     drugs, pages = named_drugs(fit), {}
-    first = next(iter(drugs))
-    for name, drug in drugs.items():
+    first = str(DOSE.controls(fit)["drug"].default)
+    for name, drug in ({first: drugs[first]} | drugs).items():
         panels = panels_of(fit, DOSE.name, {"drug": name, "other_drug": first})
         if is_pooled(fit) and name != first:
             panels = {key: x for key, x in panels.items() if key in _IN_ITS_OWN_DOSES}

@@ -22,17 +22,33 @@ type _Beside = tuple[Sequence[Estimate | None], Sequence[Estimate]]
 
 
 def _forest(
-    comparison: Comparison, names: list[str], measure: Measure, title: str, found: _Beside
+    comparison: Comparison,
+    parts: Sequence[SubgroupEffect],
+    measure: Measure,
+    title: str,
+    found: _Beside,
 ) -> Panel:
-    observed, shrunken = found
+    """Each covariate's name has a row to itself, above its subgroups."""
+    rows: list[tuple[str, int | None]] = []
+    for n, part in enumerate(parts):
+        if part.covariate and part.covariate != parts[n - 1].covariate:
+            rows.append((axis_title(comparison.fit, part.covariate), None))
+        rows.append((part.label, n))
+    names = [name for name, _ in rows]
     sets = [
-        Estimates.listed(observed, measure.factor, MUTED, "Observed"),
-        Estimates.listed(shrunken, measure.factor, CONTRAST, "Shrunken"),
+        Estimates.listed(
+            [None if n is None else own[n] for _, n in rows], measure.factor, colour, name
+        )
+        for own, colour, name in zip(
+            found, (MUTED, CONTRAST), ("Observed", "Shrunken"), strict=True
+        )
     ]
     plot = forest(
-        names, sets, title, comparison.sides(measure), measure.null, measure.scale == "ratio", 28
+        names, sets, title, comparison.sides(measure), measure.null, measure.scale == "ratio", 22
     )
     plot["data"][0]["marker"]["symbol"] = "circle-open"  # To tell them apart in black and white.
+    ticks = plot["layout"]["yaxis"]["ticktext"]
+    ticks[:] = [x if n else f"<b>{x}</b>" for x, (_, n) in zip(ticks, rows, strict=True)]
     return Panel(
         f"{title} by subgroup",
         text=[f"{words.opening(against(comparison))}, with {words.USUAL_INTERVAL}s."],
@@ -75,10 +91,6 @@ def subgroups(fit: StoredFit) -> list[Panel]:
     if difference.key != scale.measure.key:
         both = [x.observed.difference for x in parts], [x.difference for x in parts]
         scales.append((difference, words.titled(difference, difference.name), both))
-    names = [
-        f"{fit.study.covariate_label(x.covariate)}: {x.label}" if x.covariate else x.label
-        for x in parts
-    ]
     short = [scale.title, words.titled(difference)][: len(scales)]
     headings = [f"{name}, {kind}" for name in short for kind in ("observed", "shrunken")]
     rows = list(_rows(fit, parts, scales))
@@ -102,7 +114,7 @@ def subgroups(fit: StoredFit) -> list[Panel]:
         table=[("Subgroup", *["Patients"] * fit.study.outcome.counts_patients, *headings), *rows],
         notes=notes,
     )
-    return [*(_forest(comparison, names, *each) for each in scales), table]
+    return [*(_forest(comparison, parts, *each) for each in scales), table]
 
 
 def spreads(fit: StoredFit) -> list[Panel]:
