@@ -101,7 +101,7 @@ def test_the_centres_page_answers_for_a_factor_or_for_combinations(fit):
     assert sum(int(row[1]) for row in centres) == 4000
     assert np.log(observed).mean() == pytest.approx(DIET, abs=0.2)
     tables = fit.tables("trials", treated="active + usual", control="placebo + strict")
-    assert len(tables["by_trial"]) == 8 and tables["league"].shape == (4, 5)
+    assert len(tables["by_trial"]) == 8 and tables["league"].filter(like="lower").shape == (4, 4)
     assert tables["ranking"]["Arm"][0] == fit.study.arm_label("active + usual")
 
 

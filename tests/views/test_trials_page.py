@@ -29,8 +29,8 @@ def triangle(gap):
     return trials_data(designs * 6, tau=0.1, sizes=(200, 400))
 
 
-def numbers(cell):
-    return [float(x) for x in cell.replace("(", "").replace(")", "").replace("to", "").split()]
+def numbers(table, row, column):
+    return [table.loc[row, column + part] for part in ("", ", lower", ", upper")]
 
 
 @pytest.fixture(scope="module")
@@ -61,13 +61,11 @@ def test_observed_odds_ratios_are_woolfs(network):
     first = triangle(0).query("trial == 'T1'")
     cells = np.column_stack([first["events"], first["n"] - first["events"]])
     log_ratio, se = np.diff(np.log(cells[:, 0] / cells[:, 1])).item(), np.sqrt((1 / cells).sum())
-    observed = table["Observed odds ratio"]
+    observed = "Observed odds ratio"
     expected = np.exp(log_ratio + 1.96 * se * np.array([0, -1, 1]))
-    np.testing.assert_allclose(numbers(observed["T1"]), expected, atol=0.006)
-    assert numbers(observed["<b>Zero</b>"])[0] == pytest.approx(
-        0.5 / 20.5 / (4.5 / 16.5), abs=0.001
-    )
-    assert observed["Empty"] == "–" and len(table) == 2 + 8
+    np.testing.assert_allclose(numbers(table, "T1", observed), expected, atol=0.006)
+    assert table.loc["<b>Zero</b>", observed] == pytest.approx(0.5 / 20.5 / (4.5 / 16.5), abs=0.001)
+    assert np.isnan(table.loc["Empty", observed]) and len(table) == 2 + 8
 
 
 def test_the_large_figures_and_the_league_table_are_the_summarys(network):
@@ -84,7 +82,7 @@ def test_the_large_figures_and_the_league_table_are_the_summarys(network):
     league = network.tables("trials")["league"].set_index("Arm")
     assert list(league.index) == ["beta", "alpha", "placebo"]
     expected = mean[["median", "lower", "upper"]].to_numpy(float)
-    np.testing.assert_allclose(numbers(league.loc["beta", "against alpha"]), expected, atol=0.006)
+    np.testing.assert_allclose(numbers(league, "beta", "against alpha"), expected, atol=0.006)
 
 
 def test_of_many_trials_the_largest_are_drawn_and_all_are_listed():
