@@ -17,7 +17,7 @@ def needs(fit: StoredFit) -> Panel:
             "scores are averaged as in the trial."
         )
     if not fit.study.covariates:
-        alike = "This study has no covariates, so every patient scores alike."
+        alike = "This study has no covariates, so any list with a row for each patient will do."
         return Panel(title, text=[alike], notes=notes[1:])
     return Panel(
         title,

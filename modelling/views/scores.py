@@ -54,7 +54,7 @@ class ScoredList:
         where = f" in {self.setting}" if self.setting else ""
         return Panel(
             endpoint.heading,
-            f"{question.comparison}{where}, {words.in_sentence(whom)}{unit}",
+            f"{words.opening(question.comparison)}{where}, {words.in_sentence(whom)}{unit}",
             [
                 Stat("Scored", f"{len(flags):,}", "Every row of your list", "unsure"),
                 Stat(

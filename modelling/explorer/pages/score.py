@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
@@ -25,7 +25,7 @@ from ...views.validation.page import ValidationPage
 from ...views.validation.saved import read_validation, validation_csv
 from ..shelf import Shelved
 from ..shell import tab
-from ..uploading.inputs import PRIVATE, chosen_option, select, upload_ui
+from ..uploading.inputs import PRIVATE, chosen_option, upload_ui
 from ..uploading.jobs import Job, job_buttons
 from ..uploading.workspace import Workspace
 
@@ -110,9 +110,18 @@ def _control_ui(key: str, control: Control) -> Tag:
     return ui.input_select(key, control.label, dict(control.options), selected=control.default)
 
 
-def _arms(fit: StoredFit) -> list[str]:
-    """In the order of the menus, which open with a factorial trial's single treatments."""
-    return [fit.record.arms[arm] for each in arm_sets(fit) for arm in each]
+def _arm_menu(fit: StoredFit, name: str, label: str, chosen: int | None, blank: str = "") -> Tag:
+    """Its values are positions in the arms. A factorial trial's are grouped as they may be compared."""
+    sets = [
+        {str(arm): fit.study.arm_label(fit.record.arms[arm]) for arm in each}
+        for each in arm_sets(fit)
+    ]
+    options: dict[str, Any] = {"": blank} if blank else {}
+    if fit.study.treatment and (factors := fit.study.treatment.columns):
+        options |= zip((*factors, " with ".join(factors)), sets, strict=True)
+    else:
+        options |= sets[0]
+    return ui.input_select(name, label, options, selected="" if chosen is None else str(chosen))
 
 
 @module.server
@@ -129,11 +138,6 @@ def score_server(
         req(not chosen().fit.study.dose)
         return chosen().fit
 
-    def arm_menu(name: str, label: str, arm: int | None, blank: str = "") -> Tag:
-        fit = fit_with_arms()
-        shown = None if arm is None else fit.study.arm_label(fit.record.arms[arm])
-        return select(name, label, list(map(fit.study.arm_label, _arms(fit))), shown, blank)
-
     @even_if_hidden
     @render.ui
     def columns() -> TagChild:
@@ -149,35 +153,26 @@ def score_server(
         fit = fit_with_arms()
         treated, control = find_pair(fit)
         menus = (
-            arm_menu("treated", "Treatment", treated),
-            arm_menu("control", "Compared with", control),
+            _arm_menu(fit, "treated", "Treatment", treated),
+            _arm_menu(fit, "control", "Compared with", control),
         )
         return [
-            tags.div(*menus, class_="arms"),
+            *menus,
             *(_control_ui(*each) for each in _controls(fit).items()),
         ]
 
     @even_if_hidden
     @render.ui
     def arm_choice() -> TagChild:
-        return arm_menu("arm", "What they had", None, blank="As the list says")
+        return _arm_menu(fit_with_arms(), "arm", "What they had", None, blank="As the list says")
 
     @reactive.effect
     def _suggest_a_question() -> None:
         example = example_question(fit_with_arms().endpoint().measures).partition(" and ")[0]
         ui.update_text("question", placeholder=f"Such as {example}")
 
-    @reactive.effect
-    @reactive.event(input.treated)
-    def _keep_the_control_comparable() -> None:
-        fit, (treated, control) = fit_with_arms(), compared()
-        for each in ([fit.record.arms[arm] for arm in own] for own in arm_sets(fit)):
-            if treated in each and control not in each:
-                first = next(arm for arm in each if arm != treated)
-                ui.update_select("control", selected=str(_arms(fit).index(first)))
-
     def compared() -> tuple[str, str]:
-        arms = _arms(chosen().fit)
+        arms = chosen().fit.record.arms
         return str(chosen_option(input.treated(), arms)), str(chosen_option(input.control(), arms))
 
     def settings() -> dict[str, str]:
@@ -188,7 +183,7 @@ def score_server(
     def command(verb: str) -> list[str]:
         options = ["--compare", *compared(), *(f"--{k}={v}" for k, v in settings().items())]
         if verb == "validate":
-            arm = chosen_option(input.arm(), _arms(chosen().fit))
+            arm = chosen_option(input.arm(), chosen().fit.record.arms)
             options += [f"--out={_FINDINGS}", *([f"--arm={arm}"] if arm else [])]
         else:
             options += [f"--keep={x.strip()}" for x in input.keep().split(",") if x.strip()]

@@ -159,14 +159,7 @@ class ValidationPage:
                 f"{comparison.treated} over {comparison.control}. The observed benefit is the crude "
                 "difference between the arms."
             ],
-            figure=forest(
-                names,
-                sets,
-                self._benefit_title,
-                words.sides(comparison.control, comparison.treated),
-                0,
-                row_height=48,
-            ),
+            figure=forest(names, sets, self._benefit_title, no_effect=0, row_height=48),
             table=_beside_table(word.capitalize(), names, bands, gain),
             notes=[
                 *([merged] if len(bands) < 4 else []),

@@ -67,11 +67,11 @@ class Verdict:
             said.append(f"Check that {outcome.time!r} is in the same unit as in the trial.")
         vague = {
             "slope": f"whether the {self._levels} are spread rightly between patients",
-            "benefit": "whether the benefit is as large as predicted, or absent",
+            "benefit": "the predicted benefit from none",
             "benefit_slope": "whether those predicted to gain more do so",
         }
         if open_questions := [vague[key] for key in self._with("unsure", *vague)]:
-            said.append(f"There is too little information to tell {', or '.join(open_questions)}.")
+            said.append(f"These data cannot tell {'; or '.join(open_questions)}.")
         return said
 
     def result(self, measure: str) -> str | None:
