@@ -103,6 +103,11 @@ def test_each_kind_of_outcome(kind):
     assert table.loc["level", "observed"] == pytest.approx(CRUDE[kind](control))
     assert table.loc["c_index", "observed"] == pytest.approx(ahead[ORDERED[kind](values)].mean())
 
+    if kind == "continuous":
+        assert "are too low" in fit.validate(few.assign(score=1000 * few["score"])).verdict
+    if kind == "count":
+        said = fit.validate(few.assign(years=365 * few["years"])).verdict
+        assert "are too high" in said and "Check that 'years' is in the same unit" in said
     if kind == "time":
         early = fit.validate(control, at=100).overall["observed"][0]
         assert early == pytest.approx(incidence(control, 100))

@@ -23,9 +23,11 @@ class Link(NamedTuple):
     """Of the level by the linked value, at some levels."""
     unit: float = 1.0
     """A large difference on this scale."""
+    stride: float = 1.0
+    """The longest step of Newton's method that is safe on it."""
 
 
-IDENTITY = Link(np.asarray, np.asarray, np.ones_like)
+IDENTITY = Link(np.asarray, np.asarray, np.ones_like, stride=np.inf)
 
 
 def link_for(level: Measure) -> Link:
@@ -56,9 +58,9 @@ def departure(
         loadings = np.linalg.pinv(design.T * (weights * gradient) @ design) @ (design.T * weights)
         first = loadings[-1] if first is None else first
         step = loadings @ (values - fitted)
-        moved = np.sqrt(np.mean((design @ step) ** 2)) / link.unit
-        coefficients += step / max(moved, 1)
-        if moved < 1e-9:
+        moved = np.sqrt(np.mean((design @ step) ** 2))
+        coefficients += step / max(moved / link.stride, 1)
+        if moved < 1e-8 * (1 + np.abs(link.apply(fitted)).mean()):
             leverage = np.einsum("cr,rc->r", loadings, design) * gradient
             influence = loadings[-1] * (values - fitted) / np.maximum(1 - leverage, 0.01)
             return Estimated(float(coefficients[-1]), float(np.linalg.norm(influence))), first

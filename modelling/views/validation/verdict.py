@@ -71,7 +71,7 @@ class Verdict:
             "benefit_slope": "whether those predicted to gain more do so",
         }
         if open_questions := [vague[key] for key in self._with("unsure", *vague)]:
-            said.append(f"These data cannot tell {'; or '.join(open_questions)}.")
+            said.append(f"These data cannot tell {', nor '.join(open_questions)}.")
         return said
 
     def result(self, measure: str) -> str | None:
