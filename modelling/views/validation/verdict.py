@@ -65,6 +65,14 @@ class Verdict:
         outcome, ratio = self.comparison.endpoint.outcome, self.overall.get("ratio")
         if outcome.time and ratio and not (ratio.lower < _FAR_OFF and ratio.upper > 1 / _FAR_OFF):
             said.append(f"Check that {outcome.time!r} is in the same unit as in the trial.")
+        for check, name in (("intercept", self._levels.removesuffix("s")), ("benefit", "benefit")):
+            found = self.overall.get(check)
+            is_passed = found and found.result in ("holds", "unsure")
+            if found and is_passed and not found.lower <= (found.expected or 0) <= found.upper:
+                said.append(
+                    f"The observed {name} is off the prediction, but by no more than chance and "
+                    "the fit's own uncertainty allow."
+                )
         vague = {
             "slope": f"whether the {self._levels} are spread rightly between patients",
             "benefit": "the predicted benefit from none",
