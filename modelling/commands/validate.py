@@ -59,4 +59,6 @@ def validate(
     if output and not format and output.path.suffix.lower() in (".html", ".htm"):
         output.write(found.page.html().encode())
     else:
-        write([found.table], format, output)
+        is_text = format == "table" or not (format or output)
+        # As text, pandas would spell out a missing whole number.
+        write([found.table.astype({"band": float} if is_text else {})], format, output)
