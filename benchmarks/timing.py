@@ -8,10 +8,13 @@ from time import perf_counter
 EFFECTLENS = (sys.executable, "-m", "effectlens")
 
 
-def run(*command: object) -> tuple[float, float]:
+def run(*command: object, environment: dict[str, str] | None = None) -> tuple[float, float]:
     """Wall-clock seconds and peak megabytes. A command that fails has no time."""
     # As on a user's machine, a second run finds the first one's bytecode.
-    start, environment = perf_counter(), os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    start, environment = (
+        perf_counter(),
+        os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | (environment or {}),
+    )
     child = subprocess.Popen(
         list(map(str, command)),
         stdout=subprocess.DEVNULL,

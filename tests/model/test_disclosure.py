@@ -126,7 +126,11 @@ def test_the_lone_patients_of_a_small_trial(shared, tmp_path):
 
 def test_lone_doses_and_a_subgroup_of_one(shared, tmp_path):
     data = pd.read_csv(shared("inputs/meaning/lone_doses.csv"))
-    study = dose_study({"moderators": ["sex"]}, outcome={"column": "death", "harmful": True})
+    study = dose_study(
+        {"moderators": ["sex"]},
+        outcome={"column": "death", "harmful": True},
+        covariates={"sex": {"baseline": True}},
+    )
     fit = effectlens.fit(study, data)
     numbers = set(re.findall(r"\d+\.\d+", everything_written(fit, tmp_path)))
     assert not numbers & {f"{dose:g}" for dose in data["dose"] if round(dose * 100) % 10}
