@@ -87,13 +87,13 @@ export function download(button) {
   refresh(button.form);
 }
 
-// An own risk is one patient's, under one control arm.
+// An own risk is one patient's, under one control arm, for one time or level.
 export function clearOwnRisk(form) {
   const own = form.querySelector("[name=control_risk]");
   if (!own?.value) return;
   own.value = "";
   own.closest(".field").querySelector("[type=range]").value = 0;
-  form.querySelector(".cleared").textContent = "Your own risk was cleared, since the patient or the control arm changed.";
+  form.querySelector(".cleared").textContent = "Your own risk was cleared, since the patient, the control arm or the endpoint changed.";
 }
 
 export function onInput({ target }) {
@@ -102,7 +102,7 @@ export function onInput({ target }) {
   if (!field.name) return;
   if (field !== target) field.value = target.value;
   followTyped(field);
-  if (field.name.startsWith("patient.") || field.name === "control") clearOwnRisk(target.form);
+  if (field.name.startsWith("patient.") || ["control", "at"].includes(field.name)) clearOwnRisk(target.form);
   if (field.name === "control_risk") target.form.querySelector(".cleared").textContent = "";
   const examples = target.form.querySelector("#example");
   if (examples && field.name.startsWith("patient.")) examples.selectedIndex = examples.length - 1;

@@ -18,6 +18,7 @@ CONTRAST = "#2b7a78"
 ALERT = "#a3211b"
 # After Okabe and Ito, darkened where needed to stand out on white.
 _SERIES = ("#0b69b0", "#c9640a", "#0a8a64", "#a84c86", "#3f9fd3", "#8a7400", "#5b4ba8", "#4d4d4d")
+_NOTE_LETTERS = 48
 
 
 def series_colour(position: int) -> str:
@@ -67,7 +68,9 @@ def held_range(traces: list[Trace]) -> list[float]:
 
 
 def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
-    text = as_text(title) + (f"<br><i>{as_text(note)}</i>" if note else "")
+    # A note on both ends of the axis takes a line for each, where one would not fit a phone.
+    lines = note.split("  ·  ") if len(note) > _NOTE_LETTERS else [note] if note else []
+    text = as_text(title) + "".join(f"<br><i>{as_text(each)}</i>" for each in lines)
     return {
         "title": {"text": text, "font": {"size": 13, "color": MUTED}, "standoff": 8},
         "gridcolor": GRID,
@@ -127,12 +130,11 @@ def figure(
     traces: list[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 300, **layout: object
 ) -> Figure:
     has_legend = any(trace.get("showlegend") for trace in traces)
-    has_note = "<br>" in x["title"]["text"]
     margin = {
         "l": 12 if y.get("visible") is False else 58,
         "r": 14,
         "t": 34 if has_legend else 10,
-        "b": 68 if has_note else 50,
+        "b": 50 + 18 * x["title"]["text"].count("<br>"),
     }
     return {
         "data": traces,

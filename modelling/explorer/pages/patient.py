@@ -74,7 +74,8 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
             ),
         ),
         tags.div(
-            slot("picture", style="printed"),
+            # The printout is one page, which has room for the icons or for this.
+            slot("picture", style="" if fit.endpoint().is_event else "printed"),
             slot("all_arms"),
             slot("outcomes", fields(controls, *weights), style="printed"),
             slot("context", style="printed"),

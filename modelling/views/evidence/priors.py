@@ -49,7 +49,11 @@ def prior_panels(study: Study, settings: Settings, endpoint: Endpoint | None = N
     Other families' priors are about the data's own scale, so they need the `endpoint` of a fit.
     """
     if endpoint is None and study.outcome.kind not in (None, "binary"):
-        return {}
+        later = "This outcome's priors are scaled to its data. The Evidence page draws them after the fit."
+        return {
+            "prior_risks": Panel("What the priors expect in each arm", text=[later]),
+            "prior_difference": Panel("Differences that the priors expect", text=[later]),
+        }
     endpoint = endpoint or Endpoint.of(Binary(), study.outcome)
     control_level, treated_level, difference = endpoint.measures.listed[:3]
     changes = {"centre": settings["intercept_centre"], "scale": settings["intercept_scale"]}

@@ -13,6 +13,7 @@ from ...families.time_to_event import TimeToEvent
 from ...figures.distributions import Series
 from ...figures.intervals import banded
 from ...figures.theme import (
+    INK,
     Trace,
     axis,
     figure,
@@ -71,9 +72,9 @@ class TimeViews(FamilyViews):
             traces += banded(across, series, interval)
             drawn |= {f"{name} by {time:g}": row for time, row in zip(times, risks, strict=True)}
         table = []
-        for (_, name, colour), curve in zip(comparison.arms, observed[::-1], strict=False):
+        for (_, name, _), curve in zip(comparison.arms, observed[::-1], strict=False):
             steps = factor * np.array([0, *curve.ats]), 100 * np.array([0, *curve.risks])
-            traces.append(line(*steps, colour, width=1.25, dash="dot"))
+            traces.append(line(*steps, INK, width=1.5, dash="dot"))
             table.append((name, *(f"{count:,}" for _, count in curve.at_risk)))
         if table:
             table.insert(
