@@ -35,7 +35,8 @@ def unpack_first_release(folder: Path) -> Path:
     archive = subprocess.check_output(
         ["git", "archive", FIRST_RELEASE, "modelling", "fitted", "www"]
     )
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
     package = (folder / "modelling").rename(folder / "effectlens")
     for name in ("fitted", "www"):
         (folder / name).rename(package / name)

@@ -127,7 +127,7 @@ class Fit(StoredFit):
             self,
             patients if isinstance(patients, Path | str | pd.DataFrame) else pd.DataFrame(patients),
             compare=compare,
-            prob=[prob] if isinstance(prob, str) else prob,
+            prob=[prob] if isinstance(prob, str) else prob or (),
             model=model,
             interval=interval,
             keep=[keep] if isinstance(keep, str) else keep,

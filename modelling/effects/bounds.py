@@ -68,7 +68,7 @@ def _beyond_amount(measure: Measure, bound: Bound) -> str | None:
 
 
 def _beyond_share(asked: Measure, bound: Bound) -> str | None:
-    measure, lowest = asked.key, int(asked.reach[0])
+    measure, lowest = asked.key, 0 if asked.reach[0] == 0 else -1
     # A bare 1 is far more often meant as 1% than as certainty.
     if lowest <= bound.value <= 1 and (bound.has_unit or abs(bound.value) < 1):
         return None

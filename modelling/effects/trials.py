@@ -8,6 +8,7 @@ from ..arrays import Floats
 from ..errors import EffectLensError, unknown
 from ..families.base import Predictor
 from ..model.bases import ArmCoding
+from ..model.factors import ByGroup
 from ..model.posterior import Posterior
 from ..model.stored_fit import StoredFit
 from ..model.terms import Scaled
@@ -29,7 +30,12 @@ def find_trial(fit: StoredFit, name: str | None) -> int:
     known = _NAMES | {group: n for n, group in enumerate(fit.record.groups)}
     found = {level_key(key): position for key, position in known.items()}.get(level_key(name))
     if found is None:
-        raise EffectLensError(unknown(fit.study.group_word, str(name), known))
+        merged = (
+            " Centres of a few patients count together, as 'Other centres'."
+            if "Other centres" in known
+            else ""
+        )
+        raise EffectLensError(unknown(fit.study.group_word, str(name), known) + merged)
     return found
 
 
@@ -61,6 +67,26 @@ def unseen_departures(posterior: Posterior, trial: int) -> Floats | None:
 def in_trial(
     posterior: Posterior, rows: Rows, arms: list[int], trial: int = AVERAGE
 ) -> list[Predictor]:
-    """These patients in each arm or margin, had they been in that trial."""
-    placed = replace(rows, group=np.full(len(rows), trial)) if trial >= 0 else rows
+    """These patients in each arm or margin, had they been in that trial, with its own year and the like."""
+    placed = rows
+    if trial >= 0:
+        by = posterior.model.terms[0].by
+        values = by.trend.values if isinstance(by, ByGroup) and by.trend else {}
+        own = {name: np.full(len(rows), each[trial], float) for name, each in values.items()}
+        placed = replace(
+            rows, covariates={**rows.covariates, **own}, group=np.full(len(rows), trial)
+        )
     return posterior.under_arms(placed, arms, unseen_departures(posterior, trial))
+
+
+def at_mean_effect(posterior: Posterior) -> Posterior:
+    """Without separate trials' departures, so that an average over their patients has the mean effect.
+
+    With them it would have these trials' own effects, whose interval leaves out τ.
+    """
+    model, rival = posterior.model, at_mean_effect(posterior.rival) if posterior.rival else None
+    if not (model.between_groups and isinstance(model.terms[0].by, ByGroup)):
+        return posterior
+    beta = posterior.draws["beta"].copy()
+    beta[:, :, model.spans[model.between_groups[0]]] = 0
+    return replace(posterior, draws=posterior.draws | {"beta": beta}, rival=rival)

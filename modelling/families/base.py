@@ -259,6 +259,12 @@ class Family(Frozen):
         """Such as "by 5 years", to follow the outcome's name; empty where there is no choice."""
         return ""
 
+    def cautions(
+        self, predictors: tuple[Predictor, Predictor], arms: tuple[str, str], outcome: Outcome
+    ) -> list[str]:
+        """Sentences on what the headline would hide, from two arms' average patients and their names."""
+        return []
+
     def method(self, outcome: Outcome) -> list[str]:
         """Sentences for a paper's methods, beyond the name of the regression."""
         return []

@@ -32,7 +32,7 @@ _ZEROS = (
 _TOO_EVEN = (
     'These vary less than counts of independent events can: `kind = "continuous"` suits them.'
 )
-_MANY = 20
+_MANY = 2
 """At so many events for each patient, a rate is shown for one patient and not for a hundred."""
 
 

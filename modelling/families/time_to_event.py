@@ -43,6 +43,7 @@ _USUAL_SHARE = 0.2
 """The default time is one that this share of patients were still followed to."""
 _CURVE_STEPS = 60
 _STORED_TIMES = 8
+_CLEAR = 0.99
 _TINY = 1e-300
 _LONGEST_IN_DAYS = 731
 
@@ -230,6 +231,7 @@ class TimeToEvent(Family):
                     reach=(-at, at),
                     **shown,
                 ),
+                *_competing_measures(outcome),
             )
         )
 
@@ -309,13 +311,43 @@ class TimeToEvent(Family):
     def at_phrase(self, at: float, outcome: Outcome) -> str:
         return f"by {duration(at, outcome.time_unit)}"
 
+    def cautions(
+        self, predictors: tuple[Predictor, Predictor], arms: tuple[str, str], outcome: Outcome
+    ) -> list[str]:
+        """Where the curves cross, or the arm that does better has more competing events."""
+        times = np.union1d(self._ends, self.at)
+        by_arm = [np.array(list(self.courses(each, times)))[:, :2, 0] for each in predictors]
+        now, gaps, found = int(np.searchsorted(times, self.at)), by_arm[0] - by_arm[1], []
+        more = int(np.median(gaps[now, 0]) < 0)  # The arm with more events by the default time.
+        sign, fewer = 1 - 2 * more, 1 - more
+
+        def both(time: int, cause: int) -> str:
+            risks = (
+                f"{np.median(by_arm[arm][time, cause]):.0%} with {arms[arm]}"
+                for arm in (fewer, more)
+            )
+            return f"{self.at_phrase(times[time], outcome)} its risk is {' and '.join(risks)}"
+
+        if len(crossed := np.flatnonzero((sign * gaps[:, 0] < 0).mean(axis=1) > _CLEAR)):
+            widest = crossed[np.argmin(sign * np.median(gaps[crossed, 0], axis=1))]
+            found.append(
+                f"The effect changes sign with time. Over the whole trial, {outcome.name} is rarer with "
+                f"{arms[fewer]} {self.at_phrase(self.at, outcome)}, but {both(widest, 0)}."
+            )
+        if (sign * gaps[now, 1] < 0).mean() > _CLEAR:
+            found.append(
+                f"With {arms[fewer]}, more patients first have {outcome.competing_name}, which rules the "
+                f"event out: over the whole trial, {both(now, 1)}. Fewer events may then be no benefit."
+            )
+        return found
+
     def method(self, outcome: Outcome) -> list[str]:
         hazard = (
             f"The hazard was constant on {self.slots} intervals, cut at quantiles of the event times. Its "
             "logarithm followed a random walk, and so did the log hazard ratio, about its mean."
         )
         competing = (
-            f"Competing events ({', '.join(outcome.competing)}) had a hazard of their own, and risks are "
+            f"Competing events ({outcome.competing_name}) had a hazard of their own, and risks are "
             "cumulative incidences."
         )
         return [hazard, competing] if outcome.competing else [hazard]
@@ -367,6 +399,26 @@ class TimeToEvent(Family):
         if not is_competing.any():
             return None
         return replace(response, value=np.where(is_competing, EVENT, CENSORED))
+
+
+def _competing_measures(outcome: Outcome) -> tuple[Measure, ...]:
+    """A treatment can prevent the event by causing what competes with it, so that is shown too."""
+    if not outcome.competing:
+        return ()
+    shown: dict[str, Any] = {"scale": "share", "factor": 100.0, "unit": "%", "is_costly": True}
+    name = f"risk of {outcome.competing_name} first"
+    difference = Measure(
+        "competing_difference",
+        f"Added {name}",
+        lambda treated, control: treated.course.competing - control.course.competing,
+        better=-1,
+        reach=(-1, 1),
+        **shown,
+    )
+    each = of_each_arm(
+        "competing", "R" + name[1:], lambda arm: arm.course.competing, reach=(0, 1), **shown
+    )
+    return (*each, difference)
 
 
 def centred_walk(steps: int) -> Floats:

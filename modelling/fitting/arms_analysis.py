@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from ..effects.trials import at_mean_effect
 from ..errors import EffectLensError
 from ..families.endpoint import Endpoint
 from ..families.registry import family_of
@@ -87,7 +88,8 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
 
     further = runner.fit("Sampling further outcomes", further_jobs)
 
-    calls = {name: partial(population, models[name], trial, pair, endpoint) for name in main}
+    averaged = {name: at_mean_effect(models[name]) for name in main}
+    calls = {name: partial(population, averaged[name], trial, pair, endpoint) for name in main}
     populations = runner.compute("Summarising", calls)
     sensitivity = (
         ()
@@ -113,7 +115,7 @@ def analyse_arms(runner: Runner, trial: Trial, quick: bool) -> StoredFit:
             "modifications": tests,
             "prior_conflicts": tuple(chain(*conflicts.values())),
             "crude": crude_comparisons(trial, pair, endpoint, everyone, own_results),
-            "heterogeneity": heterogeneity(models[INTERACTION], trial, pair, endpoint, everyone)
+            "heterogeneity": heterogeneity(averaged[INTERACTION], trial, pair, endpoint, everyone)
             if INTERACTION in models
             else None,
         }

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from ..arrays import Codes, Floats
 from ..defaults import PATIENT_INTERVAL
 from ..effects.contrasts import Pair, effect_of
+from ..effects.trials import at_mean_effect
 from ..families.base import Predictor
 from ..families.endpoint import Endpoint
 from ..model.ladder import main_models
@@ -45,7 +46,10 @@ def under_other_priors(
     refits = {x: replace(each, rival=posterior.rival) for x, each in runner.fit(STEP, runs).items()}
     effects = runner.compute(
         STEP,
-        {x: partial(average_effect, each, trial, pair, endpoint) for x, each in refits.items()},
+        {
+            x: partial(average_effect, at_mean_effect(each), trial, pair, endpoint)
+            for x, each in refits.items()
+        },
     )
     draws = endpoint.compare((averages[pair[0]], averages[pair[1]]))
     for label, picked in picks.items():

@@ -7,7 +7,7 @@ from ..disclosure import centre_and_scale
 from ..study.spec import NOT_RECORDED
 from ..study.trial import Trial
 from .bases import Basis, BetweenTrials, Levels, Linear, Missing, WithinTrials
-from .group_terms import has_trials, is_of_whole_trials, trial_means
+from .group_terms import covariate_weights, has_trials, is_of_whole_trials, trial_means
 from .splines import thin_plate
 from .terms import Independent, Monotone, Scaled, Term
 from .treatment_terms import Randomised, first_coded, on_differences, randomised
@@ -29,7 +29,9 @@ def indicators(trial: Trial, name: str) -> Levels:
 
 def standardised(trial: Trial, name: str) -> Linear:
     values, is_logged = trial.rows.covariates[name], trial.study.covariates[name].transform == "log"
-    centre, scale = centre_and_scale(np.log(values) if is_logged else values, trial.patients)
+    centre, scale = centre_and_scale(
+        np.log(values) if is_logged else values, covariate_weights(trial, name)
+    )
     label = trial.study.covariate_label(name)
     return Linear(covariate=name, names=(label,), centre=centre, scale=scale, is_logged=is_logged)
 
@@ -48,7 +50,7 @@ def covariate_terms(
         if np.isnan(trial.rows.covariates[name]).any():
             missing = Missing(covariate=name, names=(f"{basis.names[0]}: {NOT_RECORDED}",))
             terms.append(Term(role="covariate", basis=missing, prior=terms[0].prior))
-        if smooth and covariate.kind == "smooth":
+        if smooth and covariate.kind == "smooth" and not is_of_whole_trials(trial, name):
             terms += _smooth_terms(trial, basis, interact)
             first = 0  # As in mgcv, every arm has a whole smooth of its own.
     # With two levels or fewer, any effect is monotone.
@@ -94,9 +96,8 @@ def _within_trials(trial: Trial, name: str, basis: Basis) -> Basis:
 def _centred(basis: Levels, trial: Trial) -> Levels:
     """About the patients' mix, so that an interaction cannot stand in for the treatment's own effect."""
     coding, codes = np.array(basis.coding), trial.rows.covariates[basis.covariate].astype(np.intp)
-    shares = np.ceil(
-        _SHARE_STEPS * np.bincount(codes, trial.patients, len(coding)) / trial.patients.sum()
-    )
+    weights = covariate_weights(trial, basis.covariate)
+    shares = np.ceil(_SHARE_STEPS * np.bincount(codes, weights, len(coding)) / weights.sum())
     return _levels(basis.covariate, list(basis.names), coding - shares @ coding / shares.sum())
 
 

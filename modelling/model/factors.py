@@ -11,6 +11,7 @@ from pydantic import Field
 from ..arrays import Codes, Floats
 from ..study.spec import Frozen
 from ..study.trial import Rows
+from .bases import Basis
 
 
 class ByArm(Frozen):
@@ -26,11 +27,32 @@ class ByArm(Frozen):
         return levels - self.first
 
 
+class Trend(Frozen):
+    """How the trials' baselines go with covariates of whole trials, such as the year.
+
+    The intercepts absorb such a covariate's own coefficient, so the data say nothing of that. A trial
+    with given values therefore takes its baseline from a regression of the intercepts on them.
+    """
+
+    bases: tuple[Basis, ...]
+    centre: tuple[float, ...]
+    loadings: tuple[tuple[float, ...], ...]
+    """The bases' columns by the trials."""
+    values: dict[str, tuple[float | None, ...]]
+    """Each trial's own value of each covariate; None where it is missing."""
+
+    def weights(self, rows: Rows) -> Floats:
+        """Rows by trials: what to add to the trials' shares."""
+        columns = np.hstack([basis.columns(rows) for basis in self.bases])
+        return np.asarray((columns - self.centre) @ np.array(self.loadings))
+
+
 class ByGroup(Frozen):
     kind: Literal["group"] = "group"
     levels: tuple[str, ...]
     shares: tuple[float, ...] = ()
     """If given, the average group has this mix of the groups' coefficients, and not none."""
+    trend: Trend | None = None
 
     def codes(self, rows: Rows) -> Codes:
         return rows.group

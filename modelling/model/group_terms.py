@@ -1,13 +1,15 @@
 """The terms of several trials or centres, in a study with arms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Floats
-from ..disclosure import held_in
+from ..disclosure import SMALLEST_COUNT, held_in
 from ..study.spec import Prior
 from ..study.trial import Rows, Trial
 from .bases import ArmCoding, ArmContrasts, Basis, Constant
-from .factors import ByGroup
+from .factors import ByGroup, Trend
 from .terms import Independent, Scaled, Term
 from .treatment_terms import Randomised, randomised
 
@@ -29,16 +31,52 @@ def has_trials(trial: Trial) -> bool:
     return len(trial.groups) > 1 and not trial.study.dose and not trial.study.has_centres
 
 
-def intercept_term(trial: Trial) -> Term:
-    """One for each trial, or else one for all."""
+def intercept_term(trial: Trial, covariates: Sequence[Term]) -> Term:
+    """One for each trial, or else one for all. `covariates` are the model's terms that read one."""
     prior = trial.study.priors.intercept
     if not has_trials(trial):
         return Term(role="intercept", basis=Constant(), prior=Independent(each=prior))
     sizes = np.bincount(trial.rows.group, trial.patients)
-    by = ByGroup(levels=trial.groups, shares=(sizes / sizes.sum()).tolist())
+    shares = sizes / sizes.sum()
+    by = ByGroup(
+        levels=trial.groups, shares=shares.tolist(), trend=_trend(trial, covariates, shares)
+    )
     # A flat prior would be improper for a trial with no events.
     each = Prior() if prior.family == "flat" else prior
     return Term(role="intercept", basis=Constant(), prior=Independent(each=each), by=by)
+
+
+def _trend(trial: Trial, covariates: Sequence[Term], shares: Floats) -> Trend | None:
+    """Weighted least squares, with each trial weighing the root of its share."""
+    own = [
+        x
+        for x in covariates
+        if x.role == "covariate" and is_of_whole_trials(trial, str(x.covariate))
+    ]
+    if not own:
+        return None
+    largest = [
+        np.argmax(np.where(trial.rows.group == n, trial.patients, 0)) for n in range(len(shares))
+    ]
+    trials = trial.rows.take(np.array(largest))
+    columns, weights = np.hstack([term.basis.columns(trials) for term in own]), np.sqrt(shares)
+    centred, roots = columns - weights @ columns / weights.sum(), np.sqrt(weights)
+    values = {str(term.covariate): trials.covariates[str(term.covariate)].tolist() for term in own}
+    return Trend(
+        bases=tuple(term.basis for term in own),
+        centre=(shares @ columns).tolist(),
+        loadings=(np.linalg.pinv(centred * roots[:, None], 1e-8) * roots).tolist(),
+        values={
+            name: tuple(None if np.isnan(x) else x for x in each) for name, each in values.items()
+        },
+    )
+
+
+def covariate_weights(trial: Trial, name: str) -> Floats:
+    """By row, for a covariate's centre and scale: its patients or, if it is of whole trials, each trial alike."""
+    if not is_of_whole_trials(trial, name):
+        return trial.patients
+    return np.asarray(2.0 * SMALLEST_COUNT / np.bincount(trial.rows.group)[trial.rows.group])
 
 
 def departure_terms(trial: Trial) -> list[Term]:

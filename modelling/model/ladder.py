@@ -43,13 +43,14 @@ def arms_model(
     interact: bool = False,
 ) -> Model:
     """The arms, adjusted for these covariates (by default all) and for any named modifiers."""
-    study, terms = trial.study, [intercept_term(trial), *treatment_terms(trial)]
+    study, terms = trial.study, list[Term]()
     chosen = {*(study.covariates if covariates is None else covariates), *study.models.modifiers}
     for name in filter(chosen.__contains__, study.covariates):
         terms += covariate_terms(
             trial, name, smooth=smooth, ordinal=name in ordinal, interact=interact
         )
-    return completed(trial, [*terms, *departure_terms(trial)], ArmContrasts(count=len(trial.arms)))
+    terms = [intercept_term(trial, terms), *treatment_terms(trial), *terms, *departure_terms(trial)]
+    return completed(trial, terms, ArmContrasts(count=len(trial.arms)))
 
 
 def main_models(trial: Trial) -> dict[str, Model]:

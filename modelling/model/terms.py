@@ -189,7 +189,8 @@ class Model(Frozen):
             values.append(columns)
             coefficients.append(np.where(columns != 0, positions, -1))
             if isinstance(term.by, ByGroup) and term.by.shares and np.any(rows.group < 0):
-                values.append(np.outer(rows.group < 0, term.by.shares))
+                moved = term.by.trend.weights(rows) if term.by.trend else 0.0
+                values.append(np.where(rows.group[:, None] < 0, np.add(term.by.shares, moved), 0.0))
                 coefficients.append(np.where(values[-1] != 0, self._positions[number][:-1, 0], -1))
         return np.hstack(values), np.hstack(coefficients)
 

@@ -67,7 +67,7 @@ type Kind = Literal["binary", "time", "continuous", "ordinal", "count"]
 
 _KEYS_OF_KIND: dict[Kind, set[str]] = {
     "binary": {"event", "or_columns", "total", "percent", "blank"},
-    "time": {"event", "competing", "time", "time_unit", "at", "blank"},
+    "time": {"event", "competing", "labels", "time", "time_unit", "at", "blank"},
     "continuous": {"unit", "total", "se", "sd", "missing"},
     "ordinal": {"levels", "labels", "at", "missing"},
     "count": {"time", "time_unit", "at", "total", "blank", "missing"},
@@ -93,7 +93,7 @@ class Outcome(Frozen):
     """The time, or the level, that pages and commands start from."""
     levels: tuple[Label, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
-    """Names to show for levels."""
+    """Names to show for levels, or for competing events."""
     unit: str | None = None
     total: str | None = None
     """The column of patients, where a row sums up several."""
@@ -114,6 +114,12 @@ class Outcome(Frozen):
     def name(self) -> str:
         """The label, or else the column and which of its values is the event."""
         return self.label or event_name(self.column, self.event)
+
+    @property
+    def competing_name(self) -> str:
+        """Such as "death or transplant". A bare code names nothing."""
+        names = [self.labels.get(each, each) for each in self.competing]
+        return "a competing event" if any(map(str.isdecimal, names)) else " or ".join(names)
 
     @property
     def is_aggregate(self) -> bool:

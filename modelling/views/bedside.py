@@ -103,7 +103,7 @@ def summary_facts(comparison: Comparison, effect: AverageEffect) -> list[tuple[s
     plain = [x for x in others if x.scale == "ratio"][:1] + [
         x for x in others if x.scale != "ratio"
     ]
-    return facts + [(x.name, words.told(x, found[x.key])) for x in plain]
+    return facts + [(x.name, words.told(x, found[x.key])) for x in plain if x.key in found]
 
 
 def crowd(
@@ -168,7 +168,7 @@ def icons(
     runs = [
         (low, have, f"with {low_arm}"),
         (high - low, tone, gap),
-        (competing, "competing", f"first had {' or '.join(outcome.competing)}"),
+        (competing, "competing", f"first had {outcome.competing_name}, with {high_arm}"),
         (_CROWD - high - competing, spared, "others"),
     ]
     return Icons([run for run in runs if run[0]])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..effects.contrasts import Pair, find_pair
+from ..effects.contrasts import Pair, arm_sets, find_pair
 from ..effects.other_factors import other_factors
 from ..families.endpoint import Endpoint
 from ..families.measures import Measure, Measures
@@ -13,7 +13,7 @@ from ..model.stored_fit import StoredFit
 from ..model.summaries import AverageEffect
 from ..study.factorial import margins
 from . import words
-from .controls import Choice
+from .controls import Choice, Controls
 
 
 def model_phrases(fit: StoredFit) -> dict[str, str]:
@@ -46,6 +46,17 @@ def arm_colour(fit: StoredFit, arm: int) -> str:
 def model_control(fit: StoredFit) -> Choice:
     options = {name: model_title(fit, name) for name in model_phrases(fit)}
     return Choice("Model", fit.record.default_model, options)
+
+
+def arm_controls(fit: StoredFit) -> Controls:
+    """`treated` and `control`, starting from the study's own comparison."""
+    sets = {fit.record.arms[arm]: n for n, each in enumerate(arm_sets(fit)) for arm in each}
+    arms = {arm: fit.study.arm_label(arm) for arm in sets}
+    treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
+    return {
+        "treated": Choice("Treatment", treated, arms, sets),
+        "control": Choice("Compared with", control, arms, sets),
+    }
 
 
 @dataclass(frozen=True)

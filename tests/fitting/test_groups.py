@@ -319,3 +319,39 @@ def test_every_family_recovers_its_simulated_effect(kind):
     assert f"Observed {fit.family.words.effect}" in fit.tables("trials")["by_trial"]
     axis = fit.figures("trials")["forest"].layout.xaxis
     assert axis.type == ("linear" if measure == "MD" else "log")
+
+
+def _by_latitude(seed=0):
+    """Simulated trials whose baseline rises, and whose log odds ratio falls, with the latitude."""
+    rng, latitude = np.random.default_rng(seed), np.linspace(10, 55, 13).round()
+    control = -4 + 0.05 * (latitude - 33)
+    treated = control - 0.7 - 0.035 * (latitude - 33) + rng.normal(0, 0.1, 13)
+    sizes = np.where(latitude < 15, 40_000, 4000)
+    arms = [
+        {"trial": range(13), "arm": arm, "latitude": latitude, "n": sizes}
+        | {"events": rng.binomial(sizes, expit(eta))}
+        for arm, eta in (("placebo", control), ("drug", treated))
+    ]
+    return pd.concat(map(pd.DataFrame, arms))
+
+
+def test_a_covariate_of_whole_trials_moves_the_baseline_and_the_effect_as_the_trials_do():
+    fit = effectlens.fit(trials_study(covariates={"latitude": {}}), _by_latitude(), quick=True)
+    assert fit.record.default_model == "interaction"
+    scores = fit.predict({"latitude": [15, 50]}).set_index(["measure", "row"])["median"]
+    np.testing.assert_allclose(scores["risk_control"], expit([-4.9, -3.15]), rtol=0.2)
+    np.testing.assert_allclose(scores["OR"], np.exp([-0.07, -1.295]), rtol=0.2)
+    own = fit.predict({"latitude": [15, 50]}, trial="12").set_index(["measure", "row"])["median"]
+    np.testing.assert_allclose(own["risk_control"], expit(-2.9), rtol=0.2)
+
+
+def test_the_average_over_trials_is_as_unsure_as_their_mean_effect():
+    found = effectlens.fit(trials_study(), _by_latitude()).summary().query("measure == 'OR'")
+    widths = np.log(found["upper"] / found["lower"]).set_axis(found["estimand"])
+    assert widths["average"] == pytest.approx(widths["model"], rel=0.1)
+
+
+def test_an_outcome_that_only_describes_the_trials_is_refused():
+    data = _by_latitude().drop(columns="events").rename(columns={"latitude": "events"})
+    with pytest.raises(effectlens.EffectLensError, match="same in every arm of each trial"):
+        effectlens.fit(trials_study(), data)

@@ -25,7 +25,7 @@ def population_ui(fit: StoredFit, controls: Controls) -> TagList:
             slot("average", toolbar(), style="answer"),
             tags.div(
                 tags.div(asked, class_="inline")
-                if (asked := fields(controls, "at", "model"))
+                if (asked := fields(controls, "treated", "control", "at", "model"))
                 else None,
                 slot("picture", style="printed"),
                 across_patients if fit.study.covariates else None,

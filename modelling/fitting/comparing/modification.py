@@ -12,6 +12,7 @@ from scipy.special import chdtrc
 from ...arrays import Codes, Floats
 from ...model.posterior import Posterior
 from ...model.summaries import Modification
+from ...model.terms import Model
 from ...study.trial import Trial
 from ..kernels.lookup import collapse
 from ..sampling.stand_in import local_quadratic, score_scatter
@@ -39,7 +40,7 @@ def modifications(
     for term, span in spans:
         earlier = columns.get(str(term.covariate), np.empty(0, np.intp))
         columns[str(term.covariate)] = np.append(earlier, np.arange(span.start, span.stop))
-    precision = np.pad(_between_groups_precision(constant), (0, model.size - base.size))
+    precision = np.pad(_between_groups_precision(base, varying), (0, model.size - base.size))
     trial, _ = collapse(model, trial)
     # Patients who vary more at one end of a covariate must not pass for an interaction.
     is_robust = model.family.has_free_variance and not trial.study.outcome.is_aggregate
@@ -81,15 +82,18 @@ def modifications(
     return tuple(each.model_copy(update={"is_strong": each.covariate in strong}) for each in alone)
 
 
-def _between_groups_precision(posterior: Posterior) -> Floats:
-    """Trials' departures are random effects: left free, they would soak up any covariate of whole trials."""
-    model, precision = posterior.model, np.zeros(posterior.model.size)
+def _between_groups_precision(model: Model, varying: Posterior) -> Floats:
+    """Trials' departures are random effects: left free, they would soak up any covariate of whole trials.
+
+    Their spread is taken from the model with interactions, since a real one inflates it in the other.
+    """
+    precision = np.zeros(model.size)
     if found := model.between_groups:
         number, term = found
-        variances = (posterior.pooled("sigma") ** 2).mean(axis=1)
-        precision[model.spans[number]] = (
-            1 / variances[[model.scales[number, x] for x in term.scale_names]]
+        variances = dict(
+            zip(varying.names["sigma"], (varying.pooled("sigma") ** 2).mean(axis=1), strict=True)
         )
+        precision[model.spans[number]] = [1 / variances[name] for name in term.scale_names]
     return precision
 
 

@@ -32,6 +32,8 @@ from .references import resolve_references
 from .reshaping import tidied_for
 from .selecting import filled_down
 
+_TRIALS_TO_TELL = 4
+
 
 def needed_columns(study: Study) -> list[str]:
     """The columns that a study's data must have."""
@@ -213,12 +215,27 @@ def _check_outcomes(coded: _Coded) -> None:
         check_no_frequencies(reading, study)
         check_copies(reading, study, coded.assigned)
         reader_for(study.outcome).check_other_columns(reading, study, coded.response)
+    if coded.rows_are_arms and coded.groups:
+        _check_differs_within_trials(coded, coded.groups)
     if reading.problems:
         return
     outcomes = (study.outcome, *study.further_outcomes)
     for outcome, response in zip(outcomes, (coded.response, *coded.further), strict=True):
         for column in named_columns(reading, [outcome.column]):
             reader_for(outcome).check_kept(column, outcome, response.take(coded.keep))
+
+
+def _check_differs_within_trials(coded: _Coded, groups: Levels) -> None:
+    trial, values = groups.codes[coded.keep], coded.response.value[coded.keep]
+    trials, distinct = (
+        len(np.unique(trial)),
+        len(np.unique(np.column_stack([trial, values]), axis=0)),
+    )
+    if trials >= _TRIALS_TO_TELL and distinct == trials < len(trial) and np.ptp(values):
+        coded.reading.problems.append(
+            f"column {coded.study.outcome.column!r}: it is the same in every arm of each trial, so it "
+            "describes the trials and is not their outcome. Name the outcome's `column` under [outcome]"
+        )
 
 
 def _check_pooling(coded: _Coded) -> None:

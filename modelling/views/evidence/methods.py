@@ -91,7 +91,7 @@ def _effect_sentences(fit: StoredFit) -> Iterator[str]:
         yield f"The factors {factors} each had an effect, and their interaction was shrunk toward none."
     if study.groups and len(fit.record.groups) > 1:
         spread = {
-            "shared": "each arm departed from its mean, so that any two arms' contrast had sd τ",
+            "shared": "effects were random: each arm departed from its mean, so that any two arms' contrast had sd τ",
             "none": "the effects were common to all",
         }[study.groups.between_trials]
         groups = f"{len(fit.record.groups)} {study.group_word}s"

@@ -13,10 +13,11 @@ from ...effects.estimates import band
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
 from ...figures.theme import axis, figure
+from ...model.factors import ByArm
 from ...model.ladder import CONSTANT, INTERACTION
+from ...model.posterior import Posterior
 from ...model.stored_fit import StoredFit
 from ...model.summaries import HIDDEN, OutcomeCount
-from ...model.terms import Scaled
 from .. import words
 from ..comparison import Comparison, arm_colour, model_phrases
 from ..controls import Choice, Controls, Settings
@@ -205,24 +206,33 @@ def _departure(fit: StoredFit, _: Settings) -> Panels:
     return views_of(fit).departure(comparison, predictors, PATIENT_INTERVAL)
 
 
+def _interaction_contrasts(posterior: Posterior) -> dict[str, Floats]:
+    """Each arm's coefficients less the reference's: the data say nothing of one arm's alone."""
+    found: dict[str, Floats] = {}
+    for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True):
+        if (
+            term.role == "interaction"
+            and isinstance(term.by, ByArm)
+            and not getattr(term.prior, "per_level", False)
+        ):
+            draws, width = posterior.coefficients[span], len(term.basis.names)
+            skipped = 0 if term.by.first else width
+            if skipped:
+                draws = draws - np.tile(draws[:width], (len(term.by.levels), 1))
+            found |= dict(zip(term.coefficient_names[skipped:], draws[skipped:], strict=True))
+    return found
+
+
 def _interactions(fit: StoredFit, _: Settings) -> Panels:
     if INTERACTION not in fit.models:
         return {}
     posterior = fit.posterior(INTERACTION)
-    positions = np.array(
-        [
-            position
-            for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True)
-            if term.role == "interaction"
-            and not (isinstance(term.prior, Scaled) and term.prior.per_level)
-            for position in range(span.start, span.stop)
-        ]
-    )
-    lower, upper = band(posterior.coefficients[positions], PATIENT_INTERVAL)[1:]
-    text = f"{np.sum(lower * upper > 0)} of {len(positions)} have an {words.USUAL_INTERVAL} that leaves out 0."
+    every = _interaction_contrasts(posterior)
+    lower, upper = band(np.array(list(every.values())), PATIENT_INTERVAL)[1:]
+    text = f"{np.sum(lower * upper > 0)} of {len(every)} have an {words.USUAL_INTERVAL} that leaves out 0."
     clearest = np.sort(np.argsort(-np.abs(lower + upper) / (upper - lower))[:_MOST_RIDGES])
-    names = [posterior.names["beta"][position] for position in positions[clearest]]
-    draws = posterior.coefficients[positions[clearest]]
+    names = [list(every)[position] for position in clearest]
+    draws = np.array([every[name] for name in names])
     return {
         "ridgeline": Panel(
             f"Interaction coefficients, if the {fit.family.words.effect} varies",
@@ -230,7 +240,7 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
                 text
                 + (
                     f" The {len(names)} furthest from 0 are drawn."
-                    if len(names) < len(positions)
+                    if len(names) < len(every)
                     else ""
                 )
             ],
@@ -238,7 +248,8 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
                 names, draws, f"{words.opening(fit.family.words.link)}, per SD or by level"
             ),
             notes=[
-                "A smooth's curved part varies by arm too; the plot of each covariate by arm shows it."
+                "Each is against the reference arm. A smooth's curved part varies by arm too; "
+                "the plot of each covariate by arm shows it."
             ],
             draws=lambda: dict(zip(names, draws, strict=True)),
         )

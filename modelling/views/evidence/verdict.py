@@ -33,7 +33,9 @@ def data_notes(fit: StoredFit) -> list[str]:
         for name, covariate in fit.study.covariates.items():
             note = note.replace(repr(name), covariate.label or repr(name))
         if not (fit.record.excluded and note.startswith(_LOSS_NOTE)):
-            notes.append(note)
+            notes.append(
+                note.partition(". For centres of one")[0].replace("`", "").removesuffix(".") + "."
+            )
     return notes
 
 

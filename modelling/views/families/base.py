@@ -14,6 +14,9 @@ _PLOTTED_DRAWS = 1000
 
 
 class FamilyViews:
+    pictures_a_mixture = True
+    """Whether `picture` is also right for the average of unlike patients."""
+
     def controls(self, fit: StoredFit) -> Controls:
         """The control `at`, where there is a time or level to choose."""
         return {}

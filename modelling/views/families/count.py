@@ -28,6 +28,8 @@ def _chances(rate: Rate, most: int) -> Floats:
 
 
 class CountViews(FamilyViews):
+    pictures_a_mixture = False
+
     def picture(
         self,
         comparison: Comparison,

@@ -17,7 +17,7 @@ from ...figures.theme import (
     Trace,
     axis,
     figure,
-    line,
+    markers,
     ratio_axis,
     round_range,
     rule,
@@ -72,9 +72,9 @@ class TimeViews(FamilyViews):
             traces += banded(across, series, interval)
             drawn |= {f"{name} by {time:g}": row for time, row in zip(times, risks, strict=True)}
         table = []
-        for (_, name, _), curve in zip(comparison.arms, observed[::-1], strict=False):
+        for (_, name, colour), curve in zip(comparison.arms, observed[::-1], strict=False):
             steps = factor * np.array([0, *curve.ats]), 100 * np.array([0, *curve.risks])
-            traces.append(line(*steps, INK, width=1.5, dash="dot"))
+            traces.append(markers(*steps, colour, size=5, line={"color": INK, "width": 0.5}))
             table.append((name, *(f"{count:,}" for _, count in curve.at_risk)))
         if table:
             table.insert(
@@ -90,10 +90,10 @@ class TimeViews(FamilyViews):
         notes = [
             f"Bands are {words.interval_name(interval)}s. The curves stop at "
             f"{duration(family.horizon, fit.study.outcome.time_unit)}, beyond which few patients were followed.",
-            f"Dotted lines are the trial's own {method} estimates; numbers at risk are to the nearest 5."
+            f"Dots are the trial's own {method} estimates; numbers at risk are to the nearest 5."
             if observed
             else "",
-            f"Nobody counts who first had {' or '.join(fit.study.outcome.competing)}."
+            f"Nobody counts who first had {fit.study.outcome.competing_name}."
             if predictors[0].rival
             else "",
         ]

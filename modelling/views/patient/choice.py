@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
-from ...effects.contrasts import arm_sets, effect_of, find_pair, under_each
+from ...effects.contrasts import effect_of, find_pair, under_each
 from ...effects.net_benefit import net_benefit
 from ...effects.trials import AVERAGE, NEW, find_trial, trial_phrase
 from ...families.endpoint import Endpoint, Predictors
@@ -17,7 +17,7 @@ from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect
 from ...study.trial import Rows
 from .. import words
-from ..comparison import Comparison, model_control
+from ..comparison import Comparison, arm_controls, model_control
 from ..controls import (
     Choice,
     Controls,
@@ -102,17 +102,13 @@ def trial_control(fit: StoredFit) -> Controls:
 def controls(fit: StoredFit) -> Controls:
     study, endpoint = fit.study, fit.endpoint()
     patient, measures = covariate_controls(fit, {}), endpoint.measures
-    sets = {fit.record.arms[arm]: n for n, each in enumerate(arm_sets(fit)) for arm in each}
-    arms = {arm: study.arm_label(arm) for arm in sets}
-    treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
     assert fit.summaries.populations
     spreads = fit.summaries.populations[fit.record.default_model].spreads
     first = rows_of(coded(fit, read_settings(patient, {})))
     level = float(endpoint.level(under_each(fit.posterior(), first, find_pair(fit))[1]).mean())
     asked: Controls = {
         **patient,
-        "treated": Choice("Treatment", treated, arms, sets),
-        "control": Choice("Compared with", control, arms, sets),
+        **arm_controls(fit),
         "model": model_control(fit),
         **trial_control(fit),
         **views_of(fit).controls(fit),

@@ -14,7 +14,7 @@ from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect
 from .. import bedside, words
 from ..asked import asked_part
-from ..comparison import Comparison, model_control, model_phrases, model_title
+from ..comparison import Comparison, arm_controls, model_control, model_phrases, model_title
 from ..controls import Controls, Settings
 from ..families.registry import views_of
 from ..modification import modifiers_found
@@ -25,7 +25,13 @@ from .spreads import across_patients
 
 
 def controls(fit: StoredFit) -> Controls:
-    return {"model": model_control(fit), **views_of(fit).controls(fit)}
+    arms = arm_controls(fit) if fit.averages and len(fit.record.arms) > 2 else {}
+    return {**arms, "model": model_control(fit), **views_of(fit).controls(fit)}
+
+
+def _chosen(fit: StoredFit, settings: Settings) -> Comparison:
+    arms = (settings["treated"], settings["control"]) if "treated" in settings else None
+    return Comparison(fit, find_pair(fit, arms), settings.get("at"))
 
 
 def trial_question(comparison: Comparison, model: str) -> Question:
@@ -48,13 +54,13 @@ def trial_question(comparison: Comparison, model: str) -> Question:
 
 
 def question(fit: StoredFit, settings: Settings) -> Question:
-    asked = trial_question(Comparison(fit, find_pair(fit), settings.get("at")), settings["model"])
+    asked = trial_question(_chosen(fit, settings), settings["model"])
     return replace(asked, subgroup="All patients")
 
 
 def _overall(fit: StoredFit, settings: Settings) -> Panels:
     assert fit.summaries.populations
-    model, comparison = settings["model"], Comparison(fit, find_pair(fit), settings.get("at"))
+    model, comparison = settings["model"], _chosen(fit, settings)
     effect, picture = fit.summaries.populations[model].average, {}
     if predictors := average_patients(fit, model, comparison.pair):
         effect = effect_of(
@@ -63,7 +69,8 @@ def _overall(fit: StoredFit, settings: Settings) -> Panels:
         observed = [
             fit.summaries.observed[arm] for arm in comparison.pair if fit.summaries.observed
         ]
-        picture = views_of(fit).picture(comparison, predictors, PATIENT_INTERVAL, observed)
+        if views_of(fit).pictures_a_mixture or not (fit.study.covariates or fit.record.groups):
+            picture = views_of(fit).picture(comparison, predictors, PATIENT_INTERVAL, observed)
     return {
         "average": _average(comparison, effect, model, predictors),
         **picture,

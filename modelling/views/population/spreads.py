@@ -17,9 +17,11 @@ from ..controls import Settings
 from ..panels import Panel, Panels
 from ..shapes import describe_shape
 
+_FEWEST_BANDS = 3
+
 
 def across_patients(fit: StoredFit, settings: Settings) -> Panels:
-    """These were worked out from the patients, so they are for the study's own time or level."""
+    """These were worked out from the patients, so they are for the study's own arms, and its time or level."""
     if not fit.study.covariates:
         return {}
     assert fit.summaries.populations
@@ -34,8 +36,13 @@ def across_patients(fit: StoredFit, settings: Settings) -> Panels:
     for measure in comparison.measures.contrasts:
         if spread := population.spreads.get(measure.key):
             panels[measure.key] = _spread(comparison, spread, measure)
+        if spread and len(population.baseline_bands) >= _FEWEST_BANDS:
             panels[f"{measure.key}_by_risk"] = _by_baseline(comparison, population, measure)
-    subtitle = comparison.endpoint.heading if comparison.endpoint.phrase else ""
+    when = [comparison.endpoint.heading] if comparison.endpoint.phrase else []
+    arms = (
+        [f"{comparison.treated} against {comparison.control}"] if len(fit.record.arms) > 2 else []
+    )
+    subtitle = words.opening(", ".join(when + arms))
     return {name: replace(panel, subtitle=subtitle) for name, panel in panels.items()}
 
 

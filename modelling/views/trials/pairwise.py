@@ -132,7 +132,12 @@ def _in_words(comparison: Comparison, effect: Effect, rows: list[_Row]) -> str:
         return f"No {word} gave both {both}, so all the evidence is indirect."
     medians = [row.modelled.median for row in rows]
     ends = " to ".join(dict.fromkeys(map(effect.show, (min(medians), max(medians)))))
-    said = f"{len(rows):,} {word}{'s' if len(rows) > 1 else ''} gave both {both}. Modelled {effect.name}: {ends}."
+    said = f"{len(rows):,} {word}{'s' if len(rows) > 1 else ''} gave both {both}. "
+    said += (
+        f"Their modelled {effect.name}s run from {ends}."
+        if " to " in ends
+        else f"Modelled {effect.name}: {ends}."
+    )
     if len(rows) > MOST_DRAWN:
         said += f" The {MOST_DRAWN} largest are drawn, and the table lists them all."
     return said
