@@ -17,6 +17,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_configure():
+    """Many tests start Python afresh, and each start would compile the whole package again."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Find a file of trial data or reference values, which the project may not redistribute."""

@@ -67,7 +67,7 @@ def repository(tmp_path_factory):
         shutil.copytree(
             CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(CHECKOUT / name, folder)
     author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
@@ -75,15 +75,8 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_base_install_serves_and_predicts_and_the_extra_fits(
-    source, repository, browser, tmp_path
-):
-    address = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        uv("build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, cwd=repository)
-        address = next(tmp_path.glob("*.whl")).as_uri()
-    command = install(tmp_path, f"effectlens @ {address}") / "effectlens"
+def test_a_git_install_serves_and_predicts_but_needs_the_extra_to_fit(repository, browser, tmp_path):
+    command = install(tmp_path, f"effectlens @ git+{repository.as_uri()}") / "effectlens"
     (tmp_path / "one.csv").write_text("age,pulse,sysbp,Killip,pmi,miloc\n70,80,120,II,no,Other\n")
     assert "risk_control" in run(command, "predict", "gusto", "one.csv", cwd=tmp_path).stdout
     with (
@@ -95,11 +88,26 @@ def test_the_base_install_serves_and_predicts_and_the_extra_fits(
 
     arms_data(200).to_csv(tmp_path / "trial.csv", index=False)
     (tmp_path / "study.toml").write_text(study_to_toml(arms_study(data="trial.csv")))
-    fit = [command, "fit", "study.toml", "--out", "fit.nc", "--quick"]
-    refused = run(*fit, cwd=tmp_path)
+    refused = run(command, "fit", "study.toml", "--out", "fit.nc", cwd=tmp_path)
     assert refused.returncode == 2 and "fit extra" in refused.stderr
-    install(tmp_path, f"effectlens[fit] @ {address}")
-    assert "every check passed" in run(*fit, cwd=tmp_path).stderr
+
+
+def test_a_wheel_fits_and_serves_with_the_lowest_declared_versions(repository, browser, tmp_path):
+    uv("build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, cwd=repository)
+    declared = ("-r", repository / "pyproject.toml", "--extra", "fit")
+    install(tmp_path, "--no-config", "--resolution", "lowest-direct", *declared)
+    programs = install(tmp_path, "--no-deps", next(tmp_path.glob("*.whl")))
+    arms_data(1500).to_csv(tmp_path / "trial.csv", index=False)
+    arms_data(1500).to_stata(tmp_path / "trial.dta", write_index=False)
+    (tmp_path / "study.toml").write_text(study_to_toml(arms_study(data="trial.csv")))
+    done = run(programs / "python", Path(__file__).with_name("from_file_to_report.py"), cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    with (
+        serving("fit.nc", command=[programs / "effectlens", "serve"], cwd=tmp_path) as server,
+        browser.new_context() as context,
+    ):
+        (page := context.new_page()).goto(server.address)
+        assert plotted(page, "ARR")
 
 
 def test_a_bundle_holds_only_what_serving_needs(tmp_path):
