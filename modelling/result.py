@@ -155,9 +155,6 @@ class Fit(StoredFit):
     ) -> "Validated":
         """Whether the fit holds for new patients whose outcomes are known.
 
-        The result has a `verdict` in words; the DataFrames `overall`, `calibration`, `benefit` and
-        `decision`; `figures()`; and `report(path)`, which writes one HTML page.
-
         Args:
             patients: A file or DataFrame with the study's covariates and outcome, coded as the
                 trial's were, and the arm that each patient had if that is known.
@@ -166,6 +163,10 @@ class Fit(StoredFit):
             model: The model to check. By default, the fit's own choice.
             trial: With [groups]: "average" (the default), "new", or a trial's or centre's name.
             arm: What everyone had, where the data does not say. By default, the control.
+
+        Returns:
+            A `verdict` in words; the DataFrames `overall`, `calibration`, `benefit` and
+            `decision`; `figures()`; and `report(path)`, which writes one HTML page.
 
         Example:
             >>> print(effectlens.load("gusto").validate("our_patients.csv").verdict)

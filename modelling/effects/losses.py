@@ -9,18 +9,15 @@ def losses(fit: StoredFit, pair: Pair | None = None) -> list[str]:
     """The number lost in these two arms, or in all; nothing if none was."""
     lost = fit.record.excluded
     if pair and lost:
-        mixes = {fit.record.arms[n]: fit.posterior().model.mix(n) for n in pair}
-        counts = {
-            name: [lost.get(fit.record.arms[n], 0) for n in mix] for name, mix in mixes.items()
-        }
-        # A margin that takes in a hidden count is shown arm by arm.
-        hidden = (
-            fit.record.arms[n] for name, mix in mixes.items() for n in mix if None in counts[name]
-        )
-        lost = {name: sum(filter(None, x)) for name, x in counts.items() if None not in x} | {
-            x: lost.get(x, 0) for x in hidden
-        }
-    shown = list(lost)
+        lost = {}
+        for arm in pair:
+            names = [fit.record.arms[n] for n in fit.posterior().model.mix(arm)]
+            counts = {name: fit.record.excluded.get(name, 0) for name in names}
+            # A margin that takes in a hidden count is shown arm by arm.
+            is_hidden = None in counts.values()
+            lost |= (
+                counts if is_hidden else {fit.record.arms[arm]: sum(filter(None, counts.values()))}
+            )
     if all(count == 0 for count in lost.values()):
         return []
 
@@ -28,7 +25,7 @@ def losses(fit: StoredFit, pair: Pair | None = None) -> list[str]:
         number = lost.get(arm, 0)
         return f"under {SMALLEST_COUNT}" if number is None else f"{number:,}" if number else "none"
 
-    by_arm = ", ".join(f"{count(arm)} on {fit.study.arm_label(arm)}" for arm in shown)
+    by_arm = ", ".join(f"{count(arm)} on {fit.study.arm_label(arm)}" for arm in lost)
     return [f"Patients left out because their outcome is not known: {by_arm}."]
 
 

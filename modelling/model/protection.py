@@ -10,11 +10,10 @@ from ..errors import EffectLensError
 from ..study.checks.suspect_values import is_code, is_round
 from ..study.names import level_key, quoted
 from ..study.numbers import as_number
-from ..study.spec import NOT_RECORDED, Covariate, Study
+from ..study.spec import NOT_RECORDED, OTHER_CENTRES, Covariate, Study
 from ..study.trial import Trial
 
 OTHER = "Other"
-OTHER_CENTRES = "Other centres"
 
 _FEW = f"under {SMALLEST_COUNT} patients"
 _WITHHELD = "(withheld)"

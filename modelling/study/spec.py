@@ -18,6 +18,7 @@ from pydantic import (
 
 from .limits import MAX_OUTCOME_LEVELS
 
+OTHER_CENTRES = "Other centres"
 NOT_RECORDED = "Not recorded"
 """The level that a category takes where its value is missing."""
 

@@ -185,7 +185,9 @@ def test_the_form_reads_a_stata_file_as_the_same_trial(visit, shared):
     study_shows(page, "harmful = true")
     expect(page.locator("#fit-start")).to_be_enabled()
     trial = open_study(parse_study(page.locator("pre").inner_text(), "the form"), path)
-    counts = [list(np.bincount(trial.rows.arm, x)) for x in (trial.events, trial.totals)]
+    counts = [
+        list(np.bincount(trial.rows.arm, x)) for x in (trial.response.value, trial.response.total)
+    ]
     assert counts == [[52, 27], [307, 295]]
 
 

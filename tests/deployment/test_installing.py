@@ -75,7 +75,9 @@ def repository(tmp_path_factory):
     return folder
 
 
-def test_a_git_install_serves_and_predicts_but_needs_the_extra_to_fit(repository, browser, tmp_path):
+def test_a_git_install_serves_and_predicts_but_needs_the_extra_to_fit(
+    repository, browser, tmp_path
+):
     command = install(tmp_path, f"effectlens @ git+{repository.as_uri()}") / "effectlens"
     (tmp_path / "one.csv").write_text("age,pulse,sysbp,Killip,pmi,miloc\n70,80,120,II,no,Other\n")
     assert "risk_control" in run(command, "predict", "gusto", "one.csv", cwd=tmp_path).stdout
@@ -100,7 +102,9 @@ def test_a_wheel_fits_and_serves_with_the_lowest_declared_versions(repository, b
     arms_data(1500).to_csv(tmp_path / "trial.csv", index=False)
     arms_data(1500).to_stata(tmp_path / "trial.dta", write_index=False)
     (tmp_path / "study.toml").write_text(study_to_toml(arms_study(data="trial.csv")))
-    done = run(programs / "python", Path(__file__).with_name("from_file_to_report.py"), cwd=tmp_path)
+    done = run(
+        programs / "python", Path(__file__).with_name("from_file_to_report.py"), cwd=tmp_path
+    )
     assert done.returncode == 0, done.stderr
     with (
         serving("fit.nc", command=[programs / "effectlens", "serve"], cwd=tmp_path) as server,

@@ -14,15 +14,19 @@ from effectlens.examples.catalogue import load_study, open_study
 def test_r_and_csv_files_give_the_same_trial(shared, name, other):
     first, second = (open_study(name, shared(f"data/{file}")) for file in (f"{name}.csv", other))
     assert first.study == second.study
-    for part in ("events", "totals", "arms", "groups", "notes"):
+    np.testing.assert_array_equal(first.response.value, second.response.value)
+    np.testing.assert_array_equal(first.response.total, second.response.total)
+    for part in ("arms", "groups", "notes"):
         np.testing.assert_array_equal(getattr(first, part), getattr(second, part))
     np.testing.assert_equal(asdict(first.rows), asdict(second.rows))
 
 
 def test_ist_matches_the_published_counts(shared):
     trial = open_study("ist", shared("data/ist.csv"))
-    assert np.bincount(trial.rows.arm, trial.response.value).tolist() == [6125, 6000]
-    assert trial.excluded == {"N": 9715 - 9646, "Y": 9720 - 9639}
+    by_aspirin = np.bincount(trial.rows.arm, trial.response.value).reshape(2, 3).sum(axis=1)
+    assert by_aspirin.tolist() == [6125, 6000]
+    lost = np.reshape([trial.excluded[arm] for arm in trial.arms], (2, 3)).sum(axis=1)
+    assert lost.tolist() == [9715 - 9646, 9720 - 9639]
 
 
 def test_mock_patients_are_the_reference_ones(shared):

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -27,12 +28,14 @@ def test_true_values_rank_uniformly(runner, kind):
 
 
 def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
+    compiled_scales = numba.njit(lambda priors, point, out: scales_from(priors, point, out))
+
     def wrong(target):
         size, count = dimensions(target), len(target.geometry.hyperpriors.width)
 
         def density(point):
             value, gradient = log_density(target, point)
-            scales, slopes, _ = scales_from(
+            scales, slopes, _ = compiled_scales(
                 target.geometry.hyperpriors, point[:count], np.zeros(count)
             )
             gradient[:count] += np.nan_to_num(slopes, posinf=0)

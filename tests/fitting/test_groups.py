@@ -107,16 +107,30 @@ def test_beta_blockers_match_the_random_effects_analysis(real):
         ("smoking", "Self-help", 1.48, 0.32),
         ("smoking", "Individual counselling", 1.99, 0.19),
         ("smoking", "Group counselling", 2.33, 0.36),
-        ("psoriasis", "ETN", 15.1, 0.18),
-        ("psoriasis", "IXE_Q4W", 77.0, 0.18),
-        ("psoriasis", "IXE_Q2W", 169, 0.18),
-        ("psoriasis", "UST", 31.3, 0.47),
     ],
 )
 def test_networks_match_their_known_values(real, name, arm, odds_ratio, se):
     found = result(real(name)).loc[arm]
     assert np.log(found["median"]) == pytest.approx(np.log(odds_ratio), abs=se)
     assert 0.75 * se < log_se(found) < 1.5 * se
+
+
+def test_psoriasis_matches_the_classical_fit_whose_trials_share_their_effects(real, shared):
+    file, study = DESIGNS["psoriasis"]
+    groups = study.groups.model_copy(update={"between_trials": "none"})
+    alike = result(quick(study.model_copy(update={"groups": groups}), shared(f"data/{file}")))
+    default = result(real("psoriasis"))
+    known = {
+        "ETN": (15.1, 0.18),
+        "IXE_Q4W": (77.0, 0.18),
+        "IXE_Q2W": (169, 0.18),
+        "UST": (31.3, 0.47),
+    }
+    for arm, (odds_ratio, se) in known.items():
+        for found in (alike, default):
+            assert np.log(found.loc[arm, "median"]) == pytest.approx(np.log(odds_ratio), abs=se)
+        assert log_se(alike.loc[arm]) == pytest.approx(se, rel=0.25)
+        assert log_se(default.loc[arm]) > log_se(alike.loc[arm])
 
 
 def test_smoking_has_its_known_spread_and_no_inconsistency(real):

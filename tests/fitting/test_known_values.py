@@ -121,14 +121,18 @@ def test_the_checks_catch_the_false_peak_that_a_spline_gives_ixekizumab(shared):
 @SOURCES
 def test_ist_matches_its_counts(fit_of):
     fit = fit_of("ist", "data/ist.csv", quick=True)
-    assert [(x.label, x.events, x.events + x.others) for x in fit.summaries.by_arm] == [
-        ("no aspirin", 6125, 9646),
-        ("aspirin", 6000, 9639),
-    ]
+    counts = np.array([(x.events, x.events + x.others) for x in fit.summaries.by_arm])
+    assert counts.reshape(2, 3, 2).sum(axis=1).tolist() == [[6125, 9646], [6000, 9639]]
     average = fit.summaries.populations["constant"].average.measures["ARR"]
     assert average.lower < 6125 / 9646 - 6000 / 9639 < average.upper
-    bleeding = fit.further[0][0].coefficients
-    assert np.exp(np.median(bleeding[2] - bleeding[1])) == pytest.approx(192 / 129, rel=0.1)
+    bleeding = fit.further[0][0]
+    beta = dict(zip(bleeding.names["beta"], bleeding.coefficients, strict=True))
+    shares = {"no heparin": 0.5, "low-dose heparin": 0.25, "medium-dose heparin": 0.25}
+    without, with_aspirin = (
+        beta[arm] + sum(share * beta[f"{arm} × {heparin}"] for heparin, share in shares.items())
+        for arm in ("no aspirin", "aspirin")
+    )
+    assert np.exp(np.median(with_aspirin - without)) == pytest.approx(192 / 129, rel=0.1)
 
 
 def test_brexpiprazole_holds_the_published_odds_ratios(shared):

@@ -14,6 +14,8 @@ import effectlens
 from effectlens.bundling import stage
 from effectlens.disclosure import hidden_rows
 from effectlens.examples.catalogue import open_study
+from effectlens.families.endpoint import Endpoint
+from effectlens.families.registry import family_of
 from effectlens.fitting.summaries.sample import describe_sample
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import main_models
@@ -60,8 +62,12 @@ def with_planted(size, seed, age=137.254, marker=71.913, troponin=8734.61, stage
     return data
 
 
+def described(trial):
+    return describe_sample(trial, Endpoint.of(family_of(trial), trial.study.outcome))
+
+
 def stored(trial, models):
-    return [describe_sample(trial).model_dump_json(), *(x.model_dump_json() for x in models)]
+    return [described(trial).model_dump_json(), *(x.model_dump_json() for x in models)]
 
 
 @given(st.integers(30, 400), st.integers(0, 99), st.floats(1.1, 50), st.text("XYZ", min_size=1))
@@ -149,7 +155,7 @@ def test_no_hidden_count_follows_from_the_totals(rows):
 
 def test_a_named_rare_level_stays_but_its_counts_cannot_be_worked_out():
     covariates = {"stage": {"levels": [*STAGES, "ZANZIBAR"], "baseline": True}}
-    summaries = describe_sample(open_study(arms_study(covariates=covariates), with_planted(400, 0)))
+    summaries = described(open_study(arms_study(covariates=covariates), with_planted(400, 0)))
     by_outcome = {x.label for x in summaries.covariates["stage"].by_outcome if x.events is None}
     by_arm = {
         row[0].removeprefix("stage: ") for row in summaries.table_one if set(row[1:]) == {"hidden"}

@@ -135,7 +135,7 @@ def test_any_title_passes_its_checksum(tmp_path, title):
     fit = effectlens.load(FORMATS / "v2/dose.nc")
     record = fit.record.model_copy(update={"study": fit.study.model_copy(update={"title": title})})
     replace(fit, record=record).save(tmp_path / "fit.nc")
-    assert read_cover(tmp_path / "fit.nc") == (title, False)
+    assert read_cover(tmp_path / "fit.nc") == (title, True)
 
 
 def test_foreign_and_newer_files_are_refused(saved, tmp_path):

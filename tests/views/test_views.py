@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from effectlens import EffectLensError
+from effectlens.effects.estimates import estimate
 from effectlens.model.fit_file import BUNDLED_FITS
 from effectlens.model.summaries import Estimate
 from effectlens.spreadsheets import to_csv
-from effectlens.study.spec import Outcome
 from effectlens.views import bedside, words
 from effectlens.views.controls import Choice, Number, read_settings
 from effectlens.views.downloads import as_csv
@@ -107,7 +107,8 @@ def test_every_control_works_at_both_ends(bundled, name):
                 try:
                     panels = opened.update(read_settings(opened.controls, {key: value}))
                 except EffectLensError as error:
-                    assert key in ("treated", "control") and "two different arms" in str(error)
+                    assert key in ("treated", "control")
+                    assert "two different arms" in str(error) or "of one factor" in str(error)
                 else:
                     assert not any(" nan" in str(panel.html()) for panel in panels.values())
 
@@ -126,10 +127,11 @@ def test_only_what_changed_is_rebuilt(bundled):
 
 
 @given(st.floats(-6, 3), st.floats(-2, 2), st.floats(0.05, 1.5))
-def test_the_large_figures_agree_however_skewed_the_draws(baseline, effect, spread):
+def test_the_large_figures_agree_however_skewed_the_draws(bundled, baseline, effect, spread):
     noise = np.random.default_rng(0).normal(0, spread, (2, 400))
     control, treated = expit(baseline + noise[0]), expit(baseline + noise[0] + effect + noise[1])
-    stats = bedside.headline(Outcome(column="y", harmful=True), "a", "b", control, treated, 0.89)
+    level, difference = estimate(control, 0.89), estimate(control - treated, 0.89)
+    stats = bedside.headline(bundled("gusto").endpoint(), "a", "b", level, difference)
     fewer = int(stats[0].value) - int(stats[1].value)
     assert fewer == round(1000 * np.median(control - treated)) or stats[1].value in ("0", "1000")
     assert stats[2].value == bedside.change(np.median(control - treated)).replace(

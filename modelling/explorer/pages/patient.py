@@ -76,7 +76,7 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
         tags.div(
             # The printout is one page, which has room for the icons or for this.
             slot("picture", style="" if fit.endpoint().is_event else "printed"),
-            slot("all_arms"),
+            slot("all_arms") if is_a_choice else None,
             slot("outcomes", fields(controls, *weights), style="printed"),
             slot("context", style="printed"),
             drawer(
@@ -87,6 +87,7 @@ def patient_ui(fit: StoredFit, controls: Controls) -> TagList:
                     *(slot(x.key, tail_fields(controls, x.key)) for x in contrasts),
                     slot("departure"),
                 ),
+                None if is_a_choice else slot("all_arms"),
                 slot("net"),
                 slot("question", fields(controls, "question")),
                 slot("estimates"),

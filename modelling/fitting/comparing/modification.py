@@ -21,6 +21,8 @@ _FALSE_ALARMS = 0.025
 """The chance that any covariate is called strong where none changes the effect."""
 # A contrast with less information rests on too few events for the test to hold.
 _LEAST_INFORMATION = 0.5
+# The best-known coefficient's information is about the number of events. With fewer, no test holds.
+_FEWEST_EVENTS = 10
 _WIDE_PRECISION = 1e-4
 
 
@@ -71,6 +73,8 @@ def modifications(
 
     given, strong = np.arange(base.size), set()
     at = np.pad(constant.coefficients.mean(axis=1), (0, model.size - base.size))
+    if np.diag(local_quadratic(model, trial, at)[0])[given].max() < _FEWEST_EVENTS:
+        return ()
     alone = remaining = tests(given, at)
     # A covariate that merely follows a stronger one is not named.
     while remaining and remaining[0].p_value < _FALSE_ALARMS / len(alone):

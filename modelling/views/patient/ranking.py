@@ -57,6 +57,7 @@ def all_arms(choice: PatientChoice) -> Panels:
     panel = Panel(
         "Every option" + (" for this patient" if fit.study.covariates else ""),
         endpoint.heading,
+        text=[f"First is {names[0]}, whose chance of being best is {rows[0][2]}."],
         figure=forest(
             names, [Estimates.listed([found[n] for n in order], level.factor)], words.titled(level)
         ),

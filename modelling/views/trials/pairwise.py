@@ -13,10 +13,10 @@ from ...figures.network import effects_forest, with_summary_rows
 from ...figures.theme import CONTRAST, INK, series_colour
 from ...model.group_terms import BASELINE_SPREAD
 from ...model.ladder import CONSTANT
-from ...model.protection import OTHER_CENTRES
 from ...model.stored_fit import StoredFit
 from ...model.summaries import Estimate
 from ...study.limits import SMALLEST_COUNT
+from ...study.spec import OTHER_CENTRES
 from .. import words
 from ..comparison import Comparison
 from ..controls import Settings
