@@ -10,5 +10,5 @@ odds_ratio = fit.summary(interval=0.99).iloc[-1]
 assert odds_ratio["lower"] < 0.607 < odds_ratio["upper"] and not fit.problems
 assert len(fit.predict("trial.csv")) == 7500 and "posterior" in fit.to_arviz().children
 for each in (fit, *map(effectlens.load, ("colon", "smoking", "antipsychotics"))):
-    assert all(each.tables(page) for page in pages_of(each))
+    assert all(each.figures(page) or each.tables(page) for page in pages_of(each))
 fit.report("report.html")

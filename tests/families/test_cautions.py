@@ -32,7 +32,8 @@ def test_a_drug_that_prevents_relapse_by_killing_is_found_out():
     fit, data = fitted(event, death / np.where(TREATED, 7, 1))
     (warning,) = fit.warnings
     assert warning.startswith("With drug, more patients first have death")
-    died = (data["status"] == "death").groupby(data["arm"]).mean()
+    by_then = data["days"] <= fit.endpoint().at
+    died = ((data["status"] == "death") & by_then).groupby(data["arm"]).mean()
     found = fit.summary().set_index("measure")["median"]
     assert found["competing_difference"] == pytest.approx(died["drug"] - died["placebo"], abs=0.02)
 

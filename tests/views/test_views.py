@@ -85,7 +85,9 @@ def test_every_figure_is_valid_plotly_with_a_text_equivalent(bundled, name):
     fit = bundled(name)
     for page in pages_of(fit):
         figures, panels = fit.figures(page), panels_of(fit, page, {})
-        assert figures and all(panels[key].text for key in figures)
+        patients_are_alike = page == "population" and not fit.study.covariates
+        assert bool(figures) != patients_are_alike
+        assert all(panels[key].text for key in figures)
         assert all(
             ("simulated" in x.layout.title.text) == fit.study.simulated for x in figures.values()
         )
