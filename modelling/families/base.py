@@ -1,7 +1,7 @@
 """The contract that every kind of outcome meets."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -52,14 +52,6 @@ class Predictor(NamedTuple):
     def unpacked(cls, values: Floats) -> "Predictor":
         rival = cls.unpacked(values[1:]) if len(values) > 1 else None
         return cls(values[0, :1], values[0, 1:, None], rival)
-
-
-class Expected(Protocol):
-    """One arm's expected outcomes, as rows by draws. A family adds what its measures read."""
-
-    @property
-    def level(self) -> Floats:
-        """The risk, mean or rate."""
 
 
 class Profile(NamedTuple):
@@ -121,7 +113,7 @@ class Words(NamedTuple):
     link: str
     """The scale of the linear predictor, such as "log-odds"."""
     level: str
-    """What `Expected.level` is, such as "risk"."""
+    """What the `level` of `Family.expected` is, such as "risk"."""
 
 
 class Family(Frozen):
@@ -176,7 +168,10 @@ class Family(Frozen):
 
     @abstractmethod
     def expected(self, predictor: Predictor, at: float) -> Any:
-        """An `Expected`, for the time or level `at`."""
+        """One arm's expected outcomes at the time or level `at`, as rows by draws.
+
+        Its `level` is the risk, mean or rate. A family adds what its measures read.
+        """
 
     @abstractmethod
     def measures(self, outcome: Outcome, at: float) -> Measures: ...

@@ -47,10 +47,9 @@ def modifications(
     # Patients who vary more at one end of a covariate must not pass for an interaction.
     is_robust = model.family.has_free_variance and not trial.study.outcome.is_aggregate
 
-    def tests(given: Codes, at: Floats) -> list[Modification]:
-        """With the coefficients `given` estimated too, starting from `at`."""
-        curvature, score = local_quadratic(model, trial, at)
-        score -= precision * at
+    def tests(given: Codes, at: Floats, curvature: Floats, score: Floats) -> list[Modification]:
+        """With the coefficients `given` estimated too, from the likelihood's quadratic about `at`."""
+        score = score - precision * at
         own = curvature[np.ix_(given, given)] + np.diag(precision[given] + _WIDE_PRECISION)
         scatter = score_scatter(model, trial, at) + np.diag(precision) if is_robust else None
         root, found = linalg.cho_factor(own), []
@@ -73,16 +72,17 @@ def modifications(
 
     given, strong = np.arange(base.size), set()
     at = np.pad(constant.coefficients.mean(axis=1), (0, model.size - base.size))
-    if np.diag(local_quadratic(model, trial, at)[0])[given].max() < _FEWEST_EVENTS:
+    curvature, score = local_quadratic(model, trial, at)
+    if np.diag(curvature)[given].max() < _FEWEST_EVENTS:
         return ()
-    alone = remaining = tests(given, at)
+    alone = remaining = tests(given, at, curvature, score)
     # A covariate that merely follows a stronger one is not named.
     while remaining and remaining[0].p_value < _FALSE_ALARMS / len(alone):
         strong.add(remaining[0].covariate)
         given = np.append(given, columns.pop(remaining[0].covariate))
         means = dict(zip(varying.names["beta"], varying.coefficients.mean(axis=1), strict=True))
         at[given] = [means[name] for name in np.array(model.coefficient_names)[given]]
-        remaining = tests(given, at)
+        remaining = tests(given, at, *local_quadratic(model, trial, at))
     return tuple(each.model_copy(update={"is_strong": each.covariate in strong}) for each in alone)
 
 

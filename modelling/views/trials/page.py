@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...defaults import PATIENT_INTERVAL
-from ...effects.contrasts import arm_sets, find_pair
 from ...model.stored_fit import StoredFit
 from ..asked import asked_part
-from ..controls import Choice, Controls, interval_control
+from ..comparison import arm_controls
+from ..controls import Controls, interval_control
 from ..page import Page
 from . import network, pairwise
 from .doses import DOSE_TRIALS
@@ -14,14 +14,7 @@ from .question import question
 
 
 def controls(fit: StoredFit) -> Controls:
-    sets = {fit.record.arms[arm]: n for n, each in enumerate(arm_sets(fit)) for arm in each}
-    arms = {arm: fit.study.arm_label(arm) for arm in sets}
-    treated, control = (fit.record.arms[arm] for arm in find_pair(fit))
-    return {
-        "treated": Choice("Treatment", treated, arms, sets),
-        "control": Choice("Compared with", control, arms, sets),
-        "interval": interval_control(PATIENT_INTERVAL),
-    }
+    return {**arm_controls(fit), "interval": interval_control(PATIENT_INTERVAL)}
 
 
 TRIALS = Page(
