@@ -85,9 +85,7 @@ def test_every_figure_is_valid_plotly_with_a_text_equivalent(bundled, name):
     fit = bundled(name)
     for page in pages_of(fit):
         figures, panels = fit.figures(page), panels_of(fit, page, {})
-        patients_are_alike = page == "population" and not fit.study.covariates
-        assert bool(figures) != patients_are_alike
-        assert all(panels[key].text for key in figures)
+        assert figures and all(panels[key].text for key in figures)
         assert all(
             ("simulated" in x.layout.title.text) == fit.study.simulated for x in figures.values()
         )
@@ -106,11 +104,17 @@ def test_every_control_works_at_both_ends(bundled, name):
                 else []
             )
             for value in values:
+                asked = {key: value}
+                if sets := getattr(control, "sets", None):  # As the page does, keep to one factor.
+                    other = "control" if key == "treated" else "treated"
+                    if sets[opened.controls[other].default] != sets[value]:
+                        asked[other] = next(
+                            x for x in sets if sets[x] == sets[value] and x != value
+                        )
                 try:
-                    panels = opened.update(read_settings(opened.controls, {key: value}))
+                    panels = opened.update(read_settings(opened.controls, asked))
                 except EffectLensError as error:
-                    assert key in ("treated", "control")
-                    assert "two different arms" in str(error) or "of one factor" in str(error)
+                    assert key in ("treated", "control") and "two different arms" in str(error)
                 else:
                     assert not any(" nan" in str(panel.html()) for panel in panels.values())
 

@@ -10,6 +10,7 @@ from ...effects.network import network_warnings
 from ...effects.prior_conflicts import prior_warnings
 from ...effects.trial_result import average_patients
 from ...families.endpoint import Predictors
+from ...figures.intervals import Estimates, forest
 from ...model.stored_fit import StoredFit
 from ...model.summaries import AverageEffect
 from .. import bedside, words
@@ -71,6 +72,8 @@ def _overall(fit: StoredFit, settings: Settings) -> Panels:
         ]
         if views_of(fit).pictures_a_mixture or not (fit.study.covariates or fit.record.groups):
             picture = views_of(fit).picture(comparison, predictors, PATIENT_INTERVAL, observed)
+    if not (picture or fit.study.covariates):
+        picture = {"picture": _two_arms(comparison, effect)}
     return {
         "average": _average(comparison, effect, model, predictors),
         **picture,
@@ -103,6 +106,23 @@ def _average(
             f"under {model_phrases(fit)[model]}. Ranges are {words.USUAL_INTERVAL}s.",
             *losses(fit, comparison.pair),
         ],
+    )
+
+
+def _two_arms(comparison: Comparison, effect: AverageEffect) -> Panel:
+    """For a study with no covariates, whose patients have no spread to draw."""
+    level, names = comparison.measures.control, [name for _, name, _ in comparison.arms]
+    found = [effect.measures[measure.key] for measure, _, _ in comparison.arms]
+    show = words.shown(level)
+    said = (
+        f"{show(each.lower)} to {show(each.upper)} with {name}"
+        for each, name in zip(found, names, strict=True)
+    )
+    return Panel(
+        "The two arms side by side",
+        text=[f"{words.titled(level)}: probably {words.listed(said)}."],
+        figure=forest(names, [Estimates.listed(found, level.factor)], words.titled(level)),
+        notes=[f"Medians, with {words.USUAL_INTERVAL}s."],
     )
 
 
