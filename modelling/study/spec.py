@@ -479,7 +479,7 @@ class Study(Frozen):
         """The default for `group_scale` depends on what varies between trials.
 
         A spline's columns each do, so theirs is narrow. With arms there are often so few trials
-        that only a wider one leaves room for a large τ.
+        that only a heavier tail leaves room for a large τ.
         """
         if not isinstance(given, dict) or not isinstance(priors := given.get("priors", {}), dict):
             return given
@@ -487,7 +487,7 @@ class Study(Frozen):
         if isinstance(dose, dict) and dose.get("knots", "smooth") != "smooth":
             spread = {"group_scale": {"scale": 0.1}}
         elif given.get("groups") and not dose:
-            spread = {"group_scale": {"scale": 0.5}}
+            spread = {"group_scale": {"df": 3, "scale": 0.35}}
         return given | {"priors": _filled_in(spread | priors, spread)} if spread else given
 
     @model_validator(mode="after")

@@ -107,6 +107,10 @@ def test_beta_blockers_match_the_random_effects_analysis(real):
         ("smoking", "Self-help", 1.48, 0.32),
         ("smoking", "Individual counselling", 1.99, 0.19),
         ("smoking", "Group counselling", 2.33, 0.36),
+        ("psoriasis", "ETN", 15.1, 0.18),
+        ("psoriasis", "IXE_Q4W", 77.0, 0.18),
+        ("psoriasis", "IXE_Q2W", 169, 0.18),
+        ("psoriasis", "UST", 31.3, 0.47),
     ],
 )
 def test_networks_match_their_known_values(real, name, arm, odds_ratio, se):
