@@ -419,6 +419,8 @@ class Study(Frozen):
     """Only rows with these values are read."""
     one_trial: StrictBool = False
     """Vouches that all were randomised together, though a column seems to name several trials."""
+    as_written: StrictBool = False
+    """Vouches for doses and totals that look like codes, and for arms whose names look like slips."""
     missing_outcome: Literal["exclude", "error"] = "exclude"
     treatment: Treatment | None = None
     groups: Groups | None = None

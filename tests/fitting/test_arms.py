@@ -55,7 +55,8 @@ def test_counts_by_arm_give_the_same_answer_as_their_patients():
     by_count = effectlens.fit(arms_study(covariates={}, outcome=outcome), counts)
     pd.testing.assert_frame_equal(scores(by_count), scores(by_row), rtol=1e-3)
     pd.testing.assert_frame_equal(by_count.compare(), by_row.compare(), rtol=1e-2, atol=0.1)
-    assert list(by_row.figures("population")) == [] and "ARR" in by_row.figures("patient")
+    assert list(by_row.figures("population")) == ["picture"]  # Nothing varies between patients.
+    assert "ARR" in by_row.figures("patient")
 
 
 def test_net_benefit_counts_each_patient_once():

@@ -123,6 +123,7 @@ def _rows_ui(preview: Preview, start: Choices) -> Tag:
         ROWS,
         _fields(patient, _role(preview, start, "frequency"), filters),
         _tick(start.plain, "one_trial"),
+        _tick(start.plain, "as_written"),
         is_open=bool(start.where) or _is_used(ROWS, start),
     )
 

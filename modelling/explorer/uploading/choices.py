@@ -22,7 +22,7 @@ _LEVEL_OF = {
     "factor_reference": "factor",
 }
 _PLAIN = (
-    *("title", "one_trial", "harmful", "label", "blank", "percent", "binary"),
+    *("title", "one_trial", "as_written", "harmful", "label", "blank", "percent", "binary"),
     *("time_unit", "outcome_unit", "at", "missing", "censoring"),
     *("unit", "equivalents", "common_scale", "pool_drugs", "intercepts", "between_trials"),
 )

@@ -68,6 +68,7 @@ LABELS = {
     "between_trials": "The effect",
     "split_by": "Tell trials of one name apart by",
     "one_trial": "All were randomised in one trial",
+    "as_written": "Doses, totals and arms' names are right as written",
     "equivalents": "Dose equivalents",
     "common_scale": "The drugs' doses are",
     "pool_drugs": "One curve for all the drugs",
@@ -104,7 +105,7 @@ ANSWERS = {
 """By field, the form's words for each value of a study file."""
 
 FOLDS = {
-    ROWS: ("id", "where", "frequency", "one_trial"),
+    ROWS: ("id", "where", "frequency", "one_trial", "as_written"),
     OUTCOME: ("percent", "blank", "binary", "at", "censoring"),
     DOSES: ("equivalents", "common_scale", "pool_drugs"),
     COVARIATE_OPTIONS: ("missing", "transform", "baseline", "modifiers"),

@@ -32,6 +32,7 @@ def study_text(choices: Choices, preview: Preview) -> str:
         "sheet": preview.sheet,
         "id": False if plain["no_id"] else column["id"],
         "one_trial": bool(plain["one_trial"]) or None,
+        "as_written": bool(plain["as_written"]) or None,
         "where": choices.where or None,
         "outcome": _outcome(choices, preview),
         "covariates": {name: _covariate(each) for name, each in chosen.items()},

@@ -69,6 +69,11 @@ def is_code(value: float) -> bool:
     return bool(_CODE.fullmatch(spell(float(value))))
 
 
+def is_nines(value: float) -> bool:
+    """Whether it is a run of nines, as 99 and 999.9 are."""
+    return bool(_NINES.fullmatch(spell(float(value))))
+
+
 def says_no_value(label: str) -> bool:
     """Whether it is a way of writing unknown, such as "Not assessed"."""
     return bool(_NO_VALUE.search(level_key(label)))
@@ -166,7 +171,7 @@ def _heaped(values: Floats) -> list[float]:
         return bool(counts[i] >= 5 * np.sort(counts[is_near])[-2])
 
     common = np.flatnonzero(counts[2:-2] >= 10) + 2
-    nines = [int(i) for i in common if _NINES.fullmatch(spell(float(distinct[i])))]
+    nines = [int(i) for i in common if is_nines(distinct[i])]
     return [float(distinct[i]) for i in nines if is_heap(i)]
 
 

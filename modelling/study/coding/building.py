@@ -11,6 +11,7 @@ from ..checks.baseline import baseline_problems
 from ..checks.double_counts import check_copies, check_reprints, check_sums
 from ..checks.identities import chosen_patients
 from ..checks.pooling import check_one_trial, check_repeated_arms, check_totals, repeated_controls
+from ..checks.slips import check_slips
 from ..limits import MAX_COVARIATES, SMALLEST_COUNT
 from ..names import column_key, counted, quoted, some_patients
 from ..problems import refusal
@@ -86,6 +87,7 @@ def build_trial(study: Study, table: Table) -> Trial:
     reading = chosen_patients(filled_down(reading, study), study)
 
     coded = _with_arms(_with_groups(_with_outcomes(reading, study)))
+    check_slips(reading, study, coded.keep)
     is_understood = not coded.rows_are_arms or check_totals(
         reading, coded.study, coded.assigned, coded.response.total
     )

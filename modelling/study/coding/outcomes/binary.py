@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ....arrays import Floats
 from ....errors import unknown
@@ -19,6 +20,8 @@ from .events import default_event, with_blanks
 from .reader import Reader, unread
 
 _PERCENT = r"%|pct|perc|per ?cent\w*|prozent\w*|pourcent\w*|porcent\w*|procent\w*|rate|proportion"
+_DOUBT = 2e-3
+"""How seldom real counts may look like percentages by chance."""
 _IF_PERCENT = "If it is a percentage of the total, add `percent = true` under [outcome]"
 _IF_MEANS = (
     'If each row is a mean, write `kind = "continuous"` under [outcome], with its `se` or `sd`'
@@ -112,13 +115,27 @@ def _like_percentages(column: Column, totals: Floats) -> bool:
     if mentions(column, _PERCENT) or (values > np.floor(values)).any() or (values > totals).any():
         return True
     rows = (values > 0) & (totals > 0)
-    x, y = np.log(totals[rows]), np.log(values[rows])
-    if len(x) < 12 or x.std() < 0.3 or np.median(values[rows]) < 10:
+    values, totals = values[rows], totals[rows]
+    return _only_possible_shares(values, totals) or _independent_of_size(values, totals)
+
+
+def _only_possible_shares(values: Floats, totals: Floats) -> bool:
+    """Whether all are whole percentages that their totals can give, which by chance few would be."""
+    values, totals = np.unique([values, totals], axis=1)
+    nearest = 100 * np.round(values * totals / 100) / totals
+    chance = np.minimum(totals / 100, 1).prod()
+    return bool((np.abs(nearest - values) <= 0.5).all() and chance < _DOUBT)
+
+
+def _independent_of_size(values: Floats, totals: Floats) -> bool:
+    """Counts grow in step with the size of the arm; percentages do not grow at all."""
+    x, y = np.log(totals), np.log(values)
+    if len(x) < 5 or x.std() < 0.3 or np.median(values) < 10:
         return False
-    # Counts grow in step with the size of the arm; percentages do not grow at all.
     slope, intercept = np.polyfit(x, y, 1)
     error = (y - slope * x - intercept).std() / x.std() / (len(x) - 2) ** 0.5
-    return bool(abs(slope) < 2 * error and 1 - slope > 6 * error)
+    needed = max(6, stdtrit(len(x) - 2, 1 - _DOUBT))
+    return bool(abs(slope) < 2 * error and 1 - slope > needed * error)
 
 
 def _either(first: Floats, second: Floats) -> Floats:
