@@ -7,15 +7,11 @@ const withoutPoints = (key, value) => ((key === "x" || key === "y") && Array.isA
 const REST_MS = 250;
 const waiting = new Map();
 const inSight = new WeakSet();
-let loading, restTimer;
+let restTimer;
 
-// Plotly is large, so it loads only after the answer in words is on screen.
-function loadPlotly() {
-  return (loading ??= new Promise((onload) => {
-    const script = Object.assign(document.createElement("script"), { src: "plotly.min.js", onload });
-    document.head.append(script);
-  }));
-}
+// Plotly is large. The page has it fetched and compiled in the background, but it runs only after
+// the answer in words is on screen.
+const loadPlotly = () => import("../plotly.min.js");
 
 function draw(plot, width = plot.clientWidth) {
   const figure = waiting.get(plot);

@@ -1,9 +1,9 @@
 """Writing a command's table as aligned text, CSV or JSON, a batch at a time."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from ..spreadsheets import defused
+from ..spreadsheets import to_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,9 +17,7 @@ def formatted(batches: Iterable["pd.DataFrame"], form: Format) -> Iterator[str]:
             records = batch.to_json(orient="records", double_precision=15, date_format="iso")
             yield (",\n" if number else "[") + records[1:-1]
         elif form == "csv":
-            yield _safe_for_spreadsheets(batch).to_csv(
-                index=False, header=not number, lineterminator="\n"
-            )
+            yield ("" if number else to_csv([list(batch.columns)])) + _csv_rows(batch)
         else:
             text = batch.to_string(
                 index=False,
@@ -31,19 +29,21 @@ def formatted(batches: Iterable["pd.DataFrame"], form: Format) -> Iterator[str]:
         yield "]\n"
 
 
-def _safe_for_spreadsheets(batch: "pd.DataFrame") -> "pd.DataFrame":
-    texts = batch.select_dtypes(exclude=["number", "bool"])
-    changes = {
-        name: {
-            cell: defused(cell) for cell in texts[name].dropna().unique() if defused(cell) != cell
-        }
-        for name in texts
-    }
-    batch = batch.assign(
-        **{
-            str(name): batch[name].astype(object).replace(cells)
-            for name, cells in changes.items()
-            if cells
-        }
-    )
-    return batch.rename(columns=lambda name: defused(name))
+def _csv_rows(batch: "pd.DataFrame") -> str:
+    """Arrow turns numbers into text ten times as fast as pandas, but would put all text in quotes."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def cells(column: "pd.Series[Any]") -> Any:
+        # Arrow would write 10.0 as 10, which is then read back as another type.
+        if column.dtype.kind in "iu" or (
+            column.dtype.kind == "f" and not (column == column.round()).any()
+        ):
+            return pa.array(column, from_pandas=True).cast("string")
+        codes, values = column.astype("str").factorize()
+        texts = pa.array([to_csv([(value, "")])[:-2] for value in values], "string")
+        return texts.take(pa.array(codes, mask=codes < 0))
+
+    columns = (cells(column) for _, column in batch.items())
+    lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
+    return "\n".join([*lines.to_pylist(), ""])

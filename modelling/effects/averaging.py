@@ -8,7 +8,6 @@ them (Gauss-Hermite quadrature), which is right to about one part in ten thousan
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import Floats
 from ..families.base import Predictor
@@ -63,9 +62,11 @@ def stand_ins(
 
 def _times(design: Floats, coefficients: Floats) -> Floats:
     """With many centres, nearly all of a design is 0."""
-    return np.asarray(
-        (sparse.csr_array(design) if design.shape[1] > _WIDE else design) @ coefficients
-    )
+    if design.shape[1] <= _WIDE:
+        return design @ coefficients
+    from scipy import sparse  # Slow to import, and few pages need it.
+
+    return np.asarray(sparse.csr_array(design) @ coefficients)
 
 
 def _mean_and_spread(

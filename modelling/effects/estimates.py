@@ -1,6 +1,7 @@
 """From draws to means, medians and intervals."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import EffectLensError
@@ -21,7 +22,8 @@ def quantiles(draws: Floats, *levels: float) -> list[Floats]:
 
     Each partition puts one value in its place, and leaves a shorter part to look in for the next.
     """
-    values, last = draws.copy(), draws.shape[-1] - 1
+    draws = draws if draws.dtype.kind == "f" else draws.astype(float)
+    values, last = _in_order(draws.view(f"i{draws.itemsize}")), draws.shape[-1] - 1
     placed, found = [-1, last + 1], []
     for level in levels:
         position, part = divmod(level * last, 1)
@@ -33,9 +35,20 @@ def quantiles(draws: Floats, *levels: float) -> list[Floats]:
             )
             values[..., start:end].partition(below - start, axis=-1)
             placed.append(below)
-        low, end = values[..., below], min(x for x in placed if x > below)
-        found.append(low + part * (values[..., min(below + 1, last) : end + 1].min(axis=-1) - low))
+        above = values[..., min(below + 1, last) : min(x for x in placed if x > below) + 1]
+        low, high = _in_order(np.stack([values[..., below], above.min(axis=-1)])).view(draws.dtype)
+        found.append(low + part * (high - low))
     return found
+
+
+def _in_order(bits: NDArray[np.signedinteger]) -> NDArray[np.signedinteger]:
+    """Floats' bits as whole numbers in the same order, which are quicker to partition; and back."""
+    if bits.min(initial=0) == 0:  # No value is negative.
+        return bits.copy()
+    flipped = bits >> (8 * bits.itemsize - 1)
+    flipped &= np.iinfo(bits.dtype).max
+    flipped ^= bits
+    return flipped
 
 
 def band(draws: Floats, interval: float) -> list[Floats]:
@@ -46,7 +59,7 @@ def band(draws: Floats, interval: float) -> list[Floats]:
 def summarise(draws: Floats, interval: float) -> Floats:
     """Replace the last axis by `STATISTICS`."""
     median, lower, upper = band(draws, interval)
-    mean = draws.mean(axis=-1, keepdims=True)
+    mean = (np.einsum("...i->...", draws) / draws.shape[-1])[..., None]
     centred = draws - mean
     sd = np.sqrt(np.vecdot(centred, centred) / (draws.shape[-1] - 1))
     return np.stack([mean[..., 0], median, sd, lower, upper], axis=-1)

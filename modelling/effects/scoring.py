@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from .template import IDENTIFIER, SHEET_ROW, UNUSUAL
 from .trials import find_trial, trial_phrase
 
 _BATCH_PATIENTS = 2048
-_CHUNK_PATIENTS = 64
+_CHUNK_PATIENTS = 128
 
 
 class Scoring:
@@ -98,7 +99,9 @@ class Scoring:
             f"{model or fit.record.default_model} model.{endpoint.description}"
         )
         self.is_long = len(self) > _BATCH_PATIENTS
-        self._score(0)  # So that a bad option is refused before any output.
+        if self.is_long:
+            self._posterior = replace(self._posterior, precision=np.float32)
+        self._score(0, 1)  # So that a bad option is refused before any output.
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -122,8 +125,8 @@ class Scoring:
                     | {UNUSUAL: [reason for reason in unusual for _ in range(each)]}
                 )
 
-    def _score(self, start: int) -> Floats:
-        chunk = slice(start, start + _CHUNK_PATIENTS)
+    def _score(self, start: int, count: int = _CHUNK_PATIENTS) -> Floats:
+        chunk = slice(start, start + count)
         rows, pairs = self._rows.take(chunk), self._pairs[chunk]
         scores = np.empty((len(rows), len(self._labels), len(STATISTICS)))
         for treated, control in set(map(tuple, pairs.tolist())):

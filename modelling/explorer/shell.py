@@ -84,6 +84,7 @@ def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
             tags.link(rel="icon", href="www/icon.svg"),
             *(tags.link(rel="stylesheet", href=f"www/{name}.css") for name in _STYLES),
             tags.script(type="module", src="www/app.js"),
+            tags.link(rel="modulepreload", href="plotly.min.js", fetchpriority="low"),
         ),
         tags.body(
             _header(shelf),

@@ -37,10 +37,10 @@ class Predictor(NamedTuple):
         return Predictor(self.eta[n : n + 1], own, self.rival.row(n) if self.rival else None)
 
     def in_single_precision(self) -> "Predictor":
-        """Twice as quick to work with, and right to six figures. Extreme values stay as they are."""
-        if max(self.eta.max(), -self.eta.min()) > _LARGEST_SINGLE_ETA:
-            return self
-        eta, auxiliary = (cast(Floats, values.astype(np.float32)) for values in self[:2])
+        """Twice as quick to work with, and right to six figures. Extreme values get double precision."""
+        is_extreme = max(self.eta.max(), -self.eta.min()) > _LARGEST_SINGLE_ETA
+        precision = np.float64 if is_extreme else np.float32
+        eta, auxiliary = (cast(Floats, x.astype(precision, copy=False)) for x in self[:2])
         return Predictor(eta, auxiliary, self.rival.in_single_precision() if self.rival else None)
 
     def packed(self) -> Floats:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Codes, Floats
 from ..families.base import Predictor
 from ..study.spec import Frozen
 from ..study.trial import Rows
@@ -71,11 +71,17 @@ class Posterior:
     diagnostics: Diagnostics
     rival: "Posterior | None" = None
     """The posterior of a competing event's hazard, which shares no parameter with this one."""
+    precision: type[np.floating] = np.float64
+    """In which `eta` is worked out."""
 
     @cached_property
     def coefficients(self) -> Floats:
         """Coefficients by draws."""
         return self.pooled("beta")
+
+    @cached_property
+    def _precise(self) -> Floats:
+        return cast(Floats, self.coefficients.astype(self.precision, copy=False))
 
     def pooled(self, variable: str) -> Floats:
         """Parameters by draws, with the chains end to end."""
@@ -117,8 +123,10 @@ class Posterior:
 
     def eta(self, rows: Rows) -> Floats:
         """The linear predictor, such as the log-odds: rows by draws."""
-        design, used = self.model.design(rows)
-        return design @ self.coefficients[used]
+        return self._times(*self.model.design(rows))
+
+    def _times(self, design: Floats, used: Codes) -> Floats:
+        return np.asarray(design.astype(self.precision, copy=False) @ self._precise[used])
 
     def mean_eta(self, rows: Rows) -> Floats:
         """Each row's linear predictor at the posterior mean."""
@@ -145,12 +153,18 @@ class Posterior:
         ]
 
     def _under(self, rows: Rows, arms: Sequence[int]) -> list[Predictor]:
-        """One design serves every arm, which is quicker for a few patients."""
+        """Later arms are the first plus what differs: quicker, and rounding cancels in a contrast."""
         count = len(rows)
         each = rows.take(np.tile(np.arange(count), len(arms))).in_arm(np.repeat(arms, count))
-        etas, carriers = (
-            np.split(x, len(arms)) for x in (self.eta(each), self.model.carriers(each))
-        )
+        design, used = self.model.design(each)
+        first, *others = np.split(design, len(arms))
+        etas = []
+        for columns in (first, *(other - first for other in others)):
+            counts = columns.any(axis=0)
+            etas.append(self._times(columns[:, counts], used[counts]))
+        for eta in etas[1:]:
+            eta += etas[0]
+        carriers = np.split(self.model.carriers(each), len(arms))
         rivals = self.rival._under(rows, arms) if self.rival else [None] * len(arms)
         return list(map(Predictor, etas, map(self.auxiliary, carriers), rivals))
 
