@@ -114,6 +114,8 @@ def _stop_tidily() -> None:
 def main() -> None:
     # Imports make many objects and no garbage. Searching them, then and at exit, slows short runs.
     gc.set_threshold(100_000)
+    # The work is shared among threads of its own; those of BLAS would only spin as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _stop_tidily()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -6,8 +6,8 @@ from benchmarks import family_coverage
 from benchmarks.calibration import KINDS, least_p_value, ranks
 from benchmarks.coverage import SHAPES, coverage
 from benchmarks.modification import followed
-from effectlens.fitting.kernels.density import log_density, parameters_at
 from effectlens.fitting.kernels.hyperpriors import scales_from
+from effectlens.fitting.kernels.native import NativeTarget
 from effectlens.fitting.sampling import sampler
 from effectlens.fitting.sampling.nutpie_model import PARAMETERS, nutpie
 from effectlens.fitting.sampling.runner import running
@@ -32,9 +32,10 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
 
     def wrong(target):
         size, count = dimensions(target), len(target.geometry.hyperpriors.width)
+        native, shape = NativeTarget(target), (sum(parameter_counts(target)),)
 
         def density(point):
-            value, gradient = log_density(target, point)
+            value, gradient = native.log_density(point)
             scales, slopes, _ = compiled_scales(
                 target.geometry.hyperpriors, point[:count], np.zeros(count)
             )
@@ -42,9 +43,8 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
             return value + np.log(scales + 1e-300).sum(), gradient
 
         def expand(point):
-            return {PARAMETERS: np.concatenate(parameters_at(target.geometry, point)[:2])}
+            return {PARAMETERS: native.parameters(point, *shape)}
 
-        shape = (sum(parameter_counts(target)),)
         return nutpie.compiled_pyfunc.from_pyfunc(
             size, lambda: density, lambda *_: expand, [np.dtype(float)], [shape], [PARAMETERS]
         )

@@ -10,11 +10,10 @@ from scipy.special import expit
 
 from effectlens.effects.dose.curves import CurveDraws
 from effectlens.examples.catalogue import open_study
-from effectlens.fitting.kernels.density import log_density, parameters_at
-from effectlens.fitting.kernels.likelihood import log_likelihood
+from effectlens.fitting.kernels.native import NativeTarget
 from effectlens.fitting.sampling.pymc_model import plain_model
 from effectlens.fitting.sampling.sampler import Watcher, sample
-from effectlens.fitting.sampling.target import build_target, dimensions
+from effectlens.fitting.sampling.target import build_target, dimensions, parameter_counts
 from effectlens.model.dose_model import dose_model
 from effectlens.model.ladder import arms_model, ladder
 from effectlens.model.terms import Independent, Monotone
@@ -54,7 +53,12 @@ def example(kind):
 
 def plain_point(model, target, point):
     """The plain model's unconstrained values, worked out from the coefficients that `point` gives."""
-    beta, scales, root = parameters_at(target.geometry, point)
+    counts, order = parameter_counts(target), target.geometry.hyperpriors.correlated
+    parameters = NativeTarget(target).parameters(point, sum(counts))
+    beta, scales, below = np.split(parameters, np.cumsum(counts)[:-1])
+    correlation = np.eye(order)
+    correlation[np.tril_indices(order, -1)] = below
+    root = np.linalg.cholesky(correlation)
     values = {}
     for number, (term, span) in enumerate(zip(model.terms, model.spans, strict=True)):
         name, own = f"term{number}", beta[span]
@@ -116,11 +120,12 @@ def test_the_density_and_its_gradient_match_plain_pymc(kind):
         return plain_density(values) + extra + np.log(np.linalg.svdvals(jacobian)).sum()
 
     first, second, direction = np.random.default_rng(0).normal(0, 0.6, (3, size))
-    density, gradient = log_density(target, first)
-    change = log_density(target, second)[0] - density
+    log_density = NativeTarget(target).log_density
+    density, gradient = log_density(first)
+    change = log_density(second)[0] - density
     assert change == pytest.approx(expected(second) - expected(first), abs=1e-5)
     assert gradient @ direction == pytest.approx(slope(expected, first, direction, 1e-3), abs=1e-3)
-    own = [slope(lambda x: log_density(target, x)[0], first, each, 1e-5) for each in np.eye(size)]
+    own = [slope(lambda x: log_density(x)[0], first, each, 1e-5) for each in np.eye(size)]
     np.testing.assert_allclose(gradient, own, atol=1e-5)
 
 
@@ -133,7 +138,7 @@ def test_the_lookup_likelihood_matches_the_dense_one_even_at_extremes(spread):
     log_odds = design @ beta[used]
     expected = trial.response.value @ log_odds - np.logaddexp(0, log_odds).sum()
     target = build_target(model, trial)
-    found = log_likelihood(target.lookup, target.outcomes, beta, gradient)
+    found = target.likelihood(beta, gradient)
     assert found == pytest.approx(expected, rel=1e-11)
     np.testing.assert_allclose(
         gradient[used], (trial.response.value - expit(log_odds)) @ design, atol=1e-8

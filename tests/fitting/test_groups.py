@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import effectlens
 from effectlens.examples.catalogue import open_study
-from effectlens.fitting.kernels.density import log_density
+from effectlens.fitting.kernels.native import NativeTarget
 from effectlens.fitting.sampling.pymc_model import plain_model
 from effectlens.fitting.sampling.sampler import Effort, Watcher, sample
 from effectlens.fitting.sampling.target import build_target, dimensions
@@ -54,8 +54,9 @@ def assert_density_matches_plain_pymc(model, trial):
         return plain_density(plain_point(model, target, point)) + np.linalg.slogdet(jacobian)[1]
 
     first, second, direction = np.random.default_rng(0).normal(0, 0.6, (3, size))
-    density, gradient = log_density(target, first)
-    change = log_density(target, second)[0] - density
+    log_density = NativeTarget(target).log_density
+    density, gradient = log_density(first)
+    change = log_density(second)[0] - density
     assert change == pytest.approx(expected(second) - expected(first), abs=1e-5)
     assert gradient @ direction == pytest.approx(slope(expected, first, direction, 1e-3), abs=1e-3)
 

@@ -1,9 +1,11 @@
 import subprocess
 import sys
 
+import numba
 import numpy as np
 
 from effectlens.examples.catalogue import open_study
+from effectlens.fitting.kernels.families.shared import quick_exp, quick_log1p
 from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.dose_model import dose_model
@@ -27,3 +29,11 @@ import arviz
 assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_vectorised_exp_and_log_match_numpys():
+    both = numba.njit(lambda x: (quick_exp(x), quick_log1p(np.exp(x))))
+    values = np.random.default_rng(0).uniform(-40, 40, 2000)
+    exps, logs = np.transpose([both(value) for value in values])
+    np.testing.assert_allclose(exps, np.exp(values), rtol=1e-13)
+    np.testing.assert_allclose(logs, np.log1p(np.exp(values)), rtol=1e-14)

@@ -67,7 +67,7 @@ def sandwich(outer: Floats, middle: Floats) -> Floats:
 
 @inner
 def accumulate(total: Floats, weight: float, addend: Floats) -> None:
-    flat_total, flat_addend = total.reshape(-1), addend.reshape(-1)
+    flat_total, flat_addend = total.ravel(), addend.ravel()
     for n in range(len(flat_total)):
         flat_total[n] += weight * flat_addend[n]
 

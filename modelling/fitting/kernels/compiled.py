@@ -11,7 +11,6 @@ from numba.extending import register_jitable
 _SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(b"".join(_SOURCES)).hexdigest()[:8]
 _OPTIONS = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -28,19 +27,19 @@ def _versioned[F: Callable[..., object]](function: F) -> F:
 
 def kernel[F: Callable[..., object]](function: F) -> F:
     """Compiled, whether Python calls it or another kernel does."""
-    return cast(F, numba.njit(**_OPTIONS)(_versioned(function)))
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(_versioned(function)))
 
 
 def inner[F: Callable[..., object]](function: F) -> F:
     """Compiled only where a kernel calls it, which spares the code that unpacks Python's arguments."""
-    return cast(F, register_jitable(**_OPTIONS)(_versioned(function)))
+    return cast(F, register_jitable(**_OPTIONS)(function))
 
 
 def spliced[F: Callable[..., object]](function: F) -> F:
     """A short kernel that only calls others. Compiled apart, it would optimise all of them once more."""
-    return cast(F, numba.njit(inline="always", **_OPTIONS)(_versioned(function)))
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-def callback(signature: Any, function: Callable[..., int]) -> Any:
+def callback(signature: Any, function: Callable[..., object]) -> Any:
     """A C function, whose `address` other libraries can call."""
     return numba.cfunc(signature, cache=True, error_model="numpy")(_versioned(function))

@@ -6,7 +6,7 @@ priors, and each group's own.
 """
 
 from math import log1p
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from .hyperpriors import (
     scales_from,
     scales_gradient,
 )
-from .likelihood import log_likelihood
-from .lookup import Lookup
+from .likelihood import Likelihood
 from .whitening import (
     Factored,
     Settled,
@@ -63,9 +62,7 @@ class Geometry(NamedTuple):
 
 class Target(NamedTuple):
     geometry: Geometry
-    lookup: Lookup
-    outcomes: Any
-    """As the family's kernel reads them."""
+    likelihood: Likelihood
 
 
 class Spread(NamedTuple):
@@ -154,16 +151,28 @@ def _position_gradient(
     by_shared, spreads = np.zeros(fixed.coupling.shape[2]), spread.spreads
     by_log_spread, by_correlation = np.zeros(len(spreads)), np.zeros(spread.correlation.shape)
 
-    by_loading, _ = settle_gradient(groups, at.groups, at.units, by_coefficient, by_shared, by_unit)
-    _, by_score = settle_gradient(fixed, at.fixed, at.units, by_coefficient, by_shared, by_unit)
-    middle = root_gradient(groups, at.groups, at.white, by_unit)
-    if len(by_fixed):
-        fixed_middle = root_gradient(fixed, at.fixed, at.white, by_unit)
-        integrate_groups_gradient(
-            groups, by_fixed, at.integrated, fixed_middle, by_score, middle, by_loading, by_shared
+    by_loading, has_groups = at.groups.factors.loading, len(groups.units) > 0
+    if has_groups:
+        by_loading, _ = settle_gradient(
+            groups, at.groups, at.units, by_coefficient, by_shared, by_unit
         )
-    through_root(at.groups, middle, by_loading)
-    loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
+    _, by_score = settle_gradient(fixed, at.fixed, at.units, by_coefficient, by_shared, by_unit)
+    if has_groups:
+        middle = root_gradient(groups, at.groups, at.white, by_unit)
+        if len(by_fixed):
+            fixed_middle = root_gradient(fixed, at.fixed, at.white, by_unit)
+            integrate_groups_gradient(
+                groups,
+                by_fixed,
+                at.integrated,
+                fixed_middle,
+                by_score,
+                middle,
+                by_loading,
+                by_shared,
+            )
+        through_root(at.groups, middle, by_loading)
+        loading_gradient(groups, at.groups, by_loading, spreads, by_log_spread, by_correlation)
 
     by_loading, _ = settle_gradient(blocks, at.blocks, at.units, by_coefficient, by_shared, by_unit)
     through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)
@@ -186,31 +195,22 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
 
 
 @spliced
-def parameters_at(geometry: Geometry, point: Floats) -> tuple[Floats, Floats, Floats]:
-    """The coefficients, the scales and the correlation's Cholesky factor."""
-    spread = _spread_at(geometry, point, np.empty(len(point)))
-    return (
-        _position_at(geometry, point, spread).coefficients[:-1],
-        spread.scales,
-        spread.correlation,
-    )
+def locate(geometry: Geometry, point: Floats, gradient: Floats) -> tuple[Spread, Position]:
+    """The scales and coefficients at `point`. Starts `gradient`, which is one longer than `point`."""
+    spread = _spread_at(geometry, point, gradient)
+    return spread, _position_at(geometry, point, spread)
 
 
 @spliced
-def log_density(target: Target, point: Floats) -> tuple[float, Floats]:
-    """The log posterior at `point`, and its gradient."""
-    geometry, gradient = target.geometry, np.zeros(len(point) + 1)
-    spread = _spread_at(geometry, point, gradient)
-    at = _position_at(geometry, point, spread)
-    by_coefficient = np.zeros(len(at.coefficients))
-    by_unit = gradient[len(point) - len(geometry.priors.df) :]
-
+def log_prior(
+    geometry: Geometry, spread: Spread, at: Position, by_coefficient: Floats, gradient: Floats
+) -> float:
+    """All of the log posterior but the likelihood. Given the likelihood's gradient, finishes `gradient`."""
+    by_unit = gradient[len(gradient) - 1 - len(geometry.priors.df) :]
     density = at.blocks.log_jacobian + at.fixed.log_jacobian + at.groups.log_jacobian
-    density += log_likelihood(target.lookup, target.outcomes, at.coefficients, by_coefficient)
     density += spread.log_prior + _unit_prior(geometry.priors.df, at.units, by_unit)
-
     by_log_spread, by_correlation = _position_gradient(
         geometry, spread, at, by_coefficient, by_unit
     )
     _spread_gradient(geometry, spread, by_log_spread, by_correlation, gradient)
-    return density, gradient[:-1]
+    return density

@@ -38,19 +38,20 @@ def integrate_groups(
     shared: Floats,
 ) -> Integrated:
     count, size, width = by_fixed.shape
-    fixed_score, score = fixed.score.copy(), groups.score.copy()
+    fixed_score = fixed.score.copy()
+    if not count:  # Only the last two parts will be read.
+        return Integrated(by_fixed, by_fixed, groups.score, by_fixed, by_fixed, alone, fixed_score)
+    score = groups.score.copy()
     for node in range(count if fixed.first_slot else 0):
         conditional_score(groups, node, shared, score)
-    whitener = product(factors.root[:count], transposed(factors.loading[:count]))
-    score = score[:count]
+    whitener = product(factors.root, transposed(factors.loading))
     cross = product(whitener, by_fixed).reshape(1, count * size, width)
     early = product(whitener, score.reshape(count, size, 1)).reshape(1, 1, count * size)
-    if count:
-        curvature = fixed.curvature.copy()
-        accumulate(curvature, -1.0, np.dot(cross[0].T, cross[0]).reshape(1, width, width))
-        accumulate(fixed_score.reshape(1, 1, width), -1.0, product(early, cross))
-        alone = factor(alone.loading, curvature)
-    return Integrated(factors.root, whitener, score, cross, early, alone, fixed_score)
+    curvature = fixed.curvature.copy()
+    accumulate(curvature, -1.0, np.dot(cross[0].T, cross[0]).reshape(1, width, width))
+    accumulate(fixed_score.reshape(1, 1, width), -1.0, product(early, cross))
+    fixed_factors = factor(alone.loading, curvature)
+    return Integrated(factors.root, whitener, score, cross, early, fixed_factors, fixed_score)
 
 
 @inner

@@ -1,114 +1,108 @@
 """The compiled density as C functions, which nutpie's threads call without taking the GIL.
 
-They are compiled once, for any study: the target reaches them as a pointer to its arrays.
+They are compiled once, for any study and family: a target reaches them as an address.
 """
 
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numba import carray, types
 
-from .compiled import callback, kernel
-from .density import Target, log_density, parameters_at
+from ...arrays import Floats
+from .compiled import callback, inner
+from .density import Target, locate, log_prior
+from .likelihood import call_likelihood
+from .pointers import Pinned, caller, unpin
 
-_NUMBERS = types.CPointer(types.float64)
-_DENSITY = types.int64(types.uint64, _NUMBERS, _NUMBERS, _NUMBERS, types.voidptr)
-_EXPAND = types.int64(types.uint64, types.uint64, _NUMBERS, _NUMBERS, types.voidptr)
+_ADDRESS = types.voidptr
+_DENSITY = types.int64(types.uint64, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS)
+_EXPAND = types.int64(types.uint64, types.uint64, _ADDRESS, _ADDRESS, _ADDRESS)
+_EVALUATE = types.int64(types.uint64, types.uint64, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS)
 _DONE, _DIVERGED, _FAILED = 0, 1, -1
-
-_LAYOUTS: dict[str, Any] = {}
-"""Numba types by name: a name, unlike a type, gives the same cache key in every process."""
+_call_evaluate = caller(_EVALUATE)
 
 
-def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """`value` with arrays that count no references: Python owns them, and threads share them."""
-    if isinstance(kind, types.Array):
-        array = context.make_array(kind)(context, builder, value)
-        array.meminfo = cgutils.get_null_value(array.meminfo.type)
-        return array._getvalue()
-    if isinstance(kind, types.BaseTuple):
-        parts = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        return context.make_tuple(builder, kind, [_borrowed(context, builder, *x) for x in parts])
-    return value
+class NativeTarget:
+    """`density` and `expand` have the signatures that nutpie calls, and take `words` as their data."""
+
+    def __init__(self, target: Target) -> None:
+        likelihood = target.likelihood
+        self._target = target
+        self._pinned = Pinned((target.geometry, likelihood.function.address, likelihood.data.words))
+        self.density, self.expand = _entry_points()
+        self.words = np.append(
+            _evaluator(self._pinned.layout).address, self._pinned.words.ctypes.data
+        )
+
+    def log_density(self, point: Floats) -> tuple[float, Floats]:
+        """The log posterior at `point`, and its gradient."""
+        arrays = np.array(point, float), np.empty(len(point)), np.empty(1), self.words
+        self.density.ctypes(len(point), *(each.ctypes.data for each in arrays))
+        return float(arrays[2][0]), arrays[1]
+
+    def parameters(self, point: Floats, count: int) -> Floats:
+        """The `count` coefficients, scales and correlations at `point`, end to end."""
+        arrays = np.array(point, float), np.empty(count), self.words
+        self.expand.ctypes(len(point), count, *(each.ctypes.data for each in arrays))
+        return arrays[1]
 
 
-def _pinning(_: Any, target: Any) -> Any:
-    """A target's own memory, as words."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place = cgutils.alloca_once_value(builder, _borrowed(context, builder, target, *arguments))
-        words = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(place, words))
-
-    context = numba.core.registry.cpu_target.target_context
-    size = context.get_abi_sizeof(context.get_value_type(target))
-    return types.UniTuple(types.int64, size // 8)(target), generate
-
-
-def _unpinning(_: Any, address: Any, layout: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(arguments[0], pointer))
-
-    return _LAYOUTS[layout.literal_value](address, layout), generate
-
-
-_pin, _unpin = intrinsic(_pinning), intrinsic(prefer_literal=True)(_unpinning)
-
-
-@kernel
-def _words(target: Target) -> Any:
-    return _pin(target)
-
-
-def pinned(target: Target) -> NDArray[np.int64]:
-    """What the C functions take a pointer to. It is valid while `target` lives."""
-    return np.array(_words(target), np.int64)
-
-
-def c_functions(target: Target) -> tuple[Any, Any]:
-    """The log density, and the parameters end to end, with the signatures that nutpie calls."""
-    kind = numba.typeof(target)
-    name = f"{type(target.outcomes).__module__}: {kind.name}"
-    _LAYOUTS[name] = kind
-    return _compiled(name)
+@inner
+def _write_parameters(beta: Floats, sigma: Floats, root: Floats, result: Floats) -> None:
+    count = 0
+    for values in (beta, sigma):
+        for value in values:
+            result[count], count = value, count + 1
+    for row in range(len(root)):
+        for column in range(row):
+            result[count] = 0.0
+            for step in range(column + 1):
+                result[count] += root[row, step] * root[column, step]
+            count += 1
 
 
 @cache
-def _compiled(layout: str) -> tuple[Any, Any]:
-    def density(size: int, point: Any, gradient: Any, result: Any, target: Any) -> int:
+def _evaluator(layout: str) -> Any:
+    """One function for both jobs, since Numba would compile all that they share twice."""
+
+    def evaluate(size: int, count: int, point: Any, output: Any, result: Any, data: Any) -> int:
+        """Write `count` parameters; or, if that is 0, the gradient, with the log density as `result`."""
+        geometry, likelihood, trial = unpin(data, layout)
         try:
-            value, own = log_density(_unpin(target, layout), numba.carray(point, size))
+            gradient = np.zeros(np.intp(size) + 1)
+            spread, at = locate(geometry, carray(point, size, np.float64), gradient)
+            if count:
+                parameters = carray(output, count, np.float64)
+                _write_parameters(
+                    at.coefficients[:-1], spread.scales, spread.correlation, parameters
+                )
+                return _DONE
+            by_coefficient = np.zeros(len(at.coefficients))
+            value = call_likelihood(
+                likelihood, (len(by_coefficient), at.coefficients, by_coefficient, trial)
+            )
+            value += log_prior(geometry, spread, at, by_coefficient, gradient)
         except Exception:
             return _FAILED
-        result[0], finite = value, np.isfinite(value)
-        for n in range(len(own)):
-            gradient[n] = own[n]
-            finite &= np.isfinite(own[n])
+        carray(result, 1, np.float64)[0], finite = value, np.isfinite(value)
+        written = carray(output, size, np.float64)
+        for n in range(len(written)):
+            written[n] = gradient[n]
+            finite &= np.isfinite(gradient[n])
         return _DONE if finite else _DIVERGED
 
-    def expand(size: int, _: int, point: Any, result: Any, target: Any) -> int:
-        try:
-            beta, sigma, root = parameters_at(
-                _unpin(target, layout).geometry, numba.carray(point, size)
-            )
-        except Exception:
-            return _FAILED
-        count = 0
-        for values in (beta, sigma):
-            for value in values:
-                result[count], count = value, count + 1
-        for row in range(len(root)):
-            for column in range(row):
-                result[count] = 0.0
-                for step in range(column + 1):
-                    result[count] += root[row, step] * root[column, step]
-                count += 1
-        return _DONE
+    return callback(_EVALUATE, evaluate)
+
+
+@cache
+def _entry_points() -> tuple[Any, Any]:
+    def density(size: int, point: Any, gradient: Any, result: Any, words: Any) -> Any:
+        evaluate, data = carray(words, 2, np.int64)
+        return _call_evaluate(evaluate, (size, 0, point, gradient, result, data))
+
+    def expand(size: int, count: int, point: Any, result: Any, words: Any) -> Any:
+        evaluate, data = carray(words, 2, np.int64)
+        return _call_evaluate(evaluate, (size, count, point, result, result, data))
 
     return callback(_DENSITY, density), callback(_EXPAND, expand)

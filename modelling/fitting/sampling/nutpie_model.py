@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.density import Target
-from ..kernels.native import c_functions, pinned
+from ..kernels.native import NativeTarget
 from .target import dimensions, parameter_counts
 
 __all__ = ["PARAMETERS", "nutpie", "nutpie_model"]
@@ -47,13 +47,13 @@ with _deferred("arviz"):
 def nutpie_model(target: Target) -> Any:
     """nutpie takes C functions only through the class that it makes for a PyMC model."""
     size, count = dimensions(target), sum(parameter_counts(target))
-    density, expand = c_functions(target)
+    native = NativeTarget(target)
     return nutpie.compile_pymc.CompiledPyMCModel(
-        compiled_logp_func=density,
-        compiled_expand_func=expand,
+        compiled_logp_func=native.density,
+        compiled_expand_func=native.expand,
         initial_point_func=lambda seed: np.random.default_rng(seed).uniform(-2, 2, size),
-        user_data=pinned(target),
-        shared_data={"target": target},  # Keeps its arrays alive for as long as the sampler is.
+        user_data=native.words,
+        shared_data={"target": native},  # Keeps its arrays alive for as long as the sampler is.
         shape_info=([PARAMETERS], None, [(count,)]),
         n_expanded=count,
         _n_dim=size,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
+from time import monotonic
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -26,6 +27,8 @@ from .parallel import in_threads, join_cluster, on_cluster
 from .sampler import ATTEMPTS, Effort, Watcher, sample
 from .size import check_size
 
+_WORTH_SAVING = 3
+"""A step that takes fewer seconds is quicker to repeat after a crash than to save every time."""
 _FIXED_WORK = 10
 """A run's time goes roughly with its coefficients plus this."""
 
@@ -91,15 +94,26 @@ class Runner:
             results = ((key, each(Event())) for key, each in calls.items())
         else:
             results = in_threads(calls, self.cores)
-        with closing(results):
-            for key, posterior in results:
-                finished[key] = posterior
-                # Where the cache cannot be written, the job goes on without its safety net.
-                with suppress(EffectLensError, OSError):
-                    self.folder.mkdir(0o700, parents=True, exist_ok=True)
-                    save_posterior(posterior, paths[key])
-                report(key, 1.0)
+        started, unsaved = monotonic(), dict[Path, Posterior]()
+        try:
+            with closing(results):
+                for key, posterior in results:
+                    finished[key] = unsaved[paths[key]] = posterior
+                    if monotonic() - started > _WORTH_SAVING:
+                        self._save(unsaved)
+                    report(key, 1.0)
+        except BaseException:
+            self._save(unsaved)
+            raise
         return {key: finished[key] for key in jobs}
+
+    def _save(self, unsaved: dict[Path, Posterior]) -> None:
+        """Where the cache cannot be written, the job goes on without its safety net."""
+        while unsaved:
+            path, posterior = unsaved.popitem()
+            with suppress(EffectLensError, OSError):
+                self.folder.mkdir(0o700, parents=True, exist_ok=True)
+                save_posterior(posterior, path)
 
     def compute[K, T](self, step: str, calls: Mapping[K, Callable[[], T]]) -> dict[K, T]:
         """Run NumPy work on this machine's cores."""

@@ -1,7 +1,6 @@
 """Laying a model and its data out as the arrays that the compiled density reads."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
@@ -13,7 +12,7 @@ from ...study.spec import Prior, ScalePrior
 from ...study.trial import Trial
 from ..kernels.density import CoefficientPriors, Geometry, Target
 from ..kernels.hyperpriors import Hyperpriors, scales_from
-from ..kernels.likelihood import log_likelihood
+from ..kernels.likelihood import Likelihood
 from ..kernels.lookup import build_lookup, collapse
 from ..kernels.whitening import Factored, Stage
 from .stand_in import quadratic_stand_in
@@ -47,7 +46,7 @@ def parameter_counts(target: Target) -> tuple[int, int, int]:
 
 def build_target(model: Model, trial: Trial) -> Target:
     trial, _ = collapse(model, trial)
-    lookup, outcomes = build_lookup(model, trial)
+    likelihood = Likelihood(*build_lookup(model, trial))
     hyperpriors = _hyperpriors(model)
     priors, unit_of = coefficient_priors(model)
 
@@ -55,9 +54,7 @@ def build_target(model: Model, trial: Trial) -> Target:
     typical = np.append(scales_from(hyperpriors, middle, middle.copy())[0], 1.0)
     spreads = priors.spread * typical[priors.scale]
     loading = sparse.csr_array((spreads[:-1], (np.arange(model.size), unit_of)))
-    curvature, score = quadratic_stand_in(
-        model, trial, partial(log_likelihood, lookup, outcomes), priors.centre[:-1], loading
-    )
+    curvature, score = quadratic_stand_in(model, trial, likelihood, priors.centre[:-1], loading)
     curvature, score = np.pad(curvature, (0, 1)), np.pad(score, (0, 1))
 
     nodes = _nodes(model)
@@ -99,7 +96,7 @@ def build_target(model: Model, trial: Trial) -> Target:
         block_stage.score[node], later = score[coefficients], nodes.blocks[node]
     alone = _factored(fixed_stage, spreads)
     geometry = Geometry(hyperpriors, priors, block_stage, fixed_stage, group_stage, alone, by_fixed)
-    return Target(geometry, lookup, outcomes)
+    return Target(geometry, likelihood)
 
 
 def _factored(stage: Stage, spreads: Floats) -> Factored:

@@ -8,8 +8,8 @@ import numpy as np
 from ....arrays import Codes, Floats
 from ....families.count import Count, person_time
 from ....study.response import Response
-from ..compiled import kernel
-from .shared import quick_exp
+from ..compiled import inner, kernel
+from .shared import quick_exp, quick_log1p
 
 _SUMMED_TERMS = 20
 
@@ -31,7 +31,7 @@ def lay_out(family: Count, response: Response, cell: Codes) -> tuple[Outcomes, C
     return Outcomes(counts, totals, weight, exposure, distinct), np.arange(len(cell))
 
 
-@kernel
+@inner
 def _rising(count: float, size: float) -> tuple[float, float]:
     """log(Γ(count + size) / Γ(size) / size^count), and its derivative by -log(size).
 
@@ -61,10 +61,9 @@ def log_likelihood(
         total += outcomes.distinct[n, 2] * value
         by_dispersion += outcomes.distinct[n, 2] * gradient
     for row in range(len(eta)):
-        by_eta[row] = outcomes.exposure[row] * quick_exp(eta[row])
-    for row in range(len(eta)):
-        count, size, mean = outcomes.counts[row], outcomes.totals[row] * unit_size, by_eta[row]
-        excess, weight = log1p(mean / size), outcomes.weight[row]
+        count, size = outcomes.counts[row], outcomes.totals[row] * unit_size
+        mean = outcomes.exposure[row] * quick_exp(eta[row])
+        excess, weight = quick_log1p(mean / size), outcomes.weight[row]
         pull = (count + size) * mean / (mean + size)
         total += weight * (count * min(eta[row], 40.0) - (count + size) * excess)
         by_eta[row] = weight * (count - pull)
