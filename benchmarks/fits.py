@@ -20,7 +20,7 @@ from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.terms import Model
 from effectlens.study.trial import Trial
-from tests.support.studies import FILES, OTHER_OUTCOMES, benchmark_model
+from tests.support.studies import FILES, NETWORK, OTHER_OUTCOMES, benchmark_model
 
 # The adaptation that plain PyMC gets, low_rank unless listed; --both tries the other too.
 BEST = {"antipsychotics": "diag", "ssri": "diag", "strep": "diag"}
@@ -64,7 +64,7 @@ def plain(model: Model, trial: Trial, adaptation: str, draws: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=[*FILES, *OTHER_OUTCOMES])
+    parser.add_argument("studies", nargs="*", default=[*FILES, *OTHER_OUTCOMES, NETWORK])
     parser.add_argument(
         "--baseline-draws", type=int, default=1000, help="of each chain, and as many to warm up"
     )

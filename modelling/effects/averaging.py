@@ -17,7 +17,7 @@ from ..study.trial import Rows
 _EXACT_UP_TO = 2500
 """Rows times the family's slots."""
 _BAND, _RIVAL_BAND = 0.15, 0.6
-_DESIGN_ROWS = 4096
+_DESIGN_ROWS, _WIDE_DESIGN_ROWS = 4096, 512
 _WIDE = 250
 _REACH = np.sqrt(3)
 
@@ -41,8 +41,9 @@ def stand_ins(
     keys += list(posterior.model.carriers(rows).T)
     order = np.lexsort(keys)
     ends = np.flatnonzero(np.diff(np.array(keys)[:, order]).any(axis=0)) + 1
-    for start in range(0, len(rows), _DESIGN_ROWS):
-        some = order[start : start + _DESIGN_ROWS]
+    step = _DESIGN_ROWS if posterior.model.size <= _WIDE else _WIDE_DESIGN_ROWS
+    for start in range(0, len(rows), step):
+        some = order[start : start + step]
         designs = [cause.model.design(rows.take(some)) for cause in causes]
         carriers = posterior.model.carriers(rows.take(some))
         coefficients = [

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from effectlens.examples.catalogue import open_study
 from effectlens.model.dose_model import dose_model
-from effectlens.model.ladder import INTERACTION, main_models
+from effectlens.model.ladder import CONSTANT, INTERACTION, main_models
 from effectlens.model.terms import Model
 from effectlens.study.spec import Study
 from effectlens.study.trial import Trial
 
 from .outcomes import COLON_COVARIATES, IST_COVARIATES, TRIALS
+from .simulated_trials import network_designs, trials_data, trials_study
 
 DATA = Path(os.environ.get("EFFECTLENS_TEST_DATA", Path(__file__).parents[3] / "shared")) / "data"
 FILES = {
@@ -29,6 +30,9 @@ OTHER_OUTCOMES = {
 }
 """The covariates with which the trials in `outcomes.py` are timed."""
 
+NETWORK = "network"
+"""Simulated: 200 trials of 20 arms."""
+
 INDO = Study.model_validate(
     {
         "outcome": {"column": "outcome", "event": "1_yes", "harmful": True},
@@ -41,6 +45,9 @@ INDO = Study.model_validate(
 
 def benchmark_model(name: str) -> tuple[Model, Trial]:
     """The interaction model, or the dose-response model that the study file names."""
+    if name == NETWORK:
+        trial = open_study(trials_study(), trials_data(network_designs(200, 20), 0.2))
+        return main_models(trial)[CONSTANT], trial
     if name in OTHER_OUTCOMES:
         file, plain = TRIALS[name]
         adjusted = plain.model_dump(exclude_unset=True) | {"covariates": OTHER_OUTCOMES[name]}

@@ -31,6 +31,8 @@ STATS = {
 }
 _STORED_BITS = {"beta": 12, "sigma": 12, "rho": 16}
 """A correlation matrix needs more, to stay positive definite."""
+_ROTATING = {"exact_normal_trajectory": True, "max_step_size": 0.7}
+"""Such steps are seldom rejected, so without a limit they would grow until they went full circle."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,14 @@ class Effort:
     target_accept: float = 0.8
     thin: int = 1
     adaptation: str = "diag"
+    rotates: bool = True
+    """Whether to integrate with steps that are exact for a standard normal, in place of leapfrogs."""
 
 
 ATTEMPTS = (
     Effort(),
-    Effort(tune=400, target_accept=0.95, thin=2),
-    Effort(tune=1000, target_accept=0.995, thin=3, adaptation="low_rank"),
+    Effort(tune=400, target_accept=0.95, thin=2, rotates=False),
+    Effort(tune=1000, target_accept=0.995, thin=3, adaptation="low_rank", rotates=False),
 )
 """Each keeps as many draws; a later one is tried only when the one before fails its checks."""
 
@@ -113,6 +117,7 @@ def run_nuts(
         progress_callback=report,
         return_raw_trace=True,
         blocking=False,
+        **(_ROTATING if effort.rotates else {}),
     )
     parameters, statistics = _wait(running, watcher.stop).get_arrow_trace()
 
