@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from ...defaults import Sampler
 from ...errors import EffectLensError
 from ...files import cache_folder
-from ...memory import reuse_freed_arrays
+from ...memory import release_freed_memory, reuse_freed_arrays
 from ...model.fit_file import load_posterior, save_posterior
 from ...model.posterior import Posterior
 from ...model.terms import Model
@@ -27,8 +27,8 @@ from .parallel import in_threads, join_cluster, on_cluster
 from .sampler import ATTEMPTS, Effort, Watcher, sample
 from .size import check_size
 
-_WORTH_SAVING = 3
-"""A step that takes fewer seconds is quicker to repeat after a crash than to save every time."""
+_LONG_STEP = 2
+"""A step of fewer seconds is not worth tidying after, nor saving in case of a crash."""
 _FIXED_WORK = 10
 """A run's time goes roughly with its coefficients plus this."""
 
@@ -96,10 +96,10 @@ class Runner:
             results = in_threads(calls, self.cores)
         started, unsaved = monotonic(), dict[Path, Posterior]()
         try:
-            with closing(results):
+            with _tidying(), closing(results):
                 for key, posterior in results:
                     finished[key] = unsaved[paths[key]] = posterior
-                    if monotonic() - started > _WORTH_SAVING:
+                    if monotonic() - started > _LONG_STEP:
                         self._save(unsaved)
                     report(key, 1.0)
         except BaseException:
@@ -121,7 +121,7 @@ class Runner:
         if calls:
             self.progress(step, 0.0)
         unstoppable = {key: partial(lambda call, _: call(), call) for key, call in calls.items()}
-        with closing(in_threads(unstoppable, self.cores)) as results:
+        with _tidying(), closing(in_threads(unstoppable, self.cores)) as results:
             for key, value in results:
                 finished[key] = value
                 self.progress(step, len(finished) / len(calls))
@@ -130,6 +130,15 @@ class Runner:
     def forget(self) -> None:
         """Drop the finished fits, once their result is safe."""
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextmanager
+def _tidying() -> Iterator[None]:
+    """Each step's threads would otherwise keep the memory that they have freed."""
+    started = monotonic()
+    yield
+    if monotonic() - started > _LONG_STEP:
+        release_freed_memory()
 
 
 def _sample(
