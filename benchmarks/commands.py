@@ -37,7 +37,9 @@ def whole_fit(folder: Path, label: str, study: Study | str, data: Path | pd.Data
     if isinstance(data, pd.DataFrame):
         data.to_csv(path := folder / "data.csv", index=False)
         data = path
-    return timed(f"fit {label}", *EFFECTLENS, "fit", study, "--data", data, "--out", folder / "fit.nc")
+    return timed(
+        f"fit {label}", *EFFECTLENS, "fit", study, "--data", data, "--out", folder / "fit.nc"
+    )
 
 
 def ist(folder: Path) -> None:
@@ -62,7 +64,9 @@ def ist(folder: Path) -> None:
 
 def others(folder: Path) -> None:
     timed("--help", *EFFECTLENS, "--help", runs=3)
-    whole_fit(folder, "antipsychotics (simulated)", "antipsychotics", DATA / FILES["antipsychotics"])
+    whole_fit(
+        folder, "antipsychotics (simulated)", "antipsychotics", DATA / FILES["antipsychotics"]
+    )
     outcome = {"column": "weight_gain", "total": "n", "harmful": True}
     fourteen = dose_study({"column": "olanzapine_mg_per_day"}, outcome=outcome, simulated=False)
     whole_fit(folder, "14 drugs in 57 trials", fourteen, DATA / "antipsychotic_weight_gain.csv")

@@ -7,6 +7,7 @@ from ..spreadsheets import to_csv
 from ..study.spec import NOT_RECORDED
 from .contrasts import find_pair
 from .limits import allowed_range
+from .other_factors import other_factors
 
 IDENTIFIER = "Name or ID (optional)"
 """The template's first heading. Scoring carries this column through without being asked."""
@@ -29,11 +30,19 @@ class Needed(NamedTuple):
 def template(fit: StoredFit) -> list[Needed]:
     from ..study.coding.patients import headings  # Imports pandas, which no page needs to start.
 
-    find_pair(fit)  # Refuses a fit with no arms.
-    return [
+    others = other_factors(fit, find_pair(fit))  # Refuses a fit with no arms.
+    covariates = [
         Needed(name, accepted[0], fit.study.covariates[name].unit or "", _allowed(fit, name))
         for name, accepted in headings(fit.study).items()
     ]
+    return covariates + [_other_factor(fit, name) for name in others]
+
+
+def _other_factor(fit: StoredFit, name: str) -> Needed:
+    assert fit.study.treatment
+    factor = fit.study.treatment.factors[name]
+    levels = ", ".join(factor.labels.get(level, level) for level in factor.levels)
+    return Needed(name, name, "", f"{levels} or empty to average over them")
 
 
 def template_csv(fit: StoredFit) -> str:

@@ -13,7 +13,7 @@ def needs(fit: StoredFit) -> Panel:
     notes = ["A heading may leave out its unit. Other columns are ignored."]
     if others := other_factors(fit, find_pair(fit)):
         notes.append(
-            f"Add {words.listed(others)} to score each patient with their own; otherwise the "
+            f"A list need not have {words.listed(others)}. Without each patient's own, the "
             "scores are averaged as in the trial."
         )
     if not fit.study.covariates:

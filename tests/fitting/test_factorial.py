@@ -10,6 +10,7 @@ from effectlens.errors import EffectLensError
 from effectlens.examples.catalogue import open_study
 from effectlens.model.ladder import arms_model
 from effectlens.views.pages import open_page
+from effectlens.views.report.factors import factor_interactions
 from tests.fitting.test_groups import assert_density_matches_plain_pymc, log_se, quick, result
 from tests.support.outcomes import DESIGNS, with_dependency
 from tests.support.simulated_trials import trials_study
@@ -86,6 +87,20 @@ def test_a_listed_patient_is_scored_on_their_own_combination(fit):
     for row, (age, diet) in enumerate(listed.to_numpy(), 1):
         alone = fit.predict({"age": age}, compare=(f"active + {diet}", f"placebo + {diet}"))
         np.testing.assert_allclose(scores[scores["row"] == row]["mean"], alone["mean"])
+
+
+def test_the_template_offers_the_other_factor(fit):
+    assert fit.template()["column"].tolist() == ["age", "diet"]
+
+
+def test_the_report_gives_one_factors_effect_at_each_level_of_the_other(fit):
+    _, *rows = factor_interactions(fit)[0].table
+    ratios = [float(row[1].split()[0]) for row in rows]
+    for level, ratio in zip(fit.study.treatment.factors["diet"].levels, ratios, strict=True):
+        arms = [f"{pill} + {level}" for pill in fit.study.treatment.factors["pill"].levels]
+        own = fit.summary(compare=(arms[1], arms[0])).query("estimand == 'model'")
+        assert ratio == pytest.approx(own["median"].item(), abs=0.006)
+    assert float(rows[1][2].split()[0]) == pytest.approx(ratios[1] / ratios[0], abs=0.05)
 
 
 def test_levels_of_different_factors_cannot_be_compared(fit):

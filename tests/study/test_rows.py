@@ -235,6 +235,19 @@ def test_arms_named_in_headings():
     assert counts(read(arms("r", outcome={"total": "n"}), data)) == [[9, 4], [50, 60]]
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"ai": 4, "bi": 56, "ci": 9, "di": 41},
+        {"TPOS": 4, "TNEG": 56, "CPOS": 9, "CNEG": 41},
+        {"ai": 4, "n1i": 60, "ci": 9, "n2i": 50},
+    ],
+)
+def test_two_by_two_tables_under_metafors_headings(cells):
+    trial = read(arms("events", outcome={"total": "n"}), pd.DataFrame([cells]))
+    assert trial.arms == ("control", "treated") and counts(trial) == [[9, 4], [50, 60]]
+
+
 def test_unconnected_drugs(meaning):
     trial = read(doses(), meaning("disconnected.csv"))
     assert (trial.drugs, trial.unconnected) == (("alpha",), ("beta", "gamma"))

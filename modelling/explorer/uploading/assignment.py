@@ -207,6 +207,7 @@ def _treatment_ui(preview: Preview, start: Choices) -> TagList:
         _fields(
             _role(preview, start, "treatment"),
             ui.output_ui("arm_choice"),
+            _text(start.plain, "labels", "0 = Placebo; 1 = Aspirin"),
             ui.panel_conditional(
                 _is_shown("factor"),
                 _role(preview, start, "factor"),

@@ -59,6 +59,7 @@ LABELS = {
     "treatment": "Arm or drug",
     "reference": "Control arm",
     "treated": "Treated arm",
+    "labels": "Names to show for the arms",
     "factor": "Second factor, if factorial",
     "factor_reference": "Its control level",
     "unit": "Dose unit",

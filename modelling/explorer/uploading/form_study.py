@@ -135,15 +135,23 @@ def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
     if treated and treated == control:
         raise EffectLensError(f"“{LABELS['treated']}” must differ from “{LABELS['reference']}”.")
     compare = [treated, control] if treated else None
+    own = {"reference": control, "labels": _arm_names(choices.plain["labels"]) or None}
     if not column["factor"]:
-        return {"column": column["treatment"], "reference": control, "compare": compare}
+        return {"column": column["treatment"], "compare": compare} | own
     if column["factor"] == column["treatment"]:
         raise EffectLensError(f"“{LABELS['factor']}” must differ from “{LABELS['treatment']}”.")
     if column["factor"] in preview.levels and not choices.levels["factor_reference"]:
         raise EffectLensError("Choose the second factor's control level.")
-    controls = {column["treatment"]: control, column["factor"]: choices.levels["factor_reference"]}
-    factors = {name: {"reference": level} for name, level in controls.items()}
-    return {"columns": list(controls), "compare": compare, "factors": factors}
+    second = {"reference": choices.levels["factor_reference"]}
+    factors = {column["treatment"]: own, column["factor"]: second}
+    return {"columns": list(factors), "compare": compare, "factors": factors}
+
+
+def _arm_names(typed: str) -> dict[str, str]:
+    pairs = [part.partition("=") for part in typed.split(";") if part.strip()]
+    if not all(code.strip() and name.strip() for code, _, name in pairs):
+        raise EffectLensError(f"Write “{LABELS['labels']}” like: 0 = Placebo; 1 = Aspirin")
+    return {code.strip(): name.strip() for code, _, name in pairs}
 
 
 def _covariate(chosen: dict[str, Any]) -> dict[str, Any]:

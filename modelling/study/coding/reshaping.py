@@ -25,11 +25,18 @@ ARM = "arm"
 
 _MARKS = " _.-[](),:"
 _SHORT_CONTROLS = ("c", "ctrl", "ctl", "con", "cont", "pbo", "plc", "plac", "kontrolle")
+_TWO_BY_TWO = {
+    ("ai", "n1i", "ci", "n2i"): True,
+    ("ai", "bi", "ci", "di"): False,
+    ("tpos", "tneg", "cpos", "cneg"): False,
+}
+"""Each arm's events, and whether what follows is its total as opposed to its other patients."""
 _TOTAL = re.compile(r"n|nn|total|tot|size|sample_?size|patients|participants|randomi[sz]ed")
 
 
 def tidied(table: Table) -> Table:
     """The table with an arm per row: `r1` and `r2` become `r`. Any other is returned as it is."""
+    table = _with_arms_named(table)
     stems = wide_columns(table)
     if not stems:
         return table
@@ -66,11 +73,27 @@ def tidied(table: Table) -> Table:
     )
 
 
+def _with_arms_named(table: Table) -> Table:
+    """A two-by-two table under metafor's headings, with `events` and `n` for each arm in their place."""
+    for headings, are_totals in _TWO_BY_TWO.items():
+        columns = named_columns(Reading(table), headings)
+        if len(columns) < len(headings) or table.find("events") or table.find("n"):
+            continue
+        if any(column.parsed.text.any() for column in columns):
+            continue
+        frame = table.frame.drop(columns=[column.name for column in columns])
+        for arm, (events, rest) in (("treated", columns[:2]), ("control", columns[2:])):
+            frame[f"events {arm}"] = events.parsed.values
+            frame[f"n {arm}"] = rest.parsed.values + (0 if are_totals else events.parsed.values)
+        return replace(table, frame=frame)
+    return table
+
+
 def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
     """The table with an arm per row, for a study of counts that says either `r` or `r1`."""
     if not study.outcome.is_aggregate:
         return study, table
-    stems = wide_columns(table)
+    stems = wide_columns(_with_arms_named(table))
     stem_of = {
         column_key(name): stem for stem, of in stems.items() for name in (stem, *of.values())
     }

@@ -101,12 +101,13 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
     untreated = endpoint.level(_untreated(fit, {}, choice.subgroup))[0]
     assert fit.study.dose
     taken = taking(drug, dose) + (" in total" if fit.study.dose.cumulative else "")
-    control, treated, change = bedside.headline(
-        endpoint,
-        choice.control,
-        taken,
-        estimate(untreated, interval),
-        estimate(endpoint.measures.difference_of(difference, np.zeros(1)), interval),
+    level = estimate(untreated, interval)
+    moved = estimate(endpoint.measures.difference_of(difference, np.zeros(1)), interval)
+    control, treated, change = bedside.headline(endpoint, choice.control, taken, level, moved)
+    crowd = (
+        bedside.icons(outcome, taken, *bedside.frequencies(level, moved), choice.control)
+        if endpoint.is_event
+        else None
     )
     own = estimate(effect.values(choice.contrast(drug, dose, choice.subgroup)), interval)
     # A mean difference is the same in the average trial, unless trials have curves of their own.
@@ -136,6 +137,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
             stats=[control, treated, change],
             warnings=[*choice.beyond(drug, dose), *fit_warnings(fit)],
             text=[*losses(fit)],
+            icons=crowd,
             facts=[(label, fact) for label, fact in facts if fact],
             notes=[f"Medians, with {words.interval_name(interval)}s.", *_notes(choice)],
         ),

@@ -23,6 +23,7 @@ from ..patient.page import PATIENT
 from ..population.page import POPULATION
 from .coefficients import coefficients
 from .doses import by_drug, dose_result, studied_doses
+from .factors import factor_interactions
 from .flow import flow
 from .layout import Layout
 from .planned import planned
@@ -81,7 +82,10 @@ def _arms_results(fit: StoredFit, layout: Layout, pages: Mapping[str, Panels]) -
     _take(population, "average")
     measures = fit.endpoint().measures
     by_risk = (f"{key}_by_risk" for key in (measures.difference.key, fit.family.words.effect_key))
-    layout.add("Primary result", [arms_result(fit), *_take(population, "picture")])
+    layout.add(
+        "Primary result",
+        [arms_result(fit), *factor_interactions(fit), *_take(population, "picture")],
+    )
     layout.add("Patients", _patients(fit, evidence, _about(pages[PATIENT.name])))
     layout.add("Coefficients", coefficients(fit))
     layout.add("Subgroups", [*subgroups(fit), *_take(evidence, "modification")])
