@@ -29,6 +29,10 @@ CASES = {
         "gusto", "patient", "patient.sysbp", "Systolic blood pressure", (50, 220, 130),
         ("risks", "ARR", "RR", "OR", "what_if"), 3600,
     ),
+    "time": Case(
+        "colon", "patient", "at", "By this time", (10, 2500, 1826),
+        ("risks", "ARR", "RR", "OR", "RMST_difference"), 4400,
+    ),
     "dose": Case(
         "antipsychotics", "dose", "patient.age", "Age", (18, 75, 40),
         ("curve_0", "curve_1", "curve_2", "subgroups", "between_subgroups", "between_drugs"), 6000,
@@ -112,7 +116,8 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
 
 def main() -> None:
     with chromium() as browser:
-        for name, case in CASES.items():
+        for name in sys.argv[1:] or CASES:
+            case = CASES[name]
             ours, stock = (measure(browser, case, is_stock) for is_stock in (False, True))
             labels = ("start to answer, s", "start to first plot, s", "slider to paint, ms")
             for label, fast, slow in zip(labels, ours, stock, strict=True):

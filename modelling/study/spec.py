@@ -489,7 +489,7 @@ class Study(Frozen):
         if isinstance(dose, dict) and dose.get("knots", "smooth") != "smooth":
             spread = {"group_scale": {"scale": 0.1}}
         elif given.get("groups") and not dose:
-            spread = {"group_scale": {"df": 3, "scale": 0.35}}
+            spread = {"group_scale": {"df": 1, "scale": 0.2}}
         return given | {"priors": _filled_in(spread | priors, spread)} if spread else given
 
     @model_validator(mode="after")

@@ -21,9 +21,9 @@ from ...model.summaries import (
 from ...study.trial import Trial
 from .observed import crude_difference
 
-_MEDIAN_DRAWS, _FEWEST_DRAWS = 1000, 200
-"""A patient's median from this many draws is within 0.04, or at worst 0.09, of their posterior sd."""
-_MEDIAN_WORK = 8_000_000
+_FEWEST_DRAWS = 200
+"""A large trial's medians use only some draws. With this many, each is within 0.09 of its posterior sd."""
+_MEDIAN_WORK = 4_000_000
 _PERCENTILES = np.array([0.05, 0.5, 0.95])
 _BASELINE_BANDS = 12
 _BAND_PATIENTS = 50
@@ -52,7 +52,7 @@ def _medians(
     """Each patient's, for every measure that is quick enough."""
     keys = [key for key, measure in endpoint.measures.items() if not measure.is_costly]
     work = len(trial.rows) * (endpoint.family.slots if posterior.rival else 1)
-    draws = int(np.clip(_MEDIAN_WORK // work, _FEWEST_DRAWS, _MEDIAN_DRAWS))
+    draws = max(_MEDIAN_WORK // work, _FEWEST_DRAWS)
     every, medians = (
         max(posterior.diagnostics.draws // draws, 1),
         np.empty((len(keys), len(trial.rows))),
