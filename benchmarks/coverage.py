@@ -29,6 +29,7 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
 """True log odds ratios."""
 
 _EFFORT = Effort(chains=2, draws=500, tune=150)
+_STUDY = dose_study(outcome={"column": "events", "total": "n", "harmful": False, "percent": False})
 
 
 def one_trial(shape: str, seed: int) -> pd.DataFrame:
@@ -49,7 +50,7 @@ def coverage(runner: Runner, shape: str, trials: int, replicates: int) -> Floats
         data = (
             dose_data(trials, seed, curve=SHAPES[shape]) if trials > 1 else one_trial(shape, seed)
         )
-        trial = open_study(dose_study(), data)
+        trial = open_study(_STUDY, data)
         jobs[n] = Run(dose_model(trial), trial, (_EFFORT,), n)
     hits = []
     for posterior in runner.fit(shape, jobs).values():

@@ -19,6 +19,8 @@ LOG_ODDS_RATIO = -0.4
 LEAST_EACH, LEAST_OVERALL = 0.85, 0.93
 
 _EFFORT = Effort(chains=2, draws=500, tune=150)
+# About one short table of counts in a thousand would be stopped as looking like percentages.
+_STUDY = trials_study(outcome={"column": "events", "total": "n", "harmful": True, "percent": False})
 
 
 def coverage(runner: Runner, trials: int, tau: float, replicates: int) -> float:
@@ -26,7 +28,7 @@ def coverage(runner: Runner, trials: int, tau: float, replicates: int) -> float:
     jobs, designs = {}, [{"placebo": 0.0, "drug": LOG_ODDS_RATIO}] * trials
     for n in range(replicates):
         seed = 1_000_000 * trials + 100_000 * TAUS.index(tau) + n
-        trial = open_study(trials_study(), trials_data(designs, tau, seed))
+        trial = open_study(_STUDY, trials_data(designs, tau, seed))
         jobs[n] = Run(arms_model(trial), trial, (_EFFORT,), n)
     hits = []
     for posterior in runner.fit(f"{trials} trials, τ {tau}", jobs).values():

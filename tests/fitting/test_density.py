@@ -182,7 +182,7 @@ def test_the_posterior_matches_a_hand_written_pymc_model():
         log_odds = mean[0] + scale[0] * noise[0][group]
         log_odds += (mean[1] + own_slope[group]) * data["dose"].to_numpy() / 20
         pm.Binomial("y", n=data["n"], logit_p=log_odds, observed=data["events"])
-        plain = pm.sample(2000, chains=2, random_seed=1, target_accept=0.95, progressbar=False)
+        plain = pm.sample(10_000, chains=2, random_seed=1, target_accept=0.95, progressbar=False)
     ours, theirs = sample(dose_model(trial, 0), trial, 1, Watcher()), plain["posterior"]
     pairs = [
         (ours.coefficients[0], theirs["slope"]),

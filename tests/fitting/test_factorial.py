@@ -98,7 +98,9 @@ def test_the_report_gives_one_factors_effect_at_each_level_of_the_other(fit):
     ratios = [float(row[1].split()[0]) for row in rows]
     for level, ratio in zip(fit.study.treatment.factors["diet"].levels, ratios, strict=True):
         arms = [f"{pill} + {level}" for pill in fit.study.treatment.factors["pill"].levels]
-        own = fit.summary(compare=(arms[1], arms[0])).query("estimand == 'model'")
+        own = fit.summary(compare=(arms[1], arms[0])).query(
+            "estimand == 'model' and measure == 'OR'"
+        )
         assert ratio == pytest.approx(own["median"].item(), abs=0.006)
     assert float(rows[1][2].split()[0]) == pytest.approx(ratios[1] / ratios[0], abs=0.05)
 

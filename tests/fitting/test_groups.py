@@ -1,5 +1,6 @@
 """Several trials or centres, against known values, simulated truth and plain PyMC."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import expit
 import effectlens
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.kernels.native import NativeTarget
+from effectlens.fitting.sampling import runner
 from effectlens.fitting.sampling.pymc_model import plain_model
 from effectlens.fitting.sampling.sampler import Effort, Watcher, sample
 from effectlens.fitting.sampling.target import build_target, dimensions
@@ -162,10 +164,17 @@ def test_unequal_allocation_in_unlike_trials_makes_no_effect(shared):
         assert result(fit, estimand=estimand)["median"].item() == pytest.approx(1, abs=0.05)
 
 
-def test_changing_the_reference_changes_no_contrast(real, shared):
-    fit, study = real("smoking"), DESIGNS["smoking"][1]
+def test_changing_the_reference_changes_no_contrast(shared, monkeypatch):
+    # The ends of a new trial's interval need more draws than usual to be compared this closely.
+    longer = (Effort(draws=8000),)
+    monkeypatch.setattr(
+        runner,
+        "_sample",
+        lambda job, *rest, run=runner._sample: run(replace(job, attempts=longer), *rest),
+    )
+    study, data = DESIGNS["smoking"][1], shared("data/smoking.csv")
     treatment = study.treatment.model_copy(update={"reference": "Group counselling"})
-    other = quick(study.model_copy(update={"treatment": treatment}), shared("data/smoking.csv"))
+    fit, other = quick(study, data), quick(study.model_copy(update={"treatment": treatment}), data)
     assert other.record.arms[0] == "Group counselling"
     for pair in [("Self-help", "No intervention"), ("Group counselling", "Individual counselling")]:
         first, second = (each.summary(compare=pair) for each in (fit, other))
