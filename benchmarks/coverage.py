@@ -29,7 +29,7 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
 """True log odds ratios."""
 
 _EFFORT = Effort(chains=2, draws=500, tune=150)
-_STUDY = dose_study(outcome={"column": "events", "total": "n", "harmful": False, "percent": False})
+_STUDY = dose_study(outcome={"column": "events", "total": "n", "harmful": True, "percent": False})
 
 
 def one_trial(shape: str, seed: int) -> pd.DataFrame:

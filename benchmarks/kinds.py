@@ -67,7 +67,7 @@ def on_pages(browser: Browser, path: Path) -> dict[str, float]:
         for name in tab.locator("nav button").all_inner_texts()[1:-2]:
             start = perf_counter()
             tab.locator("nav").get_by_text(name).click()
-            tab.wait_for_selector(f"[data-page][aria-label='{name}'] [data-slot] h2")
+            tab.wait_for_selector(f"[data-page][aria-label='{name}'] [data-slot] h2:visible")
             waits.append(perf_counter() - start)
     return {"page": max(waits)}
 

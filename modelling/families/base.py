@@ -297,9 +297,8 @@ def bounded_exp(values: Floats) -> Floats:
 
 
 def chance_of(hazard: Floats) -> Floats:
-    """1 - exp(-hazard), accurate near 0. Where NumPy's expm1 does not vectorise, this is far quicker."""
-    small = np.minimum(hazard, np.finfo(hazard.dtype).eps ** 0.25)
-    return np.where(hazard > small, 1 - np.exp(-hazard), small * (1 - small * (1 / 2 - small / 6)))
+    """1 - exp(-hazard), accurate near 0."""
+    return -np.expm1(-hazard)
 
 
 def uncoupled(eta: Floats, auxiliary: Floats) -> Curvature:

@@ -103,7 +103,7 @@ class Ordinal(Family):
         return np.asarray(steps - np.array(self.weights) @ steps)
 
     def cut_points(self, auxiliary: Floats) -> Floats:
-        return np.tensordot(self.gap_loadings, bounded_exp(auxiliary), 1)
+        return np.tensordot(self.gap_loadings.astype(auxiliary.dtype), bounded_exp(auxiliary), 1)
 
     def moments(self, predictor: Predictor) -> Floats:
         """Each level's chance, as a product: a difference would lose a small one."""
@@ -160,8 +160,10 @@ class Ordinal(Family):
 
     def measures(self, outcome: Outcome, at: float) -> Measures:
         def superiority(treated: Levels, control: Levels) -> Floats:
-            earlier = np.cumsum(control.shares, axis=0) - control.shares / 2
-            later = (treated.shares * earlier).sum(axis=0)
+            earlier, later = np.zeros_like(control.level), np.zeros_like(control.level)
+            for own, other in zip(treated.shares, control.shares, strict=True):
+                later = later + own * (earlier + other / 2)
+                earlier = earlier + other
             return np.asarray(1 - later if outcome.harmful else later)
 
         name = "Chance of doing better"

@@ -49,7 +49,7 @@ class Effort:
 
 ATTEMPTS = (
     Effort(),
-    Effort(tune=400, target_accept=0.95, thin=2, rotates=False),
+    Effort(tune=400, target_accept=0.95, thin=2),
     Effort(tune=1000, target_accept=0.995, thin=3, adaptation="low_rank", rotates=False),
 )
 """Each keeps as many draws; a later one is tried only when the one before fails its checks."""
