@@ -298,7 +298,10 @@ def bounded_exp(values: Floats) -> Floats:
 
 def chance_of(hazard: Floats) -> Floats:
     """1 - exp(-hazard), accurate near 0."""
-    return -np.expm1(-hazard)
+    if hazard.itemsize == 8:
+        return -np.expm1(-hazard)
+    half = np.tanh(hazard / 2)  # In single precision, this vectorises and expm1 does not.
+    return np.asarray(half / (0.5 + 0.5 * half))
 
 
 def uncoupled(eta: Floats, auxiliary: Floats) -> Curvature:
