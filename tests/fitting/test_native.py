@@ -5,11 +5,13 @@ import numba
 import numpy as np
 
 from effectlens.examples.catalogue import open_study
+from effectlens.fitting.kernels import lookup
 from effectlens.fitting.kernels.families.shared import quick_exp, quick_log1p
 from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.dose_model import dose_model
-from tests.support.simulated import dose_data, dose_study
+from effectlens.model.ladder import arms_model
+from tests.support.simulated import arms_trial, dose_data, dose_study
 
 
 def test_chains_that_share_a_target_draw_the_same_on_any_number_of_cores():
@@ -37,3 +39,14 @@ def test_the_vectorised_exp_and_log_match_numpys():
     exps, logs = np.transpose([both(value) for value in values])
     np.testing.assert_allclose(exps, np.exp(values), rtol=1e-13)
     np.testing.assert_allclose(logs, np.log1p(np.exp(values)), rtol=1e-14)
+
+
+def test_huge_tables_in_single_precision_give_the_same_likelihood(monkeypatch):
+    trial = arms_trial(2000)
+    model = arms_model(trial, interact=True)
+    beta, gradients = np.random.default_rng(0).normal(0, 0.3, model.size), np.zeros((2, model.size))
+    exact = build_target(model, trial).likelihood(beta, gradients[0])
+    monkeypatch.setattr(lookup, "_CACHED_VALUES", 0)
+    rounded = build_target(model, trial).likelihood(beta, gradients[1])
+    assert 0 < abs(rounded - exact) < 1e-3
+    np.testing.assert_allclose(*gradients, atol=1e-3)

@@ -18,6 +18,8 @@ type Inputs = dict[tuple[str, str], NDArray[np.generic]]
 
 _ROWS_PER_MERGED_ENTRY = 50
 _PANEL_ENTRIES = 1024  # So that a panel's entries stay in the fastest cache.
+_CACHED_VALUES = 1_500_000
+"""More are read from main memory at every step, so they are kept to seven figures, in half the space."""
 
 
 class Lookup(NamedTuple):
@@ -156,11 +158,12 @@ def build_lookup(model: Model, trial: Trial) -> tuple[Lookup, Any]:
                 link_coefficient.append(coefficients[example, position])
             panel_entries.append(panel_entries[-1] + len(entries))
             panel_columns.append(panel_columns[-1] + len(column_of))
+    is_huge = sum(map(len, values)) > _CACHED_VALUES
     lookup = Lookup(
         np.array(entry_of_row),
         np.array(panel_entries),
         np.array(panel_columns),
-        np.concatenate(values),
+        np.concatenate(values, dtype=np.float32 if is_huge else np.float64),
         np.array(link_column),
         np.array(link_coefficient),
         carriers,

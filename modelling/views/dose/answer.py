@@ -105,7 +105,7 @@ def answer(fit: StoredFit, settings: Settings) -> Panels:
     moved = estimate(endpoint.measures.difference_of(difference, np.zeros(1)), interval)
     control, treated, change = bedside.headline(endpoint, choice.control, taken, level, moved)
     crowd = (
-        bedside.icons(outcome, taken, *bedside.frequencies(level, moved), choice.control)
+        bedside.icons(outcome, drug.label, *bedside.frequencies(level, moved), choice.control)
         if endpoint.is_event
         else None
     )
