@@ -11,7 +11,10 @@ from tests.browser.test_own_trial import open_priors, upload
 def test_trials_are_preselected_and_their_effect_can_be_held_the_same(visit, shared):
     page, path = visit(page="fit"), shared("data/blocker.csv")
     upload(page, path, harmful=HARM, between_trials="Is the same in all")
-    page.get_by_label("Names to show for the arms").fill("control = Usual care")
+    names = page.get_by_label("Names to show for the arms")
+    names.fill("control = Usual care, other = Drug")
+    expect(page.get_by_text("unknown arm 'other'").first).to_be_visible()
+    names.fill("control = Usual care")
     trial = open_study(form_study(page, "Usual care"), path)
     assert trial.study.arm_label(trial.arms[0]) == "Usual care"
     assert (len(trial.groups), trial.study.groups.between_trials) == (22, "none")

@@ -104,3 +104,19 @@ def test_whole_percentages_in_a_short_table_stop_and_its_counts_do_not(totals):
     assert read(table).response.value.sum() == counts.sum()
     with pytest.raises(EffectLensError, match="may hold percentages"):
         read(table.assign(r=np.round(100 * counts / totals)))
+
+
+@pytest.mark.parametrize(("cell", "problem"), [(999, "code for missing"), (None, "is missing")])
+def test_a_bad_cell_of_a_two_by_two_table_is_named_by_its_own_heading(cell, problem):
+    cells = {"study": list("ABC"), "ai": 13, "bi": [80, cell, 95], "ci": [25, 20, 31], "di": 74}
+    outcome = {"column": "events", "total": "n", "harmful": True}
+    study = arms_study(outcome=outcome, treatment={"column": "arm"}, covariates={})
+    with pytest.raises(EffectLensError, match=f"column 'bi', row .*{problem}"):
+        open_study(study, pd.DataFrame(cells))
+
+
+def test_percentages_above_small_totals_are_drafted_with_their_total(tmp_path, command):
+    table = TABLE.assign(n=[21, 24, 19, 30, 28, 33, 17, 20], r=[24, 42, 53, 20, 39, 55, 29, 45])
+    table.rename(columns={"r": "events"}).to_csv(tmp_path / "arms.csv", index=False)
+    draft = command("init", tmp_path / "arms.csv")[1]
+    assert 'total = "n"' in draft and 'kind = "count"' not in draft

@@ -1,10 +1,11 @@
 """The study file that the Fit page's form describes."""
 
+import re
 from typing import Any
 
 import tomli_w
 
-from ...errors import EffectLensError
+from ...errors import EffectLensError, unknown
 from ...study.names import match
 from .choices import Choices, has_field
 from .fields import ANSWERS, LABELS
@@ -135,7 +136,8 @@ def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
     if treated and treated == control:
         raise EffectLensError(f"“{LABELS['treated']}” must differ from “{LABELS['reference']}”.")
     compare = [treated, control] if treated else None
-    own = {"reference": control, "labels": _arm_names(choices.plain["labels"]) or None}
+    names = _arm_names(choices.plain["labels"], preview.levels.get(column["treatment"] or "", ()))
+    own = {"reference": control, "labels": names or None}
     if not column["factor"]:
         return {"column": column["treatment"], "compare": compare} | own
     if column["factor"] == column["treatment"]:
@@ -147,11 +149,19 @@ def _treatment(choices: Choices, preview: Preview) -> dict[str, Any]:
     return {"columns": list(factors), "compare": compare, "factors": factors}
 
 
-def _arm_names(typed: str) -> dict[str, str]:
-    pairs = [part.partition("=") for part in typed.split(";") if part.strip()]
-    if not all(code.strip() and name.strip() for code, _, name in pairs):
-        raise EffectLensError(f"Write “{LABELS['labels']}” like: 0 = Placebo; 1 = Aspirin")
-    return {code.strip(): name.strip() for code, _, name in pairs}
+def _arm_names(typed: str, arms: tuple[str, ...]) -> dict[str, str]:
+    """A comma divides them too, where another "code =" follows it."""
+    parts = re.split(r";|,(?=[^,;=]*=)", typed)
+    pairs = [[side.strip() for side in part.split("=", 1)] for part in parts if part.strip()]
+    field = f"“{LABELS['labels']}”"
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise EffectLensError(f"{field} takes the form: 0 = Placebo; 1 = Aspirin")
+    for code, _ in pairs:
+        if arms and not match(code, arms):
+            raise EffectLensError(f"{field}: {unknown('arm', code, arms)}")
+    if len({name.casefold() for _, name in pairs}) < len(pairs):
+        raise EffectLensError(f"{field} must differ from each other.")
+    return {pair[0]: pair[1] for pair in pairs}
 
 
 def _covariate(chosen: dict[str, Any]) -> dict[str, Any]:

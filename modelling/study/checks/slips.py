@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Codes, Mask
 from ..coding.cells import cell_codes, joined, named_columns
 from ..coding.columns import Column, Reading
+from ..coding.reshaping import two_by_two
 from ..limits import MAX_DRUGS
 from ..names import level_key, spell
 from ..spec import Study, Treatment
@@ -38,6 +39,16 @@ def check_slips(reading: Reading, study: Study, keep: Mask) -> None:
     if study.treatment:
         for column in named_columns(reading, arms):
             _check_arm_names(column, study.treatment)
+
+
+def check_two_by_two(reading: Reading, study: Study) -> None:
+    """Stop at a bad cell of such a table while it still has its own heading, and is not yet in a sum."""
+    columns, _ = two_by_two(reading)
+    for events, rest in zip(columns[::2], columns[1::2], strict=True):
+        rest.numbers(required=~np.isnan(events.numbers(whole=True)), whole=True)
+    for column in [] if study.as_written else columns:
+        _check_nines(column, _alike(reading, ()), is_design=False)
+    reading.finish()
 
 
 def _alike(reading: Reading, names: tuple[str, ...]) -> Codes:

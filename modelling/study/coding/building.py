@@ -11,7 +11,7 @@ from ..checks.baseline import baseline_problems
 from ..checks.double_counts import check_copies, check_reprints, check_sums
 from ..checks.identities import chosen_patients
 from ..checks.pooling import check_one_trial, check_repeated_arms, check_totals, repeated_controls
-from ..checks.slips import check_slips
+from ..checks.slips import check_slips, check_two_by_two
 from ..limits import MAX_COVARIATES, SMALLEST_COUNT
 from ..names import column_key, counted, quoted, some_patients
 from ..problems import refusal
@@ -80,6 +80,8 @@ class _Coded:
 
 def build_trial(study: Study, table: Table) -> Trial:
     """Check and code the data, or raise one error that lists every problem."""
+    if study.outcome.total:
+        check_two_by_two(Reading(table), study)
     study, table = tidied_for(study, table)
     reading = Reading(table, notes=list(table.notes))
     _check_roles(reading, study)

@@ -73,20 +73,26 @@ def tidied(table: Table) -> Table:
     )
 
 
+def two_by_two(reading: Reading) -> tuple[list[Column], bool]:
+    """The four columns under metafor's headings, if there are such, and whether two are totals."""
+    is_free = not (reading.table.find("events") or reading.table.find("n"))
+    for headings, are_totals in _TWO_BY_TWO.items() if is_free else ():
+        columns = named_columns(reading, headings)
+        if len(columns) == len(headings) and not any(x.parsed.text.any() for x in columns):
+            return columns, are_totals
+    return [], False
+
+
 def _with_arms_named(table: Table) -> Table:
-    """A two-by-two table under metafor's headings, with `events` and `n` for each arm in their place."""
-    for headings, are_totals in _TWO_BY_TWO.items():
-        columns = named_columns(Reading(table), headings)
-        if len(columns) < len(headings) or table.find("events") or table.find("n"):
-            continue
-        if any(column.parsed.text.any() for column in columns):
-            continue
-        frame = table.frame.drop(columns=[column.name for column in columns])
-        for arm, (events, rest) in (("treated", columns[:2]), ("control", columns[2:])):
-            frame[f"events {arm}"] = events.parsed.values
-            frame[f"n {arm}"] = rest.parsed.values + (0 if are_totals else events.parsed.values)
-        return replace(table, frame=frame)
-    return table
+    """With `events` and `n` for each arm in place of a two-by-two table's cells."""
+    columns, are_totals = two_by_two(Reading(table))
+    if not columns:
+        return table
+    frame = table.frame.drop(columns=[column.name for column in columns])
+    for arm, (events, rest) in (("treated", columns[:2]), ("control", columns[2:])):
+        frame[f"events {arm}"] = events.parsed.values
+        frame[f"n {arm}"] = rest.parsed.values + (0 if are_totals else events.parsed.values)
+    return replace(table, frame=frame)
 
 
 def tidied_for(study: Study, table: Table) -> tuple[Study, Table]:
