@@ -23,9 +23,7 @@ from effectlens.study.trial import Trial
 from tests.support.studies import FILES, NETWORK, OTHER_OUTCOMES, benchmark_model
 
 # The adaptation that plain PyMC gets, low_rank unless listed; --both tries the other too.
-BEST = dict.fromkeys(
-    ("antipsychotics", "ssri", "ist deaths", "ist levels", "colon", "cd4", "strep"), "diag"
-)
+BEST = dict.fromkeys(("antipsychotics", "ssri", "colon", "cd4", "strep"), "diag")
 
 
 def efficiency(label: str, variables: list[Floats], seconds: float, divergences: int) -> float:

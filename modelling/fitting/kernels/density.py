@@ -131,14 +131,18 @@ def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
         white[n] = point[len(point) - count + n]
     shared = np.zeros(fixed.coupling.shape[2])
 
-    factors = factor(loading_of(blocks, spread.spreads, np.empty((0, 0))), blocks.curvature)
+    factors = factor(loading_of(blocks, spread.spreads, spread.correlation[:0]), blocks.curvature)
     first = settle(blocks, factors, blocks.score.copy(), white, shared, units, coefficients)
-    factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
+    has_groups = len(groups.units) > 0
+    if has_groups:
+        factors = factor(loading_of(groups, spread.spreads, spread.correlation), groups.curvature)
     integrated = integrate_groups(groups, factors, by_fixed, fixed, fixed_alone, shared)
     second = settle(
         fixed, integrated.fixed_factors, integrated.fixed_score, white, shared, units, coefficients
     )
-    third = settle(groups, factors, groups.score.copy(), white, shared, units, coefficients)
+    third = Settled(factors, groups.score, groups.score, 0.0)  # Without groups, only the 0 is read.
+    if has_groups:
+        third = settle(groups, factors, groups.score.copy(), white, shared, units, coefficients)
     return Position(coefficients, white, units, first, integrated, second, third)
 
 
@@ -176,7 +180,7 @@ def _position_gradient(
 
     by_loading, _ = settle_gradient(blocks, at.blocks, at.units, by_coefficient, by_shared, by_unit)
     through_root(at.blocks, root_gradient(blocks, at.blocks, at.white, by_unit), by_loading)
-    loading_gradient(blocks, at.blocks, by_loading, spreads, by_log_spread, np.empty((0, 0)))
+    loading_gradient(blocks, at.blocks, by_loading, spreads, by_log_spread, by_correlation[:0])
     return by_log_spread, by_correlation
 
 
