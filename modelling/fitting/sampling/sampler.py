@@ -20,7 +20,7 @@ from ...study.trial import Trial
 from ..kernels.density import Target
 from .diagnostics import diagnose
 from .nutpie_model import PARAMETERS, nutpie, nutpie_model
-from .target import build_target, parameter_counts
+from .target import build_target, dimensions, parameter_counts
 
 STATS = {
     "logp": "lp",
@@ -33,6 +33,8 @@ _STORED_BITS = {"beta": 12, "sigma": 12, "rho": 16}
 """A correlation matrix needs more, to stay positive definite."""
 _ROTATING = {"exact_normal_trajectory": True, "max_step_size": 0.7}
 """Such steps are seldom rejected, so without a limit they would grow until they went full circle."""
+_FEW_DIMENSIONS = 12
+"""With no more, leapfrog steps can be longer than that limit."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def run_nuts(
         progress_callback=report,
         return_raw_trace=True,
         blocking=False,
-        **(_ROTATING if effort.rotates else {}),
+        **(_ROTATING if effort.rotates and dimensions(target) > _FEW_DIMENSIONS else {}),
     )
     parameters, statistics = _wait(running, watcher.stop).get_arrow_trace()
 
