@@ -60,7 +60,7 @@ def test_bands_cover_true_dose_curves_of_every_shape(runner, trials):
 
 
 def test_intervals_cover_where_a_familys_simplest_form_is_wrong():
-    found = [family_coverage.coverage(name, 8).mean() for name in family_coverage.SCENARIOS]
+    found = [family_coverage.coverage(name, 20).mean() for name in family_coverage.SCENARIOS]
     assert np.mean(found) >= 0.9
 
 
