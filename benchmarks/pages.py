@@ -98,7 +98,7 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
                 (
                     page.locator(".irs-line")
                     if stock
-                    else page.get_by_label(f"{case.label} slider")
+                    else page.get_by_label(f"{case.label} slider").first
                 ).focus()
                 for _ in range(MOVES):
                     page.evaluate(_WATCH, plots)
