@@ -120,3 +120,13 @@ def test_percentages_above_small_totals_are_drafted_with_their_total(tmp_path, c
     table.rename(columns={"r": "events"}).to_csv(tmp_path / "arms.csv", index=False)
     draft = command("init", tmp_path / "arms.csv")[1]
     assert 'total = "n"' in draft and 'kind = "count"' not in draft
+
+
+def test_a_two_by_two_table_has_thousands_marks_and_rows_left_out(tmp_path):
+    rows = 'A,62,"12,000",248,"11,000"\nB,30,,61,"8,000"\n'
+    (path := tmp_path / "cells.csv").write_text(f"study,ai,bi,ci,di\n{rows}")
+    outcome = {"column": "events", "total": "n", "harmful": True}
+    study = arms_study(
+        outcome=outcome, treatment={"column": "arm"}, covariates={}, where={"study": "A"}
+    )
+    assert open_study(study, path).patients.tolist() == [11_248, 12_062]

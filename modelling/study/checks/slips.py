@@ -10,6 +10,7 @@ from ...arrays import Codes, Mask
 from ..coding.cells import cell_codes, joined, named_columns
 from ..coding.columns import Column, Reading
 from ..coding.reshaping import two_by_two
+from ..coding.selecting import selected
 from ..limits import MAX_DRUGS
 from ..names import level_key, spell
 from ..spec import Study, Treatment
@@ -43,6 +44,10 @@ def check_slips(reading: Reading, study: Study, keep: Mask) -> None:
 
 def check_two_by_two(reading: Reading, study: Study) -> None:
     """Stop at a bad cell of such a table while it still has its own heading, and is not yet in a sum."""
+    if not two_by_two(reading)[0]:
+        return
+    where = {name: wanted for name, wanted in study.where.items() if reading.table.find(name)}
+    reading = selected(reading, where)
     columns, _ = two_by_two(reading)
     for events, rest in zip(columns[::2], columns[1::2], strict=True):
         rest.numbers(required=~np.isnan(events.numbers(whole=True)), whole=True)

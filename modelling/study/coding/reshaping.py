@@ -89,9 +89,10 @@ def _with_arms_named(table: Table) -> Table:
     if not columns:
         return table
     frame = table.frame.drop(columns=[column.name for column in columns])
-    for arm, (events, rest) in (("treated", columns[:2]), ("control", columns[2:])):
-        frame[f"events {arm}"] = events.parsed.values
-        frame[f"n {arm}"] = rest.parsed.values + (0 if are_totals else events.parsed.values)
+    counts = [column.numbers(whole=True) for column in columns]
+    for arm, (events, rest) in (("treated", counts[:2]), ("control", counts[2:])):
+        frame[f"events {arm}"] = events
+        frame[f"n {arm}"] = rest if are_totals else rest + events
     return replace(table, frame=frame)
 
 
