@@ -59,7 +59,7 @@ def band(draws: Floats, interval: float) -> list[Floats]:
 def summarise(draws: Floats, interval: float) -> Floats:
     """Replace the last axis by `STATISTICS`."""
     median, lower, upper = band(draws, interval)
-    mean = (np.einsum("...i->...", draws) / draws.shape[-1])[..., None]
+    mean = draws.mean(axis=-1, keepdims=True)
     centred = draws - mean
     sd = np.sqrt(np.vecdot(centred, centred) / (draws.shape[-1] - 1))
     return np.stack([mean[..., 0], median, sd, lower, upper], axis=-1)

@@ -80,7 +80,7 @@ class Posterior:
         return self.pooled("beta")
 
     @cached_property
-    def _precise(self) -> Floats:
+    def _in_precision(self) -> Floats:
         return cast(Floats, self.coefficients.astype(self.precision, copy=False))
 
     def pooled(self, variable: str) -> Floats:
@@ -126,7 +126,7 @@ class Posterior:
         return self._times(*self.model.design(rows))
 
     def _times(self, design: Floats, used: Codes) -> Floats:
-        return np.asarray(design.astype(self.precision, copy=False) @ self._precise[used])
+        return np.asarray(design.astype(self.precision, copy=False) @ self._in_precision[used])
 
     def mean_eta(self, rows: Rows) -> Floats:
         """Each row's linear predictor at the posterior mean."""
@@ -160,8 +160,8 @@ class Posterior:
         first, *others = np.split(design, len(arms))
         etas = []
         for columns in (first, *(other - first for other in others)):
-            counts = columns.any(axis=0)
-            etas.append(self._times(columns[:, counts], used[counts]))
+            is_used = columns.any(axis=0)
+            etas.append(self._times(columns[:, is_used], used[is_used]))
         for eta in etas[1:]:
             eta += etas[0]
         carriers = np.split(self.model.carriers(each), len(arms))

@@ -24,15 +24,8 @@ _LEVEL_OF = {
 _PLAIN = (
     *("title", "one_trial", "as_written", "harmful", "label", "blank", "percent", "binary"),
     *("time_unit", "outcome_unit", "at", "missing", "censoring"),
-    *(
-        "labels",
-        "unit",
-        "equivalents",
-        "common_scale",
-        "pool_drugs",
-        "intercepts",
-        "between_trials",
-    ),
+    *("labels", "unit", "equivalents", "common_scale", "pool_drugs"),
+    *("intercepts", "between_trials"),
 )
 _OF_COVARIATE = ("kind", "missing", "blank", "transform", "baseline", "modifiers")
 

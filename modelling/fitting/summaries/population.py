@@ -23,7 +23,7 @@ from .observed import crude_difference
 
 _FEWEST_DRAWS = 200
 """A large trial's medians use only some draws. With this many, each is within 0.09 of its posterior sd."""
-_MEDIAN_WORK = 4_000_000
+_MEDIAN_WORK = 8_000_000
 _PERCENTILES = np.array([0.05, 0.5, 0.95])
 _BASELINE_BANDS = 12
 _BAND_PATIENTS = 50

@@ -152,9 +152,12 @@ def may_count_events(profile: Profile, total: Profile) -> bool:
         return False
     if profile.numbers is not None and profile.mentions(words.PERCENT):
         return not ((profile.numbers < 0) | (profile.numbers > 100)).any()
-    if profile.says("|".join(words.OUTCOME)) and is_count(profile) and total.numbers is not None:
-        # In small arms, percentages under a plain heading exceed the total. `fit` then asks.
-        is_share = np.nanmax(np.asarray(profile.numbers)) <= 100 and np.nanmin(total.numbers) >= 5
-        if is_share:
-            return True
+    # In small arms, percentages under a plain heading exceed the total. `fit` then asks.
+    if (
+        profile.says("|".join(words.OUTCOME))
+        and is_count(profile)
+        and np.nanmax(np.asarray(profile.numbers)) <= 100
+        and np.nanmin(np.asarray(total.numbers)) >= 5
+    ):
+        return True
     return is_count(profile, total) and not profile.is_called(words.Name(words.FOLLOW_UP))
