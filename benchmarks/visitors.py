@@ -14,11 +14,23 @@ from websockets.asyncio.client import connect
 
 from tests.support.browsing import Server
 
-SLIDERS = {"gusto": ("patient.sysbp", 80, 180), "antipsychotics": ("dose", 100, 1000)}
+SLIDERS = {
+    "gusto": ("patient.sysbp", 80, 180),
+    "colon": ("at", 200, 2400),
+    "antipsychotics": ("dose", 100, 1000),
+}
+
+
+def _in_drawers(page: str) -> list[str]:
+    """The panels that a browser would report as unseen, while every drawer is shut."""
+    drawers = re.findall(r'<details class="drawer">.*?</details>', page.split("</form>")[0], re.S)
+    return re.findall(r'data-slot="(\w+)"', "".join(drawers))
 
 
 @asynccontextmanager
-async def slider(server: Server, study: str) -> AsyncIterator[Callable[[float], Awaitable[float]]]:
+async def slider(
+    server: Server, study: str, *, drawers_open: bool = False
+) -> AsyncIterator[Callable[[float], Awaitable[float]]]:
     """Open a study's first page. Moving its slider to a fraction gives the reply's seconds."""
     key, low, high = SLIDERS[study]
     address = f"ws://127.0.0.1:{server.port}/websocket/"
@@ -31,11 +43,13 @@ async def slider(server: Server, study: str) -> AsyncIterator[Callable[[float], 
             return found
 
         opening = {"study_name": study, ".clientdata_output_study_hidden": False}
-        form = (await send("init", opening, r'data-form=\\"(\w+)'))[1]
+        found = await send("init", opening, r'data-form=\\"(\w+)')
+        page = json.loads(found.string)["values"]["study"]["html"]
+        request = {"form": found[1], "unseen": [] if drawers_open else _in_drawers(page)}
 
         async def move(fraction: float) -> float:
             start, settings = perf_counter(), {key: low + fraction * (high - low)}
-            await send("update", {"request": {"form": form, "settings": settings}}, '"panels"')
+            await send("update", {"request": request | {"settings": settings}}, '"panels"')
             return perf_counter() - start
 
         await move(0.5)

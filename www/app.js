@@ -2,7 +2,7 @@
 
 import "./doses.js";
 import { saveFile } from "./files.js";
-import { download, onInput, receive } from "./forms.js";
+import { download, onInput, onToggle, receive } from "./forms.js";
 import { go, place, settingsByPage, studies } from "./navigation.js";
 import { chooseExample, keepExamples, keepPatient } from "./patients.js";
 import "./placed_plots.js";
@@ -63,6 +63,7 @@ const actions = {
 };
 
 document.addEventListener("input", onInput);
+document.addEventListener("toggle", onToggle, true);
 document.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("click", ({ target }) => actions[target.dataset.action]?.(target));
 document.addEventListener("change", refuseLargeUpload, true);

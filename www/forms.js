@@ -31,7 +31,15 @@ export function refresh(form) {
   if (form.asking) return;
   form.asking = true;
   form.setAttribute("aria-busy", "true");
-  send({ form: form.dataset.form, settings: settingsOf(form), downloads: form.downloads?.splice(0) });
+  const shut = (form.shut = [...form.querySelectorAll(".drawer:not([open])")]);
+  for (const drawer of shut) drawer.classList.add("behind");
+  const unseen = shut.flatMap((drawer) => [...drawer.querySelectorAll("[data-slot]")].map((slot) => slot.dataset.slot));
+  send({ form: form.dataset.form, settings: settingsOf(form), unseen, downloads: form.downloads?.splice(0) });
+}
+
+// A shut drawer's panels do not follow the controls. Once opened, they stay hidden until they have caught up.
+export function onToggle({ target }) {
+  if (target.matches(".drawer.behind[open]")) refresh(target.closest("form"));
 }
 
 export function followTyped(field) {
@@ -68,6 +76,7 @@ export async function receive(reply) {
     const panel = reply.panels?.[slot.dataset.slot];
     if (panel) showPanel(slot, panel);
   }
+  for (const drawer of form.querySelectorAll(".drawer")) drawer.classList.toggle("behind", form.shut.includes(drawer));
   form.asking = false;
   for (const file of reply.files ?? []) save(file);
   // The server works on the next settings while these are drawn.

@@ -69,6 +69,7 @@ function showPage() {
   studies.hidden = page === "fit";
   document.title = [shown.ariaLabel, page !== "fit" && title, "EffectLens"].filter(Boolean).join(" · ");
   showTabs(sections, shown);
+  if (!study.contains(shown)) Shiny.setInputValue("own_page", page);
   $(shown).trigger("shown");
   startForms();
 }

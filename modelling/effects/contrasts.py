@@ -1,5 +1,7 @@
 """What a model predicts under two arms, and which two a user means."""
 
+from weakref import WeakKeyDictionary
+
 from ..errors import EffectLensError, unknown
 from ..families.endpoint import Endpoint, Predictors
 from ..families.measures import Draws
@@ -15,6 +17,9 @@ from .trials import AVERAGE, in_trial
 
 type Pair = tuple[int, int]
 """The treated arm, then the control."""
+
+# Every panel asks, and matching a factorial trial's names takes as long as predicting.
+_PAIRS: WeakKeyDictionary[StoredFit, dict[tuple[str, ...], Pair]] = WeakKeyDictionary()
 
 
 def under_each(posterior: Posterior, rows: Rows, pair: Pair, trial: int = AVERAGE) -> Predictors:
@@ -49,15 +54,22 @@ def effect_of(draws: Draws, endpoint: Endpoint, interval: float) -> AverageEffec
 
 def find_pair(fit: StoredFit, compare: tuple[str, str] | None = None) -> Pair:
     """Arms by name or label, in any letter case; by default the study's own comparison."""
+    if isinstance(compare, str):
+        raise EffectLensError("Give two arms to compare: the treated, then the control.")
+    found, names = _PAIRS.setdefault(fit, {}), tuple(map(str, compare or ()))
+    if names not in found:
+        found[names] = _named_pair(fit, names)
+    return found[names]
+
+
+def _named_pair(fit: StoredFit, compare: tuple[str, ...]) -> Pair:
     study, arms = fit.study, fit.record.arms
     if study.dose or not study.treatment or not study.treatment.compare:
         raise EffectLensError("This is a dose-response fit, with no arms to compare: use `curve`.")
     known = {study.arm_label(arm): n for n, arm in enumerate(arms)}
     known |= {arm: n for n, arm in enumerate(arms)}
     folded = {name.casefold(): n for name, n in known.items()}
-    if isinstance(compare, str):
-        raise EffectLensError("Give two arms to compare: the treated, then the control.")
-    names = [str(name) for name in compare or study.treatment.compare]
+    names = list(compare or study.treatment.compare)
     if study.treatment.columns:
         names = [
             found or name

@@ -8,6 +8,8 @@ from ..errors import EffectLensError
 from ..model.summaries import Estimate
 
 STATISTICS = ("mean", "median", "sd", "lower", "upper")
+_MOST_SORTED = 40_000
+"""Up to this many values, sorting them all is quicker than partitioning."""
 
 
 def check_interval(interval: float) -> None:
@@ -18,16 +20,28 @@ def check_interval(interval: float) -> None:
 
 
 def quantiles(draws: Floats, *levels: float) -> list[Floats]:
-    """Along the last axis, as `np.quantile` gives them but several times faster.
+    """Along the last axis, as `np.quantile` gives them but several times faster."""
+    draws, last = draws if draws.dtype.kind == "f" else draws.astype(float), draws.shape[-1] - 1
+    ranks = [int(level * last) for level in levels]
+    if draws.size <= _MOST_SORTED:
+        ordered = np.sort(draws)
+        pairs = [(ordered[..., rank], ordered[..., min(rank + 1, last)]) for rank in ranks]
+    else:
+        pairs = _ranked_pairs(draws, ranks)
+    return [
+        low + (level * last % 1) * (high - low)
+        for level, (low, high) in zip(levels, pairs, strict=True)
+    ]
+
+
+def _ranked_pairs(draws: Floats, ranks: list[int]) -> list[tuple[Floats, Floats]]:
+    """The value at each rank and the next above it.
 
     Each partition puts one value in its place, and leaves a shorter part to look in for the next.
     """
-    draws = draws if draws.dtype.kind == "f" else draws.astype(float)
     values, last = _in_order(draws.view(f"i{draws.itemsize}")), draws.shape[-1] - 1
     placed, found = [-1, last + 1], []
-    for level in levels:
-        position, part = divmod(level * last, 1)
-        below = int(position)
+    for below in ranks:
         if below not in placed:
             start, end = (
                 max(x for x in placed if x < below) + 1,
@@ -37,7 +51,7 @@ def quantiles(draws: Floats, *levels: float) -> list[Floats]:
             placed.append(below)
         above = values[..., min(below + 1, last) : min(x for x in placed if x > below) + 1]
         low, high = _in_order(np.stack([values[..., below], above.min(axis=-1)])).view(draws.dtype)
-        found.append(low + part * (high - low))
+        found.append((low, high))
     return found
 
 

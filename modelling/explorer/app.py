@@ -1,9 +1,11 @@
 """The Shiny app."""
 
 import asyncio
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from htmltools import Tag
@@ -11,15 +13,20 @@ from shiny import App, Inputs, Outputs, Session, reactive, render
 from shiny.session._session import AppSession
 from shiny.types import SilentException
 from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
 from ..files import packaged
 from ..memory import release_freed_memory, reuse_freed_arrays, share_one_heap
-from ..model.stored_fit import StoredFit
+from ..model.stored_fit import Record, StoredFit
+from ..model.summaries import Summaries
+from ..model.terms import Model
 from ..views.page import OpenPage
 from ..views.pages import pages_of
-from .live import live_server, safe_message
+from ..views.panels import template
+from .live import live_server, safe_message, without_repeated_flushes
 from .pages.fit import fit_server, fit_ui
 from .pages.score import score_server, score_ui
 from .shelf import OWN_FIT, Shelved, shelve
@@ -33,7 +40,23 @@ class _GuardedApp(App):
     uploads: bool | None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (upload_refusal(scope, self.uploads) or super().__call__)(scope, receive, send)
+        app = upload_refusal(scope, self.uploads) or super().__call__
+        await app(scope, receive, without_repeated_flushes(send))
+
+
+def _plotly(_: Request) -> Response:
+    """Plotly's script, under the comment that has Chromium compile it all in the background."""
+    script = packaged("plotly", "package_data/plotly.min.js").read_bytes()
+    kept_a_day = {"Cache-Control": "max-age=86400"}
+    return Response(b"//# allFunctionsCalledOnLoad\n" + script, 200, kept_a_day, "text/javascript")
+
+
+def _warm_up() -> None:
+    """Do now what the first visitor would otherwise wait for."""
+    inspect.stack()  # As Shiny does for each visitor; the first time, it looks up every module.
+    for record in (Record, Summaries, Model):
+        record.model_rebuild()
+    template("panel.html")
 
 
 def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> App:
@@ -48,6 +71,7 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
     threadpool_limits(1)
     reuse_freed_arrays()
     share_one_heap()
+    Thread(target=_warm_up).start()
 
     visitors: set[str] = set()
     held = HeldFits()
@@ -70,11 +94,9 @@ def create_app(fits: Sequence[str | Path] = (), uploads: bool | None = None) -> 
         is_allowed = may_upload(session.http_conn.scope, uploads)
         _visitor_server(input, session, dict(shelf), held, is_allowed)
 
-    assets = {
-        "/www": packaged("effectlens.www", "app.js").parent,
-        "/plotly.min.js": packaged("plotly", "package_data/plotly.min.js"),
-    }
+    assets = {"/www": packaged("effectlens.www", "app.js").parent}
     app = _GuardedApp(page, server, static_assets=assets)
+    app.starlette_app.routes.insert(0, Route("/plotly.min.js", _plotly))
     app.uploads, app.sanitize_errors = uploads, True
     return app
 
@@ -132,8 +154,17 @@ def _visitor_server(
     def own_fit_file() -> str:
         return str(shelf[OWN_FIT].path)
 
-    if uploads:
-        fit_server("fit", workspace, forms, own.explore, own.adopt)
-        score_server("score", workspace, chosen)
+    # Each takes Shiny longer to set up than a study takes to open, and most visitors use neither.
+    unstarted: dict[str, Callable[[], None]] = {
+        "fit": lambda: fit_server("fit", workspace, forms, own.explore, own.adopt),
+        "score": lambda: score_server("score", workspace, chosen),
+    }
+
+    @reactive.effect
+    @reactive.event(input.own_page)
+    def _() -> None:
+        if uploads and (start := unstarted.pop(str(input.own_page()), None)):
+            start()
+
     session.on_ended(forms.clear)
     session.on_ended(shelf.clear)

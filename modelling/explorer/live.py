@@ -11,6 +11,7 @@ from contextvars import Context
 from typing import Any
 
 from shiny import Inputs, Session, reactive
+from starlette.types import Message, Send
 
 from ..errors import EffectLensError
 from ..views.controls import read_settings
@@ -23,6 +24,7 @@ UNEXPECTED = "Something went wrong here. Reload the page, and tell its owner if 
 # Quick builds take turns, which ends sooner than contending for the GIL. Others get a thread each.
 _quick_lane = ThreadPoolExecutor(1)
 _QUICK_SECONDS = 0.025
+_EMPTY_FLUSH = '{"values": {}, "inputMessages": [], "errors": {}}'
 _log = logging.getLogger("effectlens")
 
 
@@ -68,15 +70,33 @@ def _as_file(page: OpenPage[Any], name: str, kind: str) -> dict[str, Any]:
 
 def _answer(page: OpenPage[Any], request: Mapping[str, Any]) -> dict[str, Any]:
     """Files are made from the settings that came with them, and so never from earlier ones."""
-    changed = page.update(read_settings(page.controls, request["settings"]))
+    downloads = request.get("downloads", ())
+    unseen = set(request.get("unseen", ())) - {name for name, _ in downloads}
+    changed = page.update(read_settings(page.controls, request["settings"]), unseen)
     return {
         "panels": {name: _as_message(panel) for name, panel in changed.items()},
         "files": [
             _as_file(page, name, kind)
-            for name, kind in request.get("downloads", ())
+            for name, kind in downloads
             if kind in _offered(page.panels[name])  # The new settings may have emptied it.
         ],
     }
+
+
+def without_repeated_flushes(send: Send) -> Send:
+    """Shiny tells every visitor that nothing has changed whenever anyone sends a message.
+
+    Once is enough. Otherwise a reply would cost more with each further visitor.
+    """
+    is_told = False
+
+    async def sparing(message: Message) -> None:
+        nonlocal is_told
+        was_told, is_told = is_told, message.get("text") == _EMPTY_FLUSH
+        if not (was_told and is_told):
+            await send(message)
+
+    return sparing
 
 
 class Background:

@@ -6,6 +6,7 @@ from typing import Any
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
+from ..files import packaged
 from ..model.stored_fit import StoredFit
 from ..views import words
 from ..views.controls import Controls
@@ -76,6 +77,7 @@ def _header(shelf: Mapping[str, Shelved]) -> Tag:
 
 
 def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
+    scripts = sorted(packaged("effectlens.www", "app.js").parent.glob("*.js"))
     return tags.html(
         tags.head(
             tags.meta(charset="utf-8"),
@@ -84,6 +86,7 @@ def shell_ui(shelf: Mapping[str, Shelved], own_pages: TagChild) -> Tag:
             tags.link(rel="icon", href="www/icon.svg"),
             *(tags.link(rel="stylesheet", href=f"www/{name}.css") for name in _STYLES),
             tags.script(type="module", src="www/app.js"),
+            *(tags.link(rel="modulepreload", href=f"www/{path.name}") for path in scripts),
             tags.link(rel="modulepreload", href="plotly.min.js", fetchpriority="low"),
         ),
         tags.body(

@@ -130,7 +130,7 @@ def grid(*slots: TagChild) -> Tag:
 
 
 def drawer(title: str, hint: str, *content: TagChild) -> Tag:
-    """Further panels, one click away. Their plots are not drawn while it is shut."""
+    """Further panels, one click away. They are neither rebuilt nor drawn while it is shut."""
     summary = tags.summary(tags.b(title), tags.span(hint))
     return tags.details(summary, tags.div(*content, class_="stack"), class_="drawer")
 

@@ -1,6 +1,6 @@
 """What every page provides, and how only its changed parts are rebuilt."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from math import inf
 from time import thread_time
@@ -57,13 +57,15 @@ class OpenPage[Subject]:
         self._read: dict[Part[Subject], dict[str, Any]] = {}
         self._part_of: dict[str, Part[Subject]] = {}
 
-    def update(self, settings: Settings) -> Panels:
-        """Rebuild the parts that read a setting which has changed; give their panels."""
+    def update(self, settings: Settings, unseen: Set[str] = frozenset()) -> Panels:
+        """Rebuild the parts that read a setting which has changed; give their panels.
+
+        A part whose panels are all `unseen`, as in a shut drawer, waits until one is wanted.
+        """
         changed: Panels = {}
         read, start = {}, thread_time()
         for part in self.page.parts:
-            before = self._read.get(part)
-            if before is None or any(settings[key] != value for key, value in before.items()):
+            if self._is_due(part, settings, unseen):
                 watched = WatchedSettings(settings)
                 panels = part(self.subject, watched)
                 self._part_of |= dict.fromkeys(panels, part)
@@ -73,6 +75,14 @@ class OpenPage[Subject]:
         self._read |= read
         self.panels |= changed
         return changed
+
+    def _is_due(self, part: Part[Subject], settings: Settings, unseen: Set[str]) -> bool:
+        if part not in self._read:
+            return True
+        own = {name for name, maker in self._part_of.items() if maker is part}
+        if own and own <= unseen:
+            return False
+        return any(settings[key] != value for key, value in self._read[part].items())
 
     def question(self, panel: str) -> Question:
         """What this panel answers: the settings that went into it, and every warning beside it."""

@@ -11,6 +11,7 @@ def _in_sight(found):
     found.first.evaluate(
         "item => { for (let box = item; (box = box.parentElement?.closest('details')); ) box.open = true }"
     )
+    found.page.wait_for_selector(".drawer.behind[open]", state="detached")
     return found
 
 

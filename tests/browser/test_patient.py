@@ -257,3 +257,19 @@ def test_a_dropped_connection_says_what_to_do(visit):
     assert (
         "patient.age" in downloaded(page, page.get_by_role("button", name="Save view")).read_text()
     )
+
+
+def test_a_drawer_opened_after_a_change_never_shows_the_earlier_patient(visit, score):
+    page = visit()
+    arr = page.locator("[data-page=patient] [data-slot=ARR] .above")
+    expect(arr).to_contain_text(shown(score().loc["ARR"]))
+    field(page, "Age").fill("85")
+    older = score({"age": 85})
+    fewer = round(1000 * older.loc["ARR", "median"])
+    expect(large_figures(page).last).to_have_text(f"{fewer} fewer")
+    on_opening = (
+        "text => (text.closest('details').open = true) && getComputedStyle(text).visibility"
+    )
+    assert arr.evaluate(on_opening) == "hidden"
+    expect(arr).to_be_visible()
+    assert shown(older.loc["ARR"]) in arr.inner_text()

@@ -183,3 +183,31 @@ def test_a_panels_question_holds_just_what_it_depends_on(bundled):
     assert "Age: 95 years" in asked.patient and asked.own_risk == "10% with SK" and asked.warnings
     assert "Age" not in varied.patient and "Heart rate" in varied.patient and not varied.own_risk
     assert "95" not in asked.file_name("ARR") and "tpa-against-sk" in asked.file_name("ARR")
+
+
+@pytest.mark.parametrize(
+    ("study", "page", "moved"),
+    [
+        ("gusto", "patient", {"patient.age": 80}),
+        ("colon", "patient", {"at": 700, "control_risk": 30}),
+        ("ssri", "dose", {"dose": 35}),
+    ],
+)
+def test_unseen_panels_wait_and_then_catch_up(bundled, study, page, moved):
+    fit = bundled(study)
+    opened = OpenPage(pages_of(fit)[page], fit, fit.study)
+    unseen = opened.update(read_settings(opened.controls, {})).keys() - {"answer"}
+    settings = read_settings(opened.controls, moved)
+    assert opened.update(settings, unseen).keys() == {"answer", "brief"}
+    assert "answer" not in opened.update(settings)
+    for name, fresh in OpenPage(opened.page, fit, fit.study).update(settings).items():
+        assert replace(opened.panels[name], draws=None) == replace(fresh, draws=None), name
+
+
+def test_the_hazard_ratio_over_time_is_not_redrawn_for_another_time(bundled):
+    fit = bundled("colon")
+    opened = OpenPage(pages_of(fit)["patient"], fit, fit.study)
+    assert "departure" in opened.update(read_settings(opened.controls, {}))
+    changed = opened.update(read_settings(opened.controls, {"at": 730.5}))
+    assert "departure" not in changed
+    assert changed["picture"].figure["data"][-1]["x"] == [2, 2]

@@ -14,9 +14,11 @@ from ...figures.distributions import Series
 from ...figures.intervals import banded
 from ...figures.theme import (
     INK,
+    MUTED,
     Trace,
     axis,
     figure,
+    line,
     markers,
     ratio_axis,
     round_range,
@@ -65,9 +67,7 @@ class TimeViews(FamilyViews):
         (x, factor, unit), traces = _time_axis(fit), list[Trace]()
         across, drawn = factor * np.append(0, times), dict[str, Floats]()
         for (_, name, colour), predictor in zip(comparison.arms, predictors[::-1], strict=True):
-            risks = np.concatenate(
-                [each.risk for each in family.courses(thinned(predictor), times)]
-            )
+            risks = family.levels(thinned(predictor), times)[:, 0]
             series = Series(100 * np.pad(risks, ((1, 0), (0, 0))), colour, name)
             traces += banded(across, series, interval)
             drawn |= {f"{name} by {time:g}": row for time, row in zip(times, risks, strict=True)}
@@ -86,6 +86,8 @@ class TimeViews(FamilyViews):
             )
         top = round_range(0, max(max(trace["y"]) for trace in traces))[1]
         y = axis(words.titled(endpoint.measures.control), range=[0, min(top, 100)])
+        # As a trace, it follows the slider without the axes being redrawn.
+        traces.append(line([factor * endpoint.at] * 2, y["range"], MUTED, width=1, dash="dash"))
         method = "Aalen–Johansen" if predictors[0].rival else "Kaplan–Meier"
         notes = [
             f"Bands are {words.interval_name(interval)}s. The curves stop at "
@@ -102,7 +104,7 @@ class TimeViews(FamilyViews):
             text=[
                 f"The upright line marks {endpoint.phrase.removeprefix('by ')}, the time of the figures above."
             ],
-            figure=figure(traces, x, y, 320, shapes=[rule(x=factor * endpoint.at, dash="dash")]),
+            figure=figure(traces, x, y, 320),
             table=table,
             notes=[" ".join(filter(None, notes))],
             draws=lambda: drawn,

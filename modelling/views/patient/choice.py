@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
-from ...effects.contrasts import effect_of, find_pair, under_each
+from ...effects.contrasts import Pair, effect_of, find_pair, under_each
 from ...effects.net_benefit import net_benefit
 from ...effects.trials import AVERAGE, NEW, find_trial, trial_phrase
 from ...families.endpoint import Endpoint, Predictors
@@ -32,6 +33,7 @@ from ..controls import (
 )
 from ..covariates import coded, covariate_controls, rows_of
 from ..families.registry import views_of
+from ..remembering import remembered
 
 _FARTHEST = 1e12
 
@@ -134,6 +136,13 @@ def controls(fit: StoredFit) -> Controls:
     return found
 
 
+class Result(NamedTuple):
+    """Every measure for one patient, under one model."""
+
+    draws: Draws
+    effect: AverageEffect
+
+
 @dataclass(frozen=True)
 class PatientChoice:
     """The patient and the comparison that the settings describe."""
@@ -142,9 +151,12 @@ class PatientChoice:
     settings: Settings
 
     @cached_property
+    def pair(self) -> Pair:
+        return find_pair(self.fit, (self.settings["treated"], self.settings["control"]))
+
+    @cached_property
     def comparison(self) -> Comparison:
-        arms = self.settings["treated"], self.settings["control"]
-        return Comparison(self.fit, find_pair(self.fit, arms), self.settings.get("at"))
+        return Comparison(self.fit, self.pair, self.settings.get("at"))
 
     @property
     def interval(self) -> float:
@@ -164,22 +176,33 @@ class PatientChoice:
         given = self.settings["control_risk"]
         return None if given is None else float(given / self.comparison.measures.control.factor)
 
+    def unanchored(self, model: str | None = None) -> Predictors:
+        """At the trial's own risk, mean or rate, and so the same at every time or level."""
+        return _unanchored(self.fit, self.settings, model or self.settings["model"])
+
     def predictors(self, model: str | None = None) -> Predictors:
-        posterior, comparison = self.fit.posterior(model or self.settings["model"]), self.comparison
-        return comparison.endpoint.anchored(
-            under_each(posterior, self.rows, comparison.pair, self.trial), self.own_level
-        )
+        return self.comparison.endpoint.anchored(self.unanchored(model), self.own_level)
 
-    def draws(self, predictors: Predictors | None = None) -> Draws:
-        found = self.comparison.endpoint.compare(predictors or self.predictors())
-        return {key: rows[0] for key, rows in found.items()}
+    def result(self, model: str | None = None) -> Result:
+        return _result(self.fit, self.settings, model or self.settings["model"])
 
-    def effect(self, draws: Draws) -> AverageEffect:
-        return effect_of(draws, self.comparison.endpoint, self.interval)
-
-    def net(self, draws: Draws) -> Floats:
+    def net(self) -> Floats:
         weights = [self.settings[f"weight_{n + 1}"] for n in range(len(self.fit.further))]
-        main = {name: values[None] for name, values in draws.items()}
+        main = {name: values[None] for name, values in self.result().draws.items()}
         return np.asarray(
             net_benefit(self.fit, main, self.rows, self.comparison.pair, weights, self.trial)[0]
         )
+
+
+@remembered
+def _unanchored(fit: StoredFit, settings: Settings, model: str) -> Predictors:
+    choice = PatientChoice(fit, settings)
+    return under_each(fit.posterior(model), choice.rows, choice.pair, choice.trial)
+
+
+@remembered
+def _result(fit: StoredFit, settings: Settings, model: str) -> Result:
+    choice = PatientChoice(fit, settings)
+    endpoint = choice.comparison.endpoint
+    draws = {key: rows[0] for key, rows in endpoint.compare(choice.predictors(model)).items()}
+    return Result(draws, effect_of(draws, endpoint, choice.interval))

@@ -2,9 +2,10 @@
 
 from ...effects.estimates import estimate
 from ...effects.net_benefit import NET_BENEFIT, further_contrasts
-from ...families.measures import Draws
 from ...figures.distributions import Series, Tail, densities
+from ...model.stored_fit import StoredFit
 from .. import bedside, words
+from ..controls import Settings
 from ..panels import Panel, Panels
 from .choice import PatientChoice
 
@@ -13,8 +14,11 @@ def _whole(value: float) -> str:
     return words.fixed(value, 0)
 
 
-def further_outcomes(choice: PatientChoice, draws: Draws) -> Panels:
-    fit, comparison, interval = choice.fit, choice.comparison, choice.interval
+def further_outcomes(fit: StoredFit, settings: Settings) -> Panels:
+    if not fit.further:
+        return {}
+    choice = PatientChoice(fit, settings)
+    comparison, interval, draws = choice.comparison, choice.interval, choice.result().draws
     endpoint, others = (
         comparison.endpoint,
         further_contrasts(fit, choice.rows, comparison.pair, choice.trial, spared=False),
@@ -37,7 +41,7 @@ def further_outcomes(choice: PatientChoice, draws: Draws) -> Panels:
         return {
             "outcomes": Panel("Other outcomes", "Out of 1,000 patients like this one", table=table)
         }
-    net, tail = 1000 * choice.net(draws), Tail(0, above=True)
+    net, tail = 1000 * choice.net(), Tail(0, above=True)
     plot = densities(
         [Series(net)],
         "Weighted bad outcomes avoided per 1,000",

@@ -88,7 +88,7 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
             if isinstance(values, str):
                 raise EffectLensError(values)
             choice = PatientChoice(fit, values)
-            kept[name] = choice, choice.draws(), question(fit, values)
+            kept[name] = choice, choice.result(), question(fit, values)
         except EffectLensError as error:
             faults.append(f"{name} cannot be shown: {error}")
     if not kept:
@@ -97,7 +97,8 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
                 title, warnings=faults, text=["Keep a patient to compare them with others."]
             )
         }
-    choices, draws, asked = zip(*kept.values(), strict=True)
+    choices, results, asked = zip(*kept.values(), strict=True)
+    draws, effects = zip(*results, strict=True)
     first = choices[0].comparison
     is_one_pair = all(choice.comparison.pair == first.pair for choice in choices)
     named = first if is_one_pair else replace(first, is_unnamed=True)
@@ -108,7 +109,6 @@ def side_by_side(fit: StoredFit, settings: Settings) -> Panels:
     for label in ("Comparison", "Endpoint", "Setting", "Model", "Own risk", "Interval"):
         if any(said := [each.parts.get(label, "") for each in asked]):
             table.append((label, *said))
-    effects = [choice.effect(one) for choice, one in zip(choices, draws, strict=True)]
     found, difference = (
         {key: [x.measures[key] for x in effects] for key in named.measures},
         named.measures.difference,

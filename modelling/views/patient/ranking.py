@@ -6,14 +6,17 @@ from ...effects.contrasts import arm_sets
 from ...effects.estimates import estimate
 from ...effects.trials import in_trial
 from ...figures.intervals import Estimates, forest
+from ...model.stored_fit import StoredFit
 from .. import words
+from ..controls import Settings
 from ..panels import Panel, Panels
 from .choice import PatientChoice
 
 
-def all_arms(choice: PatientChoice) -> Panels:
+def all_arms(fit: StoredFit, settings: Settings) -> Panels:
     """Among the arms that the chosen two can be compared with; in a factorial trial of two by two, the combinations."""
-    fit, comparison, endpoint = choice.fit, choice.comparison, choice.comparison.endpoint
+    choice = PatientChoice(fit, settings)
+    comparison, endpoint = choice.comparison, choice.comparison.endpoint
     sets = arm_sets(fit)
     arms = next(each for each in sets if comparison.pair[0] in each)
     arms = arms if len(arms) > 2 else sets[-1]
