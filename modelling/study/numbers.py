@@ -16,6 +16,7 @@ NO_NUMBER = MISSING | {"-", "–", "—"}
 
 _PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}([{} '’]\d{{3}})+({}\d*)?"
+_WORDS = r"[a-z _/-]*"
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -44,6 +45,8 @@ def parse_numbers(
     if marks.get(".") == "decimal" and (plain | missing).all():
         values = _floats(cells, plain)
         return Numbers(values, none, _like_thousands(cells, values))
+    if not plain.any() and cells.str.fullmatch(_WORDS).all():
+        return Numbers(np.full(len(cells), np.nan), ~missing, none)
 
     cells = cells.str.normalize("NFKC").str.replace("−", "-")
     point, comma = _read(cells, ".", ","), _read(cells, ",", ".")

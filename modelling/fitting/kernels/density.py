@@ -92,8 +92,9 @@ class Position(NamedTuple):
 
 
 @inner
-def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
-    hyperpriors, priors = geometry.hyperpriors, geometry.priors
+def _spread_at(
+    hyperpriors: Hyperpriors, priors: CoefficientPriors, point: Floats, gradient: Floats
+) -> Spread:
     first, last = len(hyperpriors.width), len(point) - len(priors.df)
     scales, rates, log_prior = scales_from(hyperpriors, point[:first], gradient)
     correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
@@ -106,13 +107,13 @@ def _spread_at(geometry: Geometry, point: Floats, gradient: Floats) -> Spread:
 
 @inner
 def _spread_gradient(
-    geometry: Geometry,
+    hyperpriors: Hyperpriors,
+    scale: Codes,
     spread: Spread,
     by_log_spread: Floats,
     by_correlation: Floats,
     gradient: Floats,
 ) -> None:
-    hyperpriors, scale = geometry.hyperpriors, geometry.priors.scale
     by_log_scale = np.zeros(len(spread.scales))
     for n in range(len(scale)):
         if scale[n] >= 0:
@@ -201,7 +202,7 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
 @spliced
 def locate(geometry: Geometry, point: Floats, gradient: Floats) -> tuple[Spread, Position]:
     """The scales and coefficients at `point`. Starts `gradient`, which is one longer than `point`."""
-    spread = _spread_at(geometry, point, gradient)
+    spread = _spread_at(geometry.hyperpriors, geometry.priors, point, gradient)
     return spread, _position_at(geometry, point, spread)
 
 
@@ -216,5 +217,7 @@ def log_prior(
     by_log_spread, by_correlation = _position_gradient(
         geometry, spread, at, by_coefficient, by_unit
     )
-    _spread_gradient(geometry, spread, by_log_spread, by_correlation, gradient)
+    _spread_gradient(
+        geometry.hyperpriors, geometry.priors.scale, spread, by_log_spread, by_correlation, gradient
+    )
     return density

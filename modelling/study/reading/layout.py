@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ def matches(names: Sequence[object], expect: Sequence[str]) -> int:
 def find_header(rows: Sequence[Sequence[str]], expect: Sequence[str]) -> int:
     """The row with most of the expected names, or else the first that spans the table."""
     filled = [[cell for cell in map(str.strip, row) if cell] for row in rows]
-    found = [matches(row, expect) for row in filled] if expect else [0] * len(rows)
+    keys, key_of = set(map(column_key, expect)), cache(column_key)
+    found = [len(keys.intersection(map(key_of, row))) if keys else 0 for row in filled]
     candidates = [i for i, count in enumerate(found) if count == max(found)]
     words = {i: sum(not _NUMBER.fullmatch(cell) for cell in filled[i]) for i in candidates}
     widest, wordiest = max(len(filled[i]) for i in candidates), max(words.values())
