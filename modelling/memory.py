@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import sys
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,3 +28,15 @@ def share_one_heap() -> None:
 def release_freed_memory() -> None:
     gc.collect()
     _glibc("malloc_trim", 0)
+
+
+def with_deep_stack[T](work: Callable[[], T]) -> T:
+    """Call `work` with room for its frames, which is a sixth quicker for Numba's compiler.
+
+    Python keeps frames in 16 kB blocks, and maps a new one whenever a call crosses an edge. This
+    frame is so large that its block, rounded up to a megabyte, has room left for all below it.
+    """
+    return work()
+
+
+with_deep_stack.__code__ = with_deep_stack.__code__.replace(co_stacksize=66_000)

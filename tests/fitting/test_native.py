@@ -1,11 +1,12 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numba
 import numpy as np
 
 from effectlens.examples.catalogue import open_study
-from effectlens.fitting.kernels import lookup
+from effectlens.fitting.kernels import lookup, native
 from effectlens.fitting.kernels.families.shared import quick_exp, quick_log1p
 from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
@@ -50,3 +51,11 @@ def test_huge_tables_in_single_precision_give_the_same_likelihood(monkeypatch):
     rounded = build_target(model, trial).likelihood(beta, gradients[1])
     assert 0 < abs(rounded - exact) < 1e-3
     np.testing.assert_allclose(*gradients, atol=1e-3)
+
+
+def test_a_second_process_is_started_only_on_a_new_machine(monkeypatch):
+    for hits, expected in ((1, 0), (0, 1)):
+        monkeypatch.setattr(native, "_compiling", [])
+        monkeypatch.setattr(native, "_entry_points", lambda n=hits: [SimpleNamespace(cache_hits=n)])
+        native.compile_side_by_side.__wrapped__()
+        assert [process.wait() for process in native._compiling] == [0] * expected

@@ -8,6 +8,8 @@ from typing import Any, cast
 import numba
 from numba.extending import register_jitable
 
+from ...memory import with_deep_stack
+
 _SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(b"".join(_SOURCES)).hexdigest()[:8]
 _OPTIONS = {
@@ -42,4 +44,5 @@ def spliced[F: Callable[..., object]](function: F) -> F:
 
 def callback(signature: Any, function: Callable[..., object]) -> Any:
     """A C function, whose `address` other libraries can call."""
-    return numba.cfunc(signature, cache=True, error_model="numpy")(_versioned(function))
+    compiler = numba.cfunc(signature, cache=True, error_model="numpy")
+    return with_deep_stack(lambda: compiler(_versioned(function)))

@@ -92,9 +92,10 @@ class Position(NamedTuple):
 
 
 @inner
-def _spread_at(
+def spread_at(
     hyperpriors: Hyperpriors, priors: CoefficientPriors, point: Floats, gradient: Floats
 ) -> Spread:
+    """Also starts `gradient`, which is one longer than `point`."""
     first, last = len(hyperpriors.width), len(point) - len(priors.df)
     scales, rates, log_prior = scales_from(hyperpriors, point[:first], gradient)
     correlation, lengths, lkj = correlation_root(hyperpriors, point[first:last], gradient[first:])
@@ -124,7 +125,7 @@ def _spread_gradient(
 
 
 @spliced
-def _position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
+def position_at(geometry: Geometry, point: Floats, spread: Spread) -> Position:
     _, priors, blocks, fixed, groups, fixed_alone, by_fixed = geometry
     count = len(priors.df)
     white, units, coefficients = np.zeros(count + 1), np.zeros(count + 1), priors.centre.copy()
@@ -197,13 +198,6 @@ def _unit_prior(df: Floats, units: Floats, gradient: Floats) -> float:
             total -= 0.5 * (df[n] + 1) * log1p(value * value / df[n])
             gradient[n] = -(df[n] + 1) * value / (df[n] + value * value)
     return total
-
-
-@spliced
-def locate(geometry: Geometry, point: Floats, gradient: Floats) -> tuple[Spread, Position]:
-    """The scales and coefficients at `point`. Starts `gradient`, which is one longer than `point`."""
-    spread = _spread_at(geometry.hyperpriors, geometry.priors, point, gradient)
-    return spread, _position_at(geometry, point, spread)
 
 
 @spliced

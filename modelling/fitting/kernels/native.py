@@ -3,6 +3,10 @@
 They are compiled once, for any study and family: a target reaches them as an address.
 """
 
+import atexit
+import subprocess
+import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -11,16 +15,20 @@ from numba import carray, types
 
 from ...arrays import Floats
 from .compiled import callback, inner
-from .density import Target, locate, log_prior
+from .density import Target, position_at, spread_at
 from .likelihood import call_likelihood
 from .pointers import Pinned, caller, unpin
+from .reverse import LAYOUT, call_reverse, compiled_reverse
 
 _ADDRESS = types.voidptr
 _DENSITY = types.int64(types.uint64, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS)
 _EXPAND = types.int64(types.uint64, types.uint64, _ADDRESS, _ADDRESS, _ADDRESS)
-_EVALUATE = types.int64(types.uint64, types.uint64, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS)
+_EVALUATE = types.int64(
+    types.uint64, types.uint64, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS, types.int64
+)
 _DONE, _DIVERGED, _FAILED = 0, 1, -1
 _call_evaluate = caller(_EVALUATE)
+_compiling: list[subprocess.Popen[bytes]] = []
 
 
 class NativeTarget:
@@ -30,10 +38,13 @@ class NativeTarget:
         likelihood = target.likelihood
         self._target = target
         self._pinned = Pinned((target.geometry, likelihood.function.address, likelihood.data.words))
+        assert self._pinned.layout == LAYOUT
         self.density, self.expand = _entry_points()
-        self.words = np.append(
-            _evaluator(self._pinned.layout).address, self._pinned.words.ctypes.data
-        )
+        reverse = compiled_reverse()
+        for process in _compiling:
+            process.wait()
+        evaluate, data = compiled_evaluator(), self._pinned.words.ctypes.data
+        self.words = np.array([evaluate.address, data, reverse.address], np.int64)
 
     def log_density(self, point: Floats) -> tuple[float, Floats]:
         """The log posterior at `point`, and its gradient."""
@@ -46,6 +57,24 @@ class NativeTarget:
         arrays = np.array(point, float), np.empty(count), self.words
         self.expand.ctypes(len(point), count, *(each.ctypes.data for each in arrays))
         return arrays[1]
+
+
+@cache
+def compile_side_by_side() -> None:
+    """On a new machine, have a second process put half of the density in Numba's cache.
+
+    Should it fail, this one finds nothing there, and compiles that half too.
+    """
+    if _entry_points()[0].cache_hits:
+        return
+    program = f"import gc; gc.disable(); import {__name__} as native; native.compiled_evaluator()"
+    quiet = subprocess.DEVNULL
+    with suppress(OSError):
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", program], stdin=quiet, stdout=quiet, stderr=quiet
+        )
+        atexit.register(process.kill)
+        _compiling.append(process)
 
 
 @inner
@@ -63,15 +92,19 @@ def _write_parameters(beta: Floats, sigma: Floats, root: Floats, result: Floats)
 
 
 @cache
-def _evaluator(layout: str) -> Any:
+def compiled_evaluator() -> Any:
     """One function for both jobs, since Numba would compile all that they share twice."""
 
-    def evaluate(size: int, count: int, point: Any, output: Any, result: Any, data: Any) -> int:
+    def evaluate(
+        size: int, count: int, point: Any, output: Any, result: Any, data: Any, reverse: int
+    ) -> int:
         """Write `count` parameters; or, if that is 0, the gradient, with the log density as `result`."""
-        geometry, likelihood, trial = unpin(data, layout)
+        geometry, likelihood, trial = unpin(data, LAYOUT)
         try:
             gradient = np.zeros(np.intp(size) + 1)
-            spread, at = locate(geometry, carray(point, size, np.float64), gradient)
+            free = carray(point, size, np.float64)
+            spread = spread_at(geometry.hyperpriors, geometry.priors, free, gradient)
+            at = position_at(geometry, free, spread)
             if count:
                 parameters = carray(output, count, np.float64)
                 _write_parameters(
@@ -82,7 +115,7 @@ def _evaluator(layout: str) -> Any:
             value = call_likelihood(
                 likelihood, (len(by_coefficient), at.coefficients, by_coefficient, trial)
             )
-            value += log_prior(geometry, spread, at, by_coefficient, gradient)
+            value += call_reverse(reverse, (data, (spread, at, by_coefficient, gradient)))
         except Exception:
             return _FAILED
         carray(result, 1, np.float64)[0], finite = value, np.isfinite(value)
@@ -98,11 +131,11 @@ def _evaluator(layout: str) -> Any:
 @cache
 def _entry_points() -> tuple[Any, Any]:
     def density(size: int, point: Any, gradient: Any, result: Any, words: Any) -> Any:
-        evaluate, data = carray(words, 2, np.int64)
-        return _call_evaluate(evaluate, (size, 0, point, gradient, result, data))
+        evaluate, data, reverse = carray(words, 3, np.int64)
+        return _call_evaluate(evaluate, (size, 0, point, gradient, result, data, reverse))
 
     def expand(size: int, count: int, point: Any, result: Any, words: Any) -> Any:
-        evaluate, data = carray(words, 2, np.int64)
-        return _call_evaluate(evaluate, (size, count, point, result, result, data))
+        evaluate, data, reverse = carray(words, 3, np.int64)
+        return _call_evaluate(evaluate, (size, count, point, result, result, data, reverse))
 
     return callback(_DENSITY, density), callback(_EXPAND, expand)
