@@ -73,10 +73,10 @@ def band(draws: Floats, interval: float) -> list[Floats]:
 def summarise(draws: Floats, interval: float) -> Floats:
     """Replace the last axis by `STATISTICS`."""
     median, lower, upper = band(draws, interval)
-    mean = draws.mean(axis=-1, keepdims=True)
-    centred = draws - mean
+    mean = np.vecdot(draws, np.ones(draws.shape[-1], draws.dtype)) / draws.shape[-1]
+    centred = draws - mean[..., None]
     sd = np.sqrt(np.vecdot(centred, centred) / (draws.shape[-1] - 1))
-    return np.stack([mean[..., 0], median, sd, lower, upper], axis=-1)
+    return np.stack([mean, median, sd, lower, upper], axis=-1)
 
 
 def estimate(draws: Floats, interval: float) -> Estimate:

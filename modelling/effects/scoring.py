@@ -32,7 +32,7 @@ from .template import IDENTIFIER, SHEET_ROW, UNUSUAL
 from .trials import find_trial, trial_phrase
 
 _BATCH_PATIENTS = 2048
-_CHUNK_PATIENTS = 128
+_CHUNK_PATIENTS = 256
 
 
 class Scoring:
@@ -110,11 +110,17 @@ class Scoring:
         each = len(self._labels)
         reuse_freed_arrays()
         with ThreadPoolExecutor(os.cpu_count()) as pool, threadpool_limits(1):
-            for start in range(0, len(self), _BATCH_PATIENTS):
+
+            def begin(start: int) -> Iterator[Floats]:
                 stop = min(start + _BATCH_PATIENTS, len(self))
-                scores = np.concatenate(
-                    list(pool.map(self._score, range(start, stop, _CHUNK_PATIENTS)))
-                )
+                return pool.map(self._score, range(start, stop, _CHUNK_PATIENTS))
+
+            under_way = begin(0)
+            for start in range(0, len(self), _BATCH_PATIENTS):
+                # The next batch is scored while the caller writes this one.
+                chunks, under_way = under_way, begin(start + _BATCH_PATIENTS)
+                scores = np.concatenate(list(chunks))
+                stop = start + len(scores)
                 patients = np.repeat(np.arange(start, stop), each)
                 unusual = unusual_in(self._fit, self._rows.take(slice(start, stop)))
                 yield pd.DataFrame(
