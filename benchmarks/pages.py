@@ -33,6 +33,10 @@ CASES = {
         "colon", "patient", "at", "By this time", (10, 2500, 1826),
         ("risks", "ARR", "RR", "OR", "RMST_difference"), 4400,
     ),
+    "age": Case(
+        "colon", "patient", "patient.age", "Age", (25, 85, 61),
+        ("risks", "ARR", "RR", "OR", "RMST_difference"), 4400,
+    ),
     "dose": Case(
         "antipsychotics", "dose", "patient.age", "Age", (18, 75, 40),
         ("curve_0", "curve_1", "curve_2", "subgroups", "between_subgroups", "between_drugs"), 6000,
@@ -75,16 +79,17 @@ def arrive(page: Any, address: str, stock: bool) -> tuple[float, float]:
     return answered, perf_counter()
 
 
-def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]:
+def measure(browser: Any, name: str, stock: bool) -> tuple[float, float, float]:
     """Seconds to the first answer and to the first plot, and milliseconds per move."""
+    case = CASES[name]
     plots = ", ".join(
-        f"#{name} .js-plotly-plot" if stock else f"[data-page={case.page}] [data-slot={name}] .plot"
-        for name in case.plots
+        f"#{plot} .js-plotly-plot" if stock else f"[data-page={case.page}] [data-slot={plot}] .plot"
+        for plot in case.plots
     )
     answers, pictures, moves = [], [], []
     for run in range(STARTS):
         page = browser.new_page(viewport={"width": 1400, "height": 900})
-        start, environment = perf_counter(), os.environ | {"BENCHMARK_PAGE": case.page}
+        start, environment = perf_counter(), os.environ | {"BENCHMARK_CASE": name}
         with serving(command=STOCK if stock else SERVE, env=environment) as server:
             address = f"{server.address}/#study={case.study}"
             answered, drawn = arrive(page, address, stock)
@@ -117,8 +122,7 @@ def measure(browser: Any, case: Case, stock: bool) -> tuple[float, float, float]
 def main() -> None:
     with chromium() as browser:
         for name in sys.argv[1:] or CASES:
-            case = CASES[name]
-            ours, stock = (measure(browser, case, is_stock) for is_stock in (False, True))
+            ours, stock = (measure(browser, name, is_stock) for is_stock in (False, True))
             labels = ("start to answer, s", "start to first plot, s", "slider to paint, ms")
             for label, fast, slow in zip(labels, ours, stock, strict=True):
                 print(

@@ -15,7 +15,7 @@ from effectlens.views.controls import read_settings
 from effectlens.views.page import OpenPage
 from effectlens.views.pages import pages_of
 
-case = CASES[os.environ["BENCHMARK_PAGE"]]
+case = CASES[os.environ["BENCHMARK_CASE"]]
 fit = effectlens.load(case.study)
 
 
