@@ -75,9 +75,7 @@ class Survival:
     @cached_property
     def hazard(self) -> Floats:
         """The event's cumulative hazard."""
-        spans = self.family.exposure(np.array([self.at]))[0].astype(self.predictor.eta.dtype)
-        baseline = np.tensordot(spans, bounded_exp(self.predictor.auxiliary), 1)
-        return np.asarray(bounded_exp(self.predictor.eta) * baseline)
+        return np.asarray(self.family.cumulative_hazards(self.predictor, np.array([self.at]))[0])
 
     @cached_property
     def level(self) -> Floats:
@@ -143,6 +141,13 @@ class TimeToEvent(Family):
         return np.asarray(
             self.rate * np.clip(times[:, None] - starts, 0, np.diff(starts, append=np.inf))
         )
+
+    def cumulative_hazards(self, predictor: Predictor, times: Floats) -> Floats:
+        """Times by rows by draws."""
+        reached = int(self.interval_of(times).max()) + 1
+        spans = self.exposure(times)[:, :reached].astype(predictor.eta.dtype)
+        baseline = np.tensordot(spans, bounded_exp(predictor.auxiliary[:reached]), 1)
+        return np.asarray(baseline * bounded_exp(predictor.eta))
 
     def _hazard_met(self, predictor: Predictor, response: Response) -> Floats:
         """Each row's cumulative hazard over its own follow-up."""
@@ -279,8 +284,7 @@ class TimeToEvent(Family):
     def levels(self, predictor: Predictor, ats: Floats) -> Floats:
         if predictor.rival:
             return np.array([course.risk for course in self.courses(predictor, ats)])
-        baseline = np.tensordot(self.exposure(ats), bounded_exp(predictor.auxiliary), 1)
-        return np.asarray(chance_of(baseline * bounded_exp(predictor.eta)))
+        return chance_of(self.cumulative_hazards(predictor, ats))
 
     def as_simulated(self, response: Response) -> Floats:
         return np.asarray(response.value == EVENT, float)

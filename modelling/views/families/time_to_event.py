@@ -67,7 +67,7 @@ class TimeViews(FamilyViews):
         (x, factor, unit), traces = _time_axis(fit), list[Trace]()
         across, drawn = factor * np.append(0, times), dict[str, Floats]()
         for (_, name, colour), predictor in zip(comparison.arms, predictors[::-1], strict=True):
-            risks = family.levels(thinned(predictor), times)[:, 0]
+            risks = family.levels(thinned(predictor).in_single_precision(), times)[:, 0]
             series = Series(100 * np.pad(risks, ((1, 0), (0, 0))), colour, name)
             traces += banded(across, series, interval)
             drawn |= {f"{name} by {time:g}": row for time, row in zip(times, risks, strict=True)}
