@@ -6,6 +6,7 @@ fitted to the outcomes. If it is exact, each true value's rank among its draws i
 
 import argparse
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ KINDS = (
     *("time outcome", "continuous outcome", "ordinal outcome", "count outcome"),
 )
 RANKS, BINS = 100, 10
+_PLOTS_ACROSS = 5
 
 _EFFORT = Effort(chains=2, draws=RANKS // 2, tune=100, thin=3, target_accept=0.9)
 _PRIORS = {"intercept": {"scale": 1}, "covariate": {"scale": 0.7}, "treatment": {"scale": 0.7}}
@@ -117,10 +119,11 @@ def least_p_value(found: dict[str, Codes]) -> float:
 def rank_plots(results: dict[str, dict[str, Codes]]) -> str:
     """An SVG: for each kind, the ranks of its last parameter and of a coefficient, in their 99% band."""
     parts = []
-    for column, (kind, found) in enumerate(results.items()):
+    for place, (kind, found) in enumerate(results.items()):
+        tier, column = divmod(place, _PLOTS_ACROSS)
         last = list(found)[-1]
         coefficient = [x for x in found if x != last and not x.startswith("scale: ")][-1]
-        for row, name in enumerate((last, coefficient)):
+        for row, name in enumerate((last, coefficient), 2 * tier):
             counts = np.bincount(found[name] * BINS // RANKS, minlength=BINS)
             unit = 40 * BINS / counts.sum()
             low, high = unit * stats.binom.ppf([0.005, 0.995], counts.sum(), 1 / BINS)
@@ -134,8 +137,9 @@ def rank_plots(results: dict[str, dict[str, Codes]]) -> str:
                 f'<rect y="{110 - high:.1f}" width="158" height="{high - low:.1f}" fill="#dde3e8"/>'
                 f'<g fill="#2b7a78" opacity=".8">{bars}</g></g>'
             )
+    width, height = 180 * _PLOTS_ACROSS, 10 + 260 * ceil(len(results) / _PLOTS_ACROSS)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {180 * len(results)} 270" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
         f'font-family="sans-serif" font-size="9"><rect width="100%" height="100%" fill="#fff"/>'
         f"{''.join(parts)}</svg>\n"
     )
