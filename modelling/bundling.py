@@ -79,8 +79,7 @@ def _guard(
 ) -> set[Path]:
     """Refuse to lose anything in `out`; give the files of the earlier bundle there, if any."""
     earlier = _earlier_bundle(out)
-    for path in earlier.union(staged):
-        check_unprotected(path, inputs)
+    check_unprotected(earlier.union(staged), inputs)
     harmless = _LEFT_BY_TOOLS | {temporary.name}
     others = (
         path

@@ -96,7 +96,7 @@ class Output:
 
     def _guard(self) -> None:
         try:
-            check_unprotected(self.path, self.inputs)
+            check_unprotected([self.path], self.inputs)
             is_free = self.force or not self.path.is_file() or not self.path.stat().st_size
             if is_free or self.kind.recognises(self.path):
                 return
@@ -108,12 +108,22 @@ class Output:
         )
 
 
-def check_unprotected(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a file that not even `force` may replace."""
-    if not path.is_file():
-        return
-    if any(given.exists() and path.samefile(given) for given in inputs):
-        raise EffectLensError(f"{path} is an input, and is never replaced. Choose another name.")
-    # By the mode, because a rename needs no right to the file, and root has every right.
-    if not path.stat().st_mode & _WRITE_BITS:
-        raise EffectLensError(f"{path} is read-only, and is never replaced. Choose another name.")
+def check_unprotected(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse any file that not even `force` may replace."""
+    given = {_identity(path) for path in inputs if path.exists()}
+    for path in filter(Path.is_file, paths):
+        if _identity(path) in given:
+            raise EffectLensError(
+                f"{path} is an input, and is never replaced. Choose another name."
+            )
+        # By the mode, because a rename needs no right to the file, and root has every right.
+        if not path.stat().st_mode & _WRITE_BITS:
+            raise EffectLensError(
+                f"{path} is read-only, and is never replaced. Choose another name."
+            )
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for every name of one file."""
+    found = path.stat()
+    return found.st_dev, found.st_ino

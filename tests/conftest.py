@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,11 @@ settings.load_profile("quick")
 def pytest_configure():
     """Many tests start Python afresh, and each start would compile the whole package again."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    """Fits collect garbage between their steps, and would search every library's objects each time."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,7 @@ def exposure(
 
     inputs = [daily, patients] if patients else [daily]
     if out:
-        check_unprotected(out, inputs)
+        check_unprotected([out], inputs)
     table = api.exposure(
         daily,
         patients,

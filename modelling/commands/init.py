@@ -21,7 +21,7 @@ def init(data: Path, /, *, out: Path | None = None, force: bool = False) -> None
     from ..study.reading.opening import read_table
 
     if out:
-        check_unprotected(out, [data])
+        check_unprotected([out], [data])
     table = read_table(data)
     text, unsure = draft_study(table, os.path.relpath(data, out.parent if out else "."))
     if out:
