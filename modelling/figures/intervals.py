@@ -10,7 +10,20 @@ from ..arrays import Floats
 from ..effects.estimates import band
 from ..model.summaries import Estimate
 from .distributions import Series, row_axis
-from .theme import CONTRAST, Figure, Trace, axis, figure, line, markers, points, ribbon, rule, tint
+from .theme import (
+    CONTRAST,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    letters_beside,
+    line,
+    markers,
+    points,
+    ribbon,
+    rule,
+    tint,
+)
 
 _SINGLE_DRAWS = 15
 
@@ -84,7 +97,11 @@ def forest(
         )
         bars = {"error_x": error_bars(each), "hoverinfo": "x"}
         traces.append(markers(each.centre, rows, each.colour, each.name) | bars)
-    x = axis(title, sides, type="log" if log else "linear", automargin=True)
-    height = 110 + len(names) * (row_height or 14 + 10 * min(len(sets), 3))
+    x = axis(title, sides, letters_beside(names), type="log" if log else "linear", automargin=True)
+    height = (
+        92
+        + 18 * max(x["title"]["text"].count("<br>"), 1)
+        + len(names) * (row_height or 14 + 10 * min(len(sets), 3))
+    )
     rules = [] if no_effect is None else [rule(x=no_effect)]
     return figure(traces, x, row_axis(names) | {"showgrid": False}, height, shapes=rules)

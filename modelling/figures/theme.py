@@ -1,5 +1,6 @@
 """The look that every figure shares. Figures are plain Plotly dictionaries, which build fast."""
 
+from collections.abc import Iterable
 from html import escape
 from math import ceil, floor, log10
 from typing import Any
@@ -18,7 +19,8 @@ CONTRAST = "#2b7a78"
 ALERT = "#a3211b"
 # After Okabe and Ito, darkened where needed to stand out on white.
 _SERIES = ("#0b69b0", "#c9640a", "#0a8a64", "#a84c86", "#3f9fd3", "#8a7400", "#5b4ba8", "#4d4d4d")
-_NOTE_LETTERS = 48
+_PHONE_LETTERS = 48
+_LETTER_PIXELS = 7.5
 
 
 def series_colour(position: int) -> str:
@@ -67,10 +69,15 @@ def held_range(traces: list[Trace]) -> list[float]:
     return round_range(min(heights), max(heights))
 
 
-def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
-    # A note on both ends of the axis takes a line for each, where one would not fit a phone.
-    lines = note.split("  ·  ") if len(note) > _NOTE_LETTERS else [note] if note else []
-    text = as_text(title) + "".join(f"<br><i>{as_text(each)}</i>" for each in lines)
+def axis(
+    title: str = "", note: str = "", letters: int = _PHONE_LETTERS, **options: object
+) -> dict[str, Any]:
+    """Past so many `letters`, a title's unit and each half of a note take a line of their own."""
+    lines = note.split("  ·  ") if len(note) > letters else [note] if note else []
+    text = as_text(title)
+    if letters < min(len(title), _PHONE_LETTERS):
+        text = text.replace(" (", "<br>(", 1)
+    text += "".join(f"<br><i>{as_text(each)}</i>" for each in lines)
     return {
         "title": {"text": text, "font": {"size": 13, "color": MUTED}, "standoff": 8},
         "gridcolor": GRID,
@@ -81,6 +88,11 @@ def axis(title: str = "", note: str = "", **options: object) -> dict[str, Any]:
         "minorloglabels": "complete",
         **options,
     }
+
+
+def letters_beside(names: Iterable[str]) -> int:
+    """How many fit under a phone's plot that has these names down its side."""
+    return _PHONE_LETTERS - max(map(len, names), default=0)
 
 
 def ratio_axis(title: str, traces: list[Trace]) -> dict[str, Any]:
@@ -130,8 +142,11 @@ def figure(
     traces: list[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 300, **layout: object
 ) -> Figure:
     has_legend = any(trace.get("showlegend") for trace in traces)
+    upright = y["title"]["text"]
+    if _LETTER_PIXELS * len(upright) > height:
+        y = y | {"title": y["title"] | {"text": upright.replace(" (", "<br>(", 1)}}
     margin = {
-        "l": 12 if y.get("visible") is False else 58,
+        "l": 12 if y.get("visible") is False else 58 + 18 * y["title"]["text"].count("<br>"),
         "r": 14,
         "t": 34 if has_legend else 10,
         "b": 50 + 18 * x["title"]["text"].count("<br>"),

@@ -10,6 +10,7 @@ import pytest
 from scipy.special import expit
 
 import effectlens
+from effectlens.views.pages import panels_of
 from effectlens.views.panels import Panel
 from effectlens.views.report import report_html
 from effectlens.views.report.coefficients import coefficients
@@ -122,3 +123,23 @@ def test_a_note_is_printed_once_and_none_is_about_the_screen():
     notes = ["Medians. Leave the box empty for more."], ["Medians. In mg."]
     layout.add("Results", [Panel(str(n), table=table, notes=x) for n, x in enumerate(notes)])
     assert [x.panel.notes for x in layout.sections[0].entries] == [["Medians."], ["In mg."]]
+
+
+def test_a_categorys_interaction_is_the_same_in_the_table_and_the_figure(small_fit):
+    drawn = panels_of(small_fit, "evidence", {})["ridgeline"].draws()
+    first, *later = small_fit.study.covariates["stage"].levels
+    table = {row[0].lower(): row[-1] for row in coefficients(small_fit)[0].table}
+    assert later and f"stage: {first} | drug" not in drawn
+    for level in later:
+        expected = np.exp(np.quantile(drawn[f"stage: {level} | drug"], [0.5, 0.055, 0.945]))
+        found = numbers(table[f"stage: {level} against {first}"])
+        assert found == pytest.approx(expected, abs=0.006)
+
+
+def test_figures_of_heterogeneity_name_their_model_and_the_methods_give_its_prior(small_fit):
+    assert small_fit.record.default_model == "constant"
+    (section,) = (x for x in lay_out(small_fit).sections if x.title == "Heterogeneity")
+    models = {x.panel.title: x.panel.subtitle for x in section.entries if x.figure}
+    assert "varies by patient" in models.pop("Odds ratio by baseline risk")
+    assert models and all("for everyone" in each for each in models.values())
+    assert "half-t(2; 0.3) for the standard deviation" in text_of(small_fit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...model.bases import Auxiliary
 from ...model.dose_model import SMOOTH, knots_name
 from ...model.ladder import INTERACTION
 from ...model.stored_fit import StoredFit
@@ -32,7 +33,7 @@ _SUBJECTS = {
     "group_scale": "the spread between trials",
     "baseline_scale": "the scale of the log hazard's random walk",
     "departure_scale": "the scale by which the effect differs over time or between cut points",
-    "shape": "the logarithms of σ, dispersion or the gaps between cut points",
+    "shape": "the outcome's own shape ({})",
 }
 
 
@@ -83,6 +84,11 @@ def _effect_sentences(fit: StoredFit) -> Iterator[str]:
         yield "The treatment effect varied with every covariate."
     elif not named:
         yield f"Each treatment had one {fit.family.words.effect} for all patients."
+    if INTERACTION in fit.models and fit.record.default_model != INTERACTION:
+        yield (
+            "A second model let the effect vary with every covariate, shrunk toward none, and gave the "
+            "estimates for subgroups and of heterogeneity."
+        )
     if named:
         yield f"In every model the effect varied with {words.listed(named)}, named in advance."
     yield from modifiers_found(fit)
@@ -101,12 +107,15 @@ def _effect_sentences(fit: StoredFit) -> Iterator[str]:
 
 
 def _priors(fit: StoredFit) -> Iterator[str]:
-    """Those of the default model's own terms."""
-    study, terms = fit.study, fit.posterior().model.terms
+    """Those of the default model's terms, and of the model with interactions."""
+    study, models = fit.study, [None, *({INTERACTION} & fit.models.keys())]
+    terms = [term for name in models for term in fit.posterior(name).model.terms]
     for key, term in {term.prior_key(study): term for term in terms}.items():
         prior, subject = getattr(study.priors, key), _SUBJECTS[key]
         if key == "intercept" and isinstance(term.prior, Independent):
             prior, subject = term.prior.each, "each trial's intercept" if term.by else subject
+        elif key == "shape" and isinstance(term.basis, Auxiliary):
+            subject = subject.format(term.basis.name)
         elif key == "dose" and study.dose and study.dose.is_smooth:
             subject = (
                 f"the effect on the {fit.family.words.link} scale at each curve's largest dose"

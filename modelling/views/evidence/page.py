@@ -13,6 +13,7 @@ from ...effects.estimates import band
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
 from ...figures.theme import axis, figure
+from ...model.bases import Levels
 from ...model.factors import ByArm
 from ...model.ladder import CONSTANT, INTERACTION
 from ...model.posterior import Posterior
@@ -207,7 +208,7 @@ def _departure(fit: StoredFit, _: Settings) -> Panels:
 
 
 def _interaction_contrasts(posterior: Posterior) -> dict[str, Floats]:
-    """Each arm's coefficients less the reference's: the data say nothing of one arm's alone."""
+    """Against the reference arm and a category's first level: the data say nothing of one alone."""
     found: dict[str, Floats] = {}
     for term, span in zip(posterior.model.terms, posterior.model.spans, strict=True):
         if (
@@ -215,11 +216,14 @@ def _interaction_contrasts(posterior: Posterior) -> dict[str, Floats]:
             and isinstance(term.by, ByArm)
             and not getattr(term.prior, "per_level", False)
         ):
-            draws, width = posterior.coefficients[span], len(term.basis.names)
-            skipped = 0 if term.by.first else width
-            if skipped:
-                draws = draws - np.tile(draws[:width], (len(term.by.levels), 1))
-            found |= dict(zip(term.coefficient_names[skipped:], draws[skipped:], strict=True))
+            names = np.reshape(term.coefficient_names, (-1, len(term.basis.names)))
+            draws = posterior.coefficients[span].reshape(*names.shape, -1)
+            if not term.by.first:
+                names, draws = names[1:], draws[1:] - draws[0]
+            own = getattr(term.basis, "basis", term.basis)
+            if isinstance(own, Levels) and len(own.coding) == len(own.names):
+                names, draws = names[:, 1:], draws[:, 1:] - draws[:, :1]
+            found |= dict(zip(names.ravel().tolist(), np.concatenate(draws), strict=True))
     return found
 
 
@@ -248,8 +252,8 @@ def _interactions(fit: StoredFit, _: Settings) -> Panels:
                 names, draws, f"{words.opening(fit.family.words.link)}, per SD or by level"
             ),
             notes=[
-                "Each is against the reference arm. A smooth's curved part varies by arm too; "
-                "the plot of each covariate by arm shows it."
+                "Each is against the reference arm, and a level is against its category's first. "
+                "A smooth's curved part varies by arm too; the plot of each covariate by arm shows it."
             ],
             draws=lambda: dict(zip(names, draws, strict=True)),
         )

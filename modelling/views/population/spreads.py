@@ -12,7 +12,7 @@ from ...figures.theme import CONTRAST, INK, axis, figure, line, ribbon, rule, ti
 from ...model.stored_fit import StoredFit
 from ...model.summaries import MeasureSpread, Population
 from .. import words
-from ..comparison import Comparison
+from ..comparison import Comparison, model_phrases
 from ..controls import Settings
 from ..panels import Panel, Panels
 from ..shapes import describe_shape
@@ -42,7 +42,9 @@ def across_patients(fit: StoredFit, settings: Settings) -> Panels:
     arms = (
         [f"{comparison.treated} against {comparison.control}"] if len(fit.record.arms) > 2 else []
     )
-    subtitle = words.opening(", ".join(when + arms))
+    subtitle = words.opening(
+        ", ".join([*when, *arms, f"under {model_phrases(fit)[settings['model']]}"])
+    )
     return {name: replace(panel, subtitle=subtitle) for name, panel in panels.items()}
 
 

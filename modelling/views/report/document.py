@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...files import packaged
+from ...model.ladder import INTERACTION
 from ...model.stored_fit import StoredFit
 from ...study.study_file import study_to_toml
 from .. import words
@@ -21,6 +22,7 @@ from ..pages import pages_of, panels_of
 from ..panels import Panel, Panels, template
 from ..patient.page import PATIENT
 from ..population.page import POPULATION
+from ..population.spreads import across_patients
 from .coefficients import coefficients
 from .doses import by_drug, dose_result, studied_doses
 from .factors import factor_interactions
@@ -80,8 +82,11 @@ def _patients(fit: StoredFit, evidence: Panels, about: list[Panel]) -> list[Pane
 def _arms_results(fit: StoredFit, layout: Layout, pages: Mapping[str, Panels]) -> None:
     population, evidence = pages[POPULATION.name], pages[EVIDENCE.name]
     _take(population, "average")
-    measures = fit.endpoint().measures
-    by_risk = (f"{key}_by_risk" for key in (measures.difference.key, fit.family.words.effect_key))
+    measures, effect = fit.endpoint().measures, fit.family.words.effect_key
+    if INTERACTION in fit.models:  # In the other model these are flat by assumption.
+        varying = across_patients(fit, {"model": INTERACTION})
+        population |= {key: varying[key] for key in (effect, f"{effect}_by_risk") if key in varying}
+    by_risk = (f"{key}_by_risk" for key in (measures.difference.key, effect))
     layout.add(
         "Primary result",
         [arms_result(fit), *factor_interactions(fit), *_take(population, "picture")],

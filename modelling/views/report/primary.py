@@ -102,6 +102,8 @@ def _notes(fit: StoredFit, rows: list[tuple[str, ...]]) -> Iterator[str]:
         " within the trials that hold both arms, then pooled as if the effect were the same in all,"
     )
     yield f"Crude: as observed,{pooled if has_trials(fit) else ''} with a normal {percent} confidence interval."
+    if scale.is_ratio:
+        yield f"The crude {said.effect} is by maximum likelihood, from {said.regression} with no covariates."
     yield f"Adjusted: the posterior median and {percent} credible interval."
     phrases, labels = model_phrases(fit), list(map(study.covariate_label, study.covariates))
     yield (
