@@ -22,6 +22,9 @@ from .theme import (
     tint,
 )
 
+_THINNEST_BAR = 0.03
+"""As a share of its axis."""
+
 
 @dataclass(frozen=True)
 class Series:
@@ -131,7 +134,15 @@ def histograms(
     sides: str = "",
     no_effect: float | None = None,
 ) -> Figure:
-    """From each one's edges, counts, colour and name."""
+    """From each one's edges, counts, colour and name. One too narrow to see becomes a single bar."""
+    marks = [] if no_effect is None else [no_effect]
+    thinnest = _THINNEST_BAR * np.ptp([*marks, *(x for edges, *_ in series for x in edges)])
+    series = [
+        (edges, counts, colour, name)
+        if np.ptp(edges) > 2 * thinnest
+        else (edges.mean() + thinnest * np.array([-0.5, 0.5]), [sum(counts)], colour, name)
+        for edges, counts, colour, name in series
+    ]
     traces = [
         {
             "type": "bar",
@@ -145,7 +156,7 @@ def histograms(
         }
         for edges, counts, colour, name in series
     ]
-    rules = [] if no_effect is None else [rule(x=no_effect)]
+    rules = [rule(x=mark) for mark in marks]
     x = axis(title, sides, showgrid=False)
     return figure(
         traces, x, axis("Patients", automargin=True), 260, barmode="overlay", shapes=rules

@@ -120,7 +120,9 @@ class Outcome(Frozen):
     def competing_name(self) -> str:
         """Such as "death or transplant". A bare code names nothing."""
         names = [self.labels.get(each, each) for each in self.competing]
-        return "a competing event" if any(map(str.isdecimal, names)) else " or ".join(names)
+        if any(map(str.isdecimal, names)):
+            return "a competing event"
+        return " or ".join(name if name.islower() else f"“{name}”" for name in names)
 
     @property
     def is_aggregate(self) -> bool:

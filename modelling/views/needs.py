@@ -39,7 +39,8 @@ def needs_to_validate(fit: StoredFit) -> Panel:
         *([f"one of {', '.join(outcome.levels)}"] if outcome.levels else []),
         *([f"in {outcome.unit}"] if outcome.unit else []),
     ]
-    subject = outcome.label or "The outcome"
+    is_named = outcome.label and not outcome.label.endswith(f" = {outcome.event}")
+    subject = str(outcome.label) if is_named else "The outcome"
     rows = [(name, ", ".join([subject, *coding])) for name in (outcome.column, *outcome.or_columns)]
     if outcome.time:
         rows.append((outcome.time, f"Follow-up, in {outcome.time_unit or 'the unit of the trial'}"))

@@ -211,3 +211,25 @@ def test_the_hazard_ratio_over_time_is_not_redrawn_for_another_time(bundled):
     changed = opened.update(read_settings(opened.controls, {"at": 730.5}))
     assert "departure" not in changed
     assert changed["picture"].figure["data"][-1]["x"] == [2, 2]
+
+
+@pytest.mark.parametrize("moved", [{"at": 700}, {"treated": "Lev"}])
+def test_the_population_page_warns_of_panels_that_cannot_follow_its_controls(bundled, moved):
+    fit = bundled("colon")
+    assert not panels_of(fit, "population", {})["fixed"].warnings
+    (warning,) = panels_of(fit, "population", moved)["fixed"].warnings
+    assert "by 5 years" in warning
+
+
+def test_the_evidence_on_change_with_time_covers_every_arm(bundled):
+    fit = bundled("colon")
+    lines = panels_of(fit, "evidence", {})["departure"].text
+    for arm in fit.record.arms[1:]:
+        (said,) = panels_of(fit, "patient", {"treated": arm, "model": "constant"})["departure"].text
+        assert sum(line.endswith(said) for line in lines) == 1
+
+
+def test_a_ratio_that_all_patients_share_is_drawn_as_one_visible_bar(bundled):
+    fit = bundled("colon")
+    (bar,) = panels_of(fit, "population", {"model": "constant"})["HR"].figure["data"]
+    assert bar["y"] == [fit.summaries.patients] and bar["width"] > (1 - bar["x"][0]) / 50

@@ -11,6 +11,7 @@ def population_ui(fit: StoredFit, controls: Controls) -> TagList:
     level, measures = fit.family.words.level, fit.endpoint().measures
     difference, *others = (x.key for x in measures.contrasts if not x.is_costly)
     across_patients = (
+        slot("fixed", style="printed"),
         grid(slot(f"{difference}_by_risk", style="printed"), slot(difference, style="printed")),
         drawer(
             f"{level.capitalize()}s{' and ratios' if others else ''} across patients",

@@ -67,7 +67,7 @@ def ladder(fit: StoredFit, _: Settings) -> Panels:
         if better
         else "No step clearly predicts better."
     )
-    title = "Gain, in standard errors of the paired difference"
+    title = "Gain (in its standard errors)"
     headings = (
         "Model",
         "Extends",

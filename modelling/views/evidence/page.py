@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats
 from ...defaults import PATIENT_INTERVAL
 from ...disclosure import SMALLEST_COUNT
-from ...effects.contrasts import arm_sets, find_pair, under_each
+from ...effects.contrasts import arm_sets, find_pair, reported_pairs, under_each
 from ...effects.estimates import band
 from ...figures.distributions import Series, ridgeline
 from ...figures.intervals import Estimates, banded, forest
@@ -122,6 +122,11 @@ def _by_outcome(fit: StoredFit, name: str, counts: tuple[OutcomeCount, ...]) -> 
         text=[f"Crude {fit.family.words.level}s, adjusted for nothing.{mixed}"],
         figure=plot,
         table=[(name, *headings, words.titled(level, crude)), *rows],
+        notes=[
+            "The counts are of all follow-up. The risk is by the time named, and allows for censoring."
+        ]
+        if endpoint.is_event and endpoint.outcome.time
+        else [],
     )
 
 
@@ -201,10 +206,19 @@ def _effect_by_arm(fit: StoredFit, name: str) -> Panel:
 def _departure(fit: StoredFit, _: Settings) -> Panels:
     if fit.study.dose:
         return {}
-    comparison = Comparison(fit, find_pair(fit))
     typical = rows_of({name: seen.typical for name, seen in fit.summaries.covariates.items()})
-    predictors = under_each(fit.posterior(CONSTANT), typical, comparison.pair)
-    return views_of(fit).departure(comparison, predictors, PATIENT_INTERVAL)
+    found = {}
+    for pair in reported_pairs(fit.study, len(fit.record.arms), find_pair(fit)):
+        comparison = Comparison(fit, pair)
+        predictors = under_each(fit.posterior(CONSTANT), typical, pair)
+        if not (panels := views_of(fit).departure(comparison, predictors, PATIENT_INTERVAL)):
+            return {}
+        found[f"{comparison.treated} against {comparison.control}"] = panels["departure"]
+    drawn, panel = next(iter(found.items()))
+    if len(found) > 1:
+        text = [f"{words.opening(name)}. {' '.join(each.text)}" for name, each in found.items()]
+        panel = replace(panel, subtitle=f"Drawn for {drawn}", text=text)
+    return {"departure": panel}
 
 
 def _interaction_contrasts(posterior: Posterior) -> dict[str, Floats]:

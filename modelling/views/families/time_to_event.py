@@ -138,7 +138,7 @@ class TimeViews(FamilyViews):
         panel = Panel(
             "Does the effect change with time?",
             text=[
-                f"{verdict}. The hazard ratio is {before} in the first {split}, and {after} afterwards."
+                f"{verdict}. The hazard ratio is {before} up to {split}, and {after} afterwards."
             ],
             figure=figure(traces, x, ratio_axis("Hazard ratio", traces), shapes=[rule(y=1)]),
             notes=[

@@ -150,10 +150,25 @@ def _estimates(comparison: Comparison, effect: AverageEffect) -> Panel:
     )
 
 
+def _fixed(fit: StoredFit, settings: Settings) -> Panels:
+    """Says that the panels after it stay put. A fit holds no patients to work them out from again."""
+    if not (fit.study.covariates and ("treated" in settings or "at" in settings)):
+        return {}
+    chosen, own = _chosen(fit, settings), Comparison(fit, find_pair(fit))
+    asked = f"{own.treated} against {own.control} {own.endpoint.phrase}".strip()
+    said = [
+        f"What follows, but for the trial's average, is for {asked}. It was worked out when "
+        "fitting, and stays the same for any other arms, time or level."
+    ]
+    if (chosen.pair, chosen.endpoint.heading) == (own.pair, own.endpoint.heading):
+        return {"fixed": Panel("Across the trial's patients", text=said)}
+    return {"fixed": Panel("Across the trial's patients", warnings=said)}
+
+
 POPULATION = Page(
     "population",
     "Population",
     controls,
-    (asked_part(question), _overall, across_patients),
+    (asked_part(question), _overall, _fixed, across_patients),
     question,
 )

@@ -32,7 +32,7 @@ from .planned import planned
 from .primary import arms_result
 from .variation import spreads, subgroups
 
-_ONLY_ON_SCREEN = ("asked", "brief", "question", "what_if")
+_ONLY_ON_SCREEN = ("asked", "brief", "question", "what_if", "fixed")
 _SUPPLEMENT = "S"
 
 
