@@ -130,3 +130,14 @@ def test_a_two_by_two_table_has_thousands_marks_and_rows_left_out(tmp_path):
         outcome=outcome, treatment={"column": "arm"}, covariates={}, where={"study": "A"}
     )
     assert open_study(study, path).patients.tolist() == [11_248, 12_062]
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "14 (est.)"])
+def test_text_in_a_two_by_two_table_is_named_by_its_cell(tmp_path, cell):
+    (path := tmp_path / "cells.csv").write_text(
+        f"study,ai,bi,ci,di\nA,9,90,20,80\nB,{cell},90,30,70\n"
+    )
+    outcome = {"column": "events", "total": "n", "harmful": True}
+    study = arms_study(outcome=outcome, treatment={"column": "arm"}, covariates={})
+    with pytest.raises(EffectLensError, match="column 'ai', line 3"):
+        open_study(study, path)

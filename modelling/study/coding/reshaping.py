@@ -78,7 +78,7 @@ def two_by_two(reading: Reading) -> tuple[list[Column], bool]:
     is_free = not (reading.table.find("events") or reading.table.find("n"))
     for headings, are_totals in _TWO_BY_TWO.items() if is_free else ():
         columns = named_columns(reading, headings)
-        if len(columns) == len(headings) and not any(x.parsed.text.any() for x in columns):
+        if len(columns) == len(headings) and not any(x.parsed.text.all() for x in columns):
             return columns, are_totals
     return [], False
 
