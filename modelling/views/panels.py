@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple
-
-from jinja2 import Environment, PackageLoader, Template
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arrays import Floats
 from ..figures.theme import Figure
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 type Panels = dict[str, Panel]
 
@@ -75,6 +76,8 @@ class Panel:
 
 
 @cache
-def template(name: str) -> Template:
+def template(name: str) -> "Template":
+    from jinja2 import Environment, PackageLoader  # Slow to import, and most commands need none.
+
     loader = PackageLoader("effectlens.views")
     return Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)

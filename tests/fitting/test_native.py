@@ -28,7 +28,9 @@ def test_the_sampler_loads_without_arviz_and_leaves_it_whole_for_others():
 import sys
 from effectlens.fitting.sampling.nutpie_model import nutpie
 assert "arviz" not in sys.modules and "arviz_stats" not in sys.modules
-import arviz
+assert "xarray" not in sys.modules
+import arviz, xarray
+assert sys.modules["nutpie.sample"].xr.DataTree is xarray.DataTree
 assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

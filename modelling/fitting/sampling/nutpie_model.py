@@ -19,9 +19,13 @@ PARAMETERS = "parameters"
 
 
 @contextmanager
-def _deferred(name: str) -> Iterator[None]:
-    """Whatever imports `name` meanwhile gets a stand-in that loads it on first use."""
+def _deferred(name: str, *annotations: str) -> Iterator[None]:
+    """Whatever imports `name` meanwhile gets a stand-in that loads it on first use.
+
+    Naming one of the classes in `annotations` does not count as use until afterwards.
+    """
     stand_in = ModuleType(name)
+    vars(stand_in).update(dict.fromkeys(annotations, object))
 
     def withdraw() -> None:
         if sys.modules.get(name) is stand_in:
@@ -37,10 +41,12 @@ def _deferred(name: str) -> Iterator[None]:
         yield
     finally:
         withdraw()
+        for annotation in annotations:
+            delattr(stand_in, annotation)
 
 
-# nutpie needs ArviZ only to convert its trace, and it takes longer to load than a small fit runs.
-with _deferred("arviz"):
+# nutpie needs these only to convert its trace, and they take longer to load than a small fit runs.
+with _deferred("arviz"), _deferred("xarray", "DataTree"):
     import nutpie
 
 
