@@ -67,7 +67,7 @@ def compile_side_by_side() -> None:
     """
     if _entry_points()[0].cache_hits:
         return
-    program = f"import gc; gc.disable(); import {__name__} as native; native.compiled_evaluator()"
+    program = f"import gc; gc.disable(); import {__name__} as native; native.compiled_evaluator(); gc.freeze()"
     quiet = subprocess.DEVNULL
     with suppress(OSError):
         process = subprocess.Popen(
