@@ -233,7 +233,7 @@ def _job(
     jobs: int | None,
     scheduler: str | None,
     progress: Progress | None,
-) -> Iterator[tuple[Trial, "Runner"]]:
+) -> Iterator[tuple[Trial, Runner]]:
     """The data is checked before the sampler's libraries load, so a mistake shows at once."""
     require_fit_extra()
     from .examples.catalogue import open_study

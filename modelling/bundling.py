@@ -101,7 +101,7 @@ def _earlier_bundle(folder: Path) -> set[Path]:
     try:
         listed = json.loads((folder / _MANIFEST).read_bytes())["files"]
         checksums = {folder / name: about["checksum"] for name, about in listed.items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return set()
     if folder / "effectlens" / Path(__file__).name not in checksums:
         return set()

@@ -431,7 +431,7 @@ def _frame(table: Sequence[Sequence[str]]) -> pd.DataFrame:
 def _numbers(given: float | Sequence[float], what: str) -> list[float]:
     try:
         return [float(value) for value in np.ravel(given)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise EffectLensError(f"Each {what} must be a number.") from None
 
 

@@ -28,7 +28,7 @@ def say_caveats(simulated: bool, problems: Sequence[str]) -> None:
         say("This fit failed its checks and is not to be trusted:", *(f"  {x}" for x in problems))
 
 
-def open_fit(fit: str) -> "StoredFit":
+def open_fit(fit: str) -> StoredFit:
     from ..model.fit_file import find_fit, load_fit
 
     opened = load_fit(find_fit(fit))
@@ -36,9 +36,7 @@ def open_fit(fit: str) -> "StoredFit":
     return opened
 
 
-def write(
-    batches: Iterable["pd.DataFrame"], form: Format | None, out: Output | None = None
-) -> None:
+def write(batches: Iterable[pd.DataFrame], form: Format | None, out: Output | None = None) -> None:
     if out is None:
         sys.stdout.writelines(formatted(batches, form or "table"))
         return

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def exposures_like(table: "pd.DataFrame") -> Kind:
+def exposures_like(table: pd.DataFrame) -> Kind:
     """Files with the headings of `table`, which hold nothing that it lacks but other sums."""
     sums = len(table.attrs["columns"])
 

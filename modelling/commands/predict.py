@@ -74,7 +74,7 @@ def predict(
     )
     say(scoring.description, *scoring.notes)
 
-    def with_progress() -> Iterator["pd.DataFrame"]:
+    def with_progress() -> Iterator[pd.DataFrame]:
         with shown_progress() as progress:
             for batch in scoring:
                 yield batch

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 Format = Literal["table", "csv", "json"]
 
 
-def formatted(batches: Iterable["pd.DataFrame"], form: Format) -> Iterator[str]:
+def formatted(batches: Iterable[pd.DataFrame], form: Format) -> Iterator[str]:
     for number, batch in enumerate(batches):
         if form == "json":
             records = batch.to_json(orient="records", double_precision=15, date_format="iso")
@@ -29,12 +29,12 @@ def formatted(batches: Iterable["pd.DataFrame"], form: Format) -> Iterator[str]:
         yield "]\n"
 
 
-def _csv_rows(batch: "pd.DataFrame") -> str:
+def _csv_rows(batch: pd.DataFrame) -> str:
     """Arrow turns numbers into text ten times as fast as pandas, but would put all text in quotes."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    def cells(column: "pd.Series[Any]") -> Any:
+    def cells(column: pd.Series[Any]) -> Any:
         # Arrow would write 10.0 as 10, which is then read back as another type.
         if column.dtype.kind in "iu" or (
             column.dtype.kind == "f" and not (column == column.round()).any()

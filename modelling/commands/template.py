@@ -2,13 +2,9 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..outputs import TEMPLATE, Output
 from .console import open_fit
-
-if TYPE_CHECKING:
-    pass
 
 
 def template(fit: str, /, *, out: Path | None = None, force: bool = False) -> None:

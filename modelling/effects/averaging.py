@@ -93,7 +93,7 @@ def _points(
 ) -> tuple[Floats, list[Floats]]:
     """Three points, or five with a competing event: their weights, and each cause's predictor there."""
     if len(patients) <= 1 + 2 * len(designs):
-        return patients, list(map(_times, designs, coefficients))
+        return patients, list(map(_times, designs, coefficients, strict=True))
     first, *others = _mean_and_spread(designs, coefficients, patients / patients.sum())
     sd = np.sqrt(np.einsum("rd,rd->d", first[1:], first[1:]))
     if not others:

@@ -50,7 +50,7 @@ def given_others(fit: StoredFit, pair: Pair, given: Mapping[str, object]) -> Pai
     return treated, control
 
 
-def pairs_by_patient(fit: StoredFit, table: "Table", pair: Pair) -> tuple[Codes, list[str]]:
+def pairs_by_patient(fit: StoredFit, table: Table, pair: Pair) -> tuple[Codes, list[str]]:
     """Each row's two arms, and a note. A row that leaves another factor empty is averaged over it."""
     pairs, others = np.tile(pair, (len(table.frame), 1)), other_factors(fit, pair)
     columns = [found[0] for name in others if (found := table.find(name))]

@@ -41,6 +41,6 @@ def fetch() -> Path:
 def _is_gusto(path: Path) -> bool:
     try:
         deaths = read_table(path, expect=("tx", "day30")).frame.groupby("tx")["day30"]
-    except (EffectLensError, KeyError):
+    except EffectLensError, KeyError:
         return False
     return {arm: (died.sum(), len(died)) for arm, died in deaths} == DEATHS_AND_PATIENTS

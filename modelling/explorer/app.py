@@ -26,7 +26,7 @@ from ..model.terms import Model
 from ..views.page import OpenPage
 from ..views.pages import pages_of
 from ..views.panels import template
-from .live import live_server, safe_message, without_repeated_flushes
+from .live import live_server, safe_message
 from .pages.fit import fit_server, fit_ui
 from .pages.score import score_server, score_ui
 from .shelf import OWN_FIT, Shelved, shelve
@@ -41,7 +41,7 @@ class _GuardedApp(App):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = upload_refusal(scope, self.uploads) or super().__call__
-        await app(scope, receive, without_repeated_flushes(send))
+        await app(scope, receive, send)
 
 
 def _plotly(_: Request) -> Response:

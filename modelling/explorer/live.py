@@ -1,6 +1,6 @@
 """Keeping a page's panels in step with its controls: one message in, one message out.
 
-Panels are built in a thread, outside Shiny's reactive lock, so no visitor waits for another.
+Panels are built in a thread, off the event loop, so no visitor waits for another.
 """
 
 import asyncio
@@ -11,7 +11,6 @@ from contextvars import Context
 from typing import Any
 
 from shiny import Inputs, Session, reactive
-from starlette.types import Message, Send
 
 from ..errors import EffectLensError
 from ..views.controls import read_settings
@@ -24,7 +23,6 @@ UNEXPECTED = "Something went wrong here. Reload the page, and tell its owner if 
 # Quick builds take turns, which ends sooner than contending for the GIL. Others get a thread each.
 _quick_lane = ThreadPoolExecutor(1)
 _QUICK_SECONDS = 0.025
-_EMPTY_FLUSH = '{"values": {}, "inputMessages": [], "errors": {}}'
 _log = logging.getLogger("effectlens")
 
 
@@ -81,22 +79,6 @@ def _answer(page: OpenPage[Any], request: Mapping[str, Any]) -> dict[str, Any]:
             if kind in _offered(page.panels[name])  # The new settings may have emptied it.
         ],
     }
-
-
-def without_repeated_flushes(send: Send) -> Send:
-    """Shiny tells every visitor that nothing has changed whenever anyone sends a message.
-
-    Once is enough. Otherwise a reply would cost more with each further visitor.
-    """
-    is_told = False
-
-    async def sparing(message: Message) -> None:
-        nonlocal is_told
-        was_told, is_told = is_told, message.get("text") == _EMPTY_FLUSH
-        if not (was_told and is_told):
-            await send(message)
-
-    return sparing
 
 
 class Background:

@@ -21,22 +21,22 @@ class Predictor(NamedTuple):
     """The linear predictor, such as the log-odds: rows by draws."""
     auxiliary: Floats
     """The family's own parameters: slots by rows by draws, with one row where all rows agree."""
-    rival: "Predictor | None" = None
+    rival: Predictor | None = None
     """The same for a competing event."""
 
-    def shifted(self, shift: Floats) -> "Predictor":
+    def shifted(self, shift: Floats) -> Predictor:
         return self._replace(eta=self.eta + shift)
 
-    def moved(self, change: "Predictor") -> "Predictor":
+    def moved(self, change: Predictor) -> Predictor:
         """With each part of `change` added to its own."""
         rival = self.rival.moved(change.rival) if self.rival and change.rival else self.rival
         return Predictor(self.eta + change.eta, self.auxiliary + change.auxiliary, rival)
 
-    def row(self, n: int) -> "Predictor":
+    def row(self, n: int) -> Predictor:
         own = self.auxiliary if self.auxiliary.shape[1] == 1 else self.auxiliary[:, n : n + 1]
         return Predictor(self.eta[n : n + 1], own, self.rival.row(n) if self.rival else None)
 
-    def in_single_precision(self) -> "Predictor":
+    def in_single_precision(self) -> Predictor:
         """Twice as quick to work with, and right to six figures. Extreme values get double precision."""
         is_extreme = max(self.eta.max(), -self.eta.min()) > _LARGEST_SINGLE_ETA
         precision = np.float64 if is_extreme else np.float32
@@ -49,7 +49,7 @@ class Predictor(NamedTuple):
         return np.concatenate([own, self.rival.packed()]) if self.rival else own
 
     @classmethod
-    def unpacked(cls, values: Floats) -> "Predictor":
+    def unpacked(cls, values: Floats) -> Predictor:
         rival = cls.unpacked(values[1:]) if len(values) > 1 else None
         return cls(values[0, :1], values[0, 1:, None], rival)
 

@@ -38,7 +38,7 @@ _UNEVEN = (
 class Levels:
     """The expected values of an ordinal outcome, whose event is reaching the level `at`."""
 
-    family: "Ordinal"
+    family: Ordinal
     predictor: Predictor
     at: int
 

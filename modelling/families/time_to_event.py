@@ -64,7 +64,7 @@ class Course(NamedTuple):
 class Survival:
     """The expected values by time `at`. Each is worked out when it is first read."""
 
-    family: "TimeToEvent"
+    family: TimeToEvent
     predictor: Predictor
     at: float
 

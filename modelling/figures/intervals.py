@@ -39,14 +39,14 @@ class Estimates:
     name: str = ""
 
     @classmethod
-    def of(cls, series: Series, interval: float) -> "Estimates":
+    def of(cls, series: Series, interval: float) -> Estimates:
         median, lower, upper = band(series.draws, interval)
         return cls(median, lower, upper, series.colour, series.name)
 
     @classmethod
     def listed(
         cls, found: Sequence[Estimate | None], factor: float, colour: str = CONTRAST, name: str = ""
-    ) -> "Estimates":
+    ) -> Estimates:
         values = [(e.median, e.lower, e.upper) if e else (np.nan,) * 3 for e in found]
         median, lower, upper = factor * np.array(values).T
         return cls(median, lower, upper, colour, name)

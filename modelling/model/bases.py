@@ -253,7 +253,7 @@ class Curve(Drug):
         return columns
 
     @cached_property
-    def _spline(self) -> "BSpline":
+    def _spline(self) -> BSpline:
         from scipy.interpolate import BSpline  # Slow to import, and the Patient page needs none.
 
         ends = self.degree + 1
@@ -282,8 +282,8 @@ class Curves(Frozen):
 
 
 class _OfPair(Frozen):
-    left: "Basis"
-    right: "Basis"
+    left: Basis
+    right: Basis
 
     @property
     def inputs(self) -> frozenset[Input]:
@@ -318,7 +318,7 @@ class Product(_OfPair):
 
 
 class _ByTrial(Frozen):
-    basis: "Basis"
+    basis: Basis
     means: tuple[tuple[float, ...], ...]
     """Each trial's means of the basis's columns. The average trial's are 0."""
 
@@ -368,7 +368,7 @@ class Auxiliary(Frozen):
 
     kind: Literal["auxiliary"] = "auxiliary"
     name: str
-    carrier: "Basis"
+    carrier: Basis
     loadings: tuple[tuple[float, ...], ...]
     """The family's slots by the profile's coefficients."""
     prior_key: str

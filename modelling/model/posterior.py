@@ -69,7 +69,7 @@ class Posterior:
     convergence: Floats
     """R-hat, bulk ESS and tail ESS, by parameters in the order of `AXES`."""
     diagnostics: Diagnostics
-    rival: "Posterior | None" = None
+    rival: Posterior | None = None
     """The posterior of a competing event's hazard, which shares no parameter with this one."""
     precision: type[np.floating] = np.float64
     """In which `eta` is worked out."""
@@ -166,7 +166,7 @@ class Posterior:
             eta += etas[0]
         carriers = np.split(self.model.carriers(each), len(arms))
         rivals = self.rival._under(rows, arms) if self.rival else [None] * len(arms)
-        return list(map(Predictor, etas, map(self.auxiliary, carriers), rivals))
+        return list(map(Predictor, etas, map(self.auxiliary, carriers), rivals, strict=True))
 
     def predictors_in(
         self, rows: Rows, arm: int, every: int = 1
@@ -192,7 +192,7 @@ class Posterior:
                 place = slice(start + offset, start + offset + len(eta))
                 yield place, Predictor(eta, own, next(rivals)[1] if rivals else None)
 
-    def to_arviz(self) -> "xr.DataTree":
+    def to_arviz(self) -> xr.DataTree:
         import xarray as xr  # Slow to import, and no page needs it.
 
         chains, draws, _ = self.draws["beta"].shape

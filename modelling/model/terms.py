@@ -118,7 +118,7 @@ class Model(Frozen):
     margins: tuple[tuple[float, ...], ...] = ()
     """In a factorial trial, each margin's weights on the arms. They are numbered after the arms."""
 
-    def with_terms(self, *further: Term) -> "Model":
+    def with_terms(self, *further: Term) -> Model:
         return Model(terms=(*self.terms, *further), family=self.family, margins=self.margins)
 
     def mix(self, arm: int) -> dict[int, float]:

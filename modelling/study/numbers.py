@@ -31,7 +31,7 @@ class Numbers:
 
 
 def parse_numbers(
-    cells: "pd.Series[str]", marks: Mapping[str, Mark], *, whole: bool = False
+    cells: pd.Series[str], marks: Mapping[str, Mark], *, whole: bool = False
 ) -> Numbers:
     """Read a column. Its own cells settle the decimal mark, or failing that the file's does."""
     none = np.zeros(len(cells), bool)
@@ -72,7 +72,7 @@ def as_number(text: str) -> float:
     return float(parse_numbers(pd.Series([text]), {".": "decimal"}).values[0])
 
 
-def _like_thousands(cells: "pd.Series[str]", values: Floats) -> NDArray[np.bool_]:
+def _like_thousands(cells: pd.Series[str], values: Floats) -> NDArray[np.bool_]:
     """Cells such as 12,000 that were read as decimals, in a column not written to three places."""
     doubtful = cells.str.fullmatch(_EITHER_WAY).to_numpy(bool) & (np.abs(values) < 1000)
     if not doubtful.any():
@@ -88,7 +88,7 @@ def _like_thousands(cells: "pd.Series[str]", values: Floats) -> NDArray[np.bool_
     return doubtful & bool(has_hundreds or are_round)
 
 
-def _read(cells: "pd.Series[str]", decimal: str, thousands: str) -> Floats:
+def _read(cells: pd.Series[str], decimal: str, thousands: str) -> Floats:
     grouped = cells.str.fullmatch(_GROUPED.format(thousands, f"[{decimal}]"))
     cells = cells.mask(grouped, cells.str.replace(f"[{thousands} '’]", "", regex=True))
     clean = ~cells.str.contains(thousands, regex=False)
@@ -96,7 +96,7 @@ def _read(cells: "pd.Series[str]", decimal: str, thousands: str) -> Floats:
     return _floats(cells, (clean & cells.str.fullmatch(_PLAIN)).to_numpy(bool))
 
 
-def _floats(cells: "pd.Series[str]", valid: NDArray[np.bool_]) -> Floats:
+def _floats(cells: pd.Series[str], valid: NDArray[np.bool_]) -> Floats:
     values = np.full(len(cells), np.nan)
     values[valid] = cells[valid].str.removeprefix("+").astype("float64[pyarrow]").to_numpy(float)
     return values

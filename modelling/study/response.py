@@ -43,12 +43,12 @@ class Response:
         """All that tells one row's outcome from another's."""
         return [x for x in (self.value, self.total, self.time, self.se) if x is not None]
 
-    def take(self, which: Selection) -> "Response":
+    def take(self, which: Selection) -> Response:
         return self._each(lambda column: column[which])
 
-    def weighted(self, weight: Floats) -> "Response":
+    def weighted(self, weight: Floats) -> Response:
         return replace(self, weight=weight)
 
-    def _each(self, change: Callable[[Floats], Floats]) -> "Response":
+    def _each(self, change: Callable[[Floats], Floats]) -> Response:
         changed: dict[str, Any] = {k: change(v) for k, v in vars(self).items() if v is not None}
         return Response(**changed)

@@ -35,12 +35,12 @@ class Rows:
     def __len__(self) -> int:
         return len(self.arm)
 
-    def take(self, which: Selection) -> "Rows":
+    def take(self, which: Selection) -> Rows:
         covariates = {name: values[which] for name, values in self.covariates.items()}
         arm, group, trial_arm = (x[which] for x in (self.arm, self.group, self.trial_arm))
         return Rows(covariates, arm, group, self.doses[which], trial_arm)
 
-    def in_arm(self, arm: Codes | int) -> "Rows":
+    def in_arm(self, arm: Codes | int) -> Rows:
         return replace(self, arm=np.full(len(self), arm))
 
 
@@ -71,7 +71,7 @@ class Trial:
         """Per row: all 1 unless rows sum up arms, or have been merged."""
         return self.response.patients
 
-    def take(self, which: Selection) -> "Trial":
+    def take(self, which: Selection) -> Trial:
         return replace(
             self,
             rows=self.rows.take(which),

@@ -69,7 +69,7 @@ class Kept:
     """Named copies of some other controls' values. One that is invalid is kept as its error."""
 
     label: str
-    controls: Mapping[str, "Control"]
+    controls: Mapping[str, Control]
     default: tuple[()] = ()
 
     def read(self, value: object) -> dict[str, dict[str, Any] | str]:

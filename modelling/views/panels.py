@@ -76,7 +76,7 @@ class Panel:
 
 
 @cache
-def template(name: str) -> "Template":
+def template(name: str) -> Template:
     from jinja2 import Environment, PackageLoader  # Slow to import, and most commands need none.
 
     loader = PackageLoader("effectlens.views")

@@ -137,7 +137,7 @@ class ScoredList:
     def _with_question(self, headings: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
         asked = question_columns(self.question, self.comparison.fit.study.simulated)
         lines = chain([[*headings, *asked]], ([*row, *asked.values()] for row in rows))
-        return map(to_csv, batched(lines, _ROWS_AT_ONCE))
+        return map(to_csv, batched(lines, _ROWS_AT_ONCE, strict=False))
 
 
 def question_columns(question: Question, simulated: bool) -> dict[str, str]:

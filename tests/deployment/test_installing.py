@@ -34,11 +34,7 @@ http {{
   fastcgi_temp_path {folder}; uwsgi_temp_path {folder}; scgi_temp_path {folder};
   server {{
     listen 127.0.0.1:{port};
-    location /content/trial/ {{
-      proxy_pass {upstream}/;
-      proxy_http_version 1.1; proxy_buffering off;
-      proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
-    }}
+    {location}
   }}
 }}
 """
@@ -150,8 +146,11 @@ def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_pat
     port, fit = free_port(), bundled("gusto")
     clean = {"PATH": os.environ["PATH"]}
     with serving(command=[uvicorn, "app:app"], cwd=tmp_path / "bundle", env=clean) as server:
+        manual = (CHECKOUT / "docs/deploying.md").read_text()
+        documented = manual.partition("```nginx")[2].partition("```")[0]
+        location = documented.replace("http://127.0.0.1:8000", server.address)
         (tmp_path / "nginx.conf").write_text(
-            PROXY.format(folder=tmp_path, port=port, upstream=server.address)
+            PROXY.format(folder=tmp_path, port=port, location=location)
         )
         with (
             listening(["nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"], port) as proxy,
@@ -159,7 +158,7 @@ def test_a_bundle_runs_behind_a_proxy_under_a_sub_path(browser, bundled, tmp_pat
         ):
             page, failed = context.new_page(), []
             page.on("response", lambda reply: reply.status < 400 or failed.append(reply.url))
-            page.goto(f"{proxy.address}/content/trial/")
+            page.goto(f"{proxy.address}/trial/")
             field(page, "Start from").select_option("Mock patient 1")
             field(page, "Age").fill("70")
             expected = fit.predict(fit.study.patients["Mock patient 1"] | {"age": 70}).iloc[2]

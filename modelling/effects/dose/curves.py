@@ -133,7 +133,7 @@ class CurveDraws:
         return at
 
     @cached_property
-    def _rival(self) -> "CurveDraws | None":
+    def _rival(self) -> CurveDraws | None:
         """A competing event's curves."""
         return replace(self, posterior=self.posterior.rival) if self.posterior.rival else None
 

@@ -33,7 +33,7 @@ class ModelEffect:
     measure: Measure
 
     @classmethod
-    def of(cls, endpoint: Endpoint) -> "ModelEffect":
+    def of(cls, endpoint: Endpoint) -> ModelEffect:
         return cls(endpoint.family, endpoint.measures[endpoint.family.words.effect_key])
 
     @property

@@ -26,7 +26,7 @@ _BEYOND_POWER = 0.01
 """Beyond the data the mesh is about even in the logarithm, which this power stands in for."""
 _ROUNDING = 1e-8
 """Doses this close, relatively, are the same: equivalents leave such differences."""
-_prepared: WeakKeyDictionary[StoredFit, "DoseResponse"] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[StoredFit, DoseResponse] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class Observed(NamedTuple):
     classes: Floats
     """Patients by classes, such as events and others, of which a band must hold several each."""
 
-    def take(self, which: Selection) -> "Observed":
+    def take(self, which: Selection) -> Observed:
         return Observed(self.values[which], self.weights[which], self.classes[which])
 
     def mean(self) -> Estimated:

@@ -174,12 +174,10 @@ def fit_server(
         account.set(())
         lines: list[str] = []
 
-        async def listen(line: str) -> None:
+        def listen(line: str) -> None:
             if lines or line.startswith(_UNDERSTOOD):
                 lines.append(line)
-                async with reactive.lock():
-                    account.set(tuple(lines))
-                    await reactive.flush()
+                account.set(tuple(lines))
 
         async def work() -> Finished:
             await workspace.run("-m", "effectlens", *command, report=fitting.report, listen=listen)

@@ -54,7 +54,7 @@ class Job[T]:
                 status = Status("done", result=await work())
             except Exception as error:
                 status = Status("failed", safe_message(error))
-            await self._show(status)
+            self._set(status)
 
         self._background.abandon()
         self._set(Status("running", label))
@@ -64,13 +64,8 @@ class Job[T]:
         self._background.abandon()
         self._set(Status("idle", message))
 
-    async def report(self, step: str, fraction: float) -> None:
-        await self._show(Status("running", step, fraction))
-
-    async def _show(self, status: Status[T]) -> None:
-        async with reactive.lock():
-            self._set(status)
-            await reactive.flush()
+    def report(self, step: str, fraction: float) -> None:
+        self._set(Status("running", step, fraction))
 
     def _set(self, status: Status[T]) -> None:
         self.status.set(status)

@@ -98,7 +98,7 @@ def _setting(line: str) -> tuple[str, Any]:
     """The key and value of a line of a study file; no value if it is only a key."""
     try:
         return next(iter(tomllib.loads(line).items()))
-    except (tomllib.TOMLDecodeError, StopIteration):
+    except tomllib.TOMLDecodeError, StopIteration:
         return line.partition(" ")[0], None
 
 

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,8 +17,8 @@ from ...errors import EffectLensError
 from ...progress import read_progress
 from ..live import Background
 
-type Report = Callable[[str, float], Awaitable[None]]
-type Listen = Callable[[str], Awaitable[None]]
+type Report = Callable[[str, float], None]
+type Listen = Callable[[str], None]
 
 _UNTRUSTED, _MISTAKE = 1, 2
 # Further commands wait their turn, so that uploads cannot exhaust a shared machine.
@@ -113,9 +113,9 @@ async def _notes(
         if not (step := read_progress(text)):
             notes.append(text)
             if listen:
-                await listen(text)
+                listen(text)
             continue
         listen = None
         if report:
-            await report(*step)
+            report(*step)
     return notes

@@ -89,7 +89,7 @@ def _expected(variances: Floats, curves: Floats) -> list[NormalDist]:
     A curve that is less sure than the estimate is allowed its excess.
     """
     left = np.maximum(abs(variances - curves.var(axis=1)), _LEAST_RESIDUAL * variances)
-    return list(map(NormalDist, curves.mean(axis=1), np.sqrt(left)))
+    return list(map(NormalDist, curves.mean(axis=1), np.sqrt(left), strict=True))
 
 
 def _levels_of(curve: Drug, trial: Trial) -> list[tuple[str, StudiedDose, Codes]]:

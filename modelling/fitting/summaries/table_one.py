@@ -63,7 +63,7 @@ def _rows(trial: Trial, endpoint: Endpoint) -> Iterator[tuple[str, list[str]]]:
             len(covariate.levels),
         )
         for level, row, hide in zip(covariate.levels, counts.by_arm, counts.hidden, strict=True):
-            shares = [HIDDEN] * len(arms) if hide else list(map(_share, row, patients))
+            shares = [HIDDEN] * len(arms) if hide else list(map(_share, row, patients, strict=True))
             yield f"{label}: {covariate.labels.get(level, level)}", shares
 
 

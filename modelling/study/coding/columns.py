@@ -31,13 +31,13 @@ class Levels:
     names: tuple[str, ...]
     codes: Codes
 
-    def ordered(self, names: Sequence[str]) -> "Levels":
+    def ordered(self, names: Sequence[str]) -> Levels:
         """Recoded to `names`, which must include every level in use."""
         position = {name: i for i, name in enumerate(names)}
         recoded = [position.get(name, UNKNOWN) for name in self.names] + [UNKNOWN, ABSENT]
         return Levels(tuple(names), np.array(recoded, np.intp)[self.codes])
 
-    def among(self, rows: Mask) -> "Levels":
+    def among(self, rows: Mask) -> Levels:
         """These rows, and only the levels that they use."""
         codes = self.codes[rows]
         used = [self.names[code] for code in np.unique(codes[codes >= 0])]
@@ -52,7 +52,7 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def column(self, name: str) -> "Column | None":
+    def column(self, name: str) -> Column | None:
         found = self.table.find(name)
         if not found:
             self.problems.append(unknown("column", name, self.table.frame.columns))
@@ -62,7 +62,7 @@ class Reading:
             return Column(self, found[0])
         return None
 
-    def among(self, rows: Mask) -> "Reading":
+    def among(self, rows: Mask) -> Reading:
         """Some of the rows, adding to the same problems and notes."""
         return self if rows.all() else replace(self, table=self.table.take(rows))
 
@@ -81,7 +81,7 @@ class Column:
     """What to read in other cells that hold no value."""
 
     @property
-    def cells(self) -> "pd.Series[str]":
+    def cells(self) -> pd.Series[str]:
         return self.reading.table.frame[self.name]
 
     @property
@@ -89,7 +89,7 @@ class Column:
         return self.reading.table.value_labels.get(self.name, {})
 
     @cached_property
-    def distinct(self) -> tuple[Codes, "pd.Series[str]"]:
+    def distinct(self) -> tuple[Codes, pd.Series[str]]:
         """Each row's position among the distinct cells, and those cells."""
         cells = self.cells.astype("str") if self.cells.dtype == object else self.cells
         codes, values = pd.factorize(cells, use_na_sentinel=False)

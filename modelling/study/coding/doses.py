@@ -27,7 +27,7 @@ class Dosing:
     drugs: tuple[str, ...]
     doses: Floats
 
-    def among(self, rows: Mask) -> "Dosing":
+    def among(self, rows: Mask) -> Dosing:
         """These rows, without the drugs and combinations that none of them took."""
         assert self.study.dose
         taken = self.doses[rows].any(axis=0)

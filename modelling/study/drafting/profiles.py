@@ -28,7 +28,7 @@ class Profile:
     numbers: Floats | None
 
     @classmethod
-    def of(cls, column: Column) -> "Profile":
+    def of(cls, column: Column) -> Profile:
         numbers = column.parsed.values
         is_numeric = holds_numbers(column) or bool(
             (numbers > 2).any() and not column.value_labels and not column.parsed.text.any()
@@ -85,7 +85,7 @@ class Profile:
     def is_labelled(self, name: Name) -> bool:
         return _is_whole(self.label, name)
 
-    def determines(self, other: "Profile") -> bool:
+    def determines(self, other: Profile) -> bool:
         """Whether rows that are alike in this are always alike in the other."""
         return combinations(self, other) == combinations(self)
 

@@ -47,7 +47,7 @@ def read_file(path: Path, expect: Sequence[str] = ()) -> Table | Sheets:
         check_bytes(source, size)
         content, suffix = unpack(path)
         return READERS.get(suffix, read_delimited)(content, source, expect)
-    except (EffectLensError, MemoryError):
+    except EffectLensError, MemoryError:
         raise
     except Exception as error:  # each library has its own, and their messages may quote rows
         if isinstance(error, OSError) and error.strerror:

@@ -21,7 +21,7 @@ class Effect:
     interval: float
 
     @classmethod
-    def asked(cls, fit: StoredFit, settings: Settings) -> "Effect":
+    def asked(cls, fit: StoredFit, settings: Settings) -> Effect:
         return cls(fit, settings["interval"] / 100)
 
     @property
