@@ -3,7 +3,8 @@
 const CONFIG = { displayModeBar: false, showSendToCloud: false };
 // Where only the points have moved, redrawing the axes would take most of the time.
 const TRACES_ONLY = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
-const withoutPoints = (key, value) => ((key === "x" || key === "y") && Array.isArray(value) ? null : value);
+const POINTS = new Set(["x", "y", "array", "arrayminus"]);
+const withoutPoints = (key, value) => (POINTS.has(key) && Array.isArray(value) ? null : value);
 const REST_MS = 250;
 const waiting = new Map();
 const inSight = new WeakSet();
@@ -17,17 +18,18 @@ function draw(plot, width = plot.clientWidth) {
   const figure = waiting.get(plot);
   waiting.delete(plot);
   if (!figure || !width) return;
+  const text = JSON.stringify([figure, width]);
+  if (text === plot.drawn) return;
   const { data, layout } = structuredClone(figure);
   const frame = JSON.stringify([figure, width], withoutPoints);
   if (frame === plot.frame && layout.xaxis.range && layout.yaxis.range) {
     // The points are set now and not by the animation, which runs later and may be overtaken.
-    data.forEach(({ x, y }, n) => Object.assign(plot.data[n], { x, y }));
+    data.forEach((trace, n) => Object.assign(plot.data[n], trace));
     Plotly.animate(plot, { data: data.map(() => ({})) }, TRACES_ONLY).catch(() => {});
   } else {
     Plotly.react(plot, data, { ...layout, width }, { ...CONFIG, staticPlot: layout.hovermode === false });
   }
-  plot.frame = frame;
-  plot.drawnWidth = width;
+  Object.assign(plot, { frame, drawn: text, drawnWidth: width });
 }
 
 function drawOneAtRest() {

@@ -21,6 +21,7 @@ from .theme import (
     markers,
     points,
     ribbon,
+    round_range,
     rule,
     tint,
 )
@@ -89,7 +90,9 @@ def forest(
     no_effect: float | None = None,
     log: bool = False,
     row_height: int | None = None,
+    is_held: bool = False,
 ) -> Figure:
+    """With `is_held`, a linear axis ends on round numbers, to hold still while a slider moves."""
     traces = []
     for number, each in enumerate(sets):
         rows = -np.arange(len(names)) + 0.26 * ((len(sets) - 1) / 2 - number) * min(
@@ -98,6 +101,10 @@ def forest(
         bars = {"error_x": error_bars(each), "hoverinfo": "x"}
         traces.append(markers(each.centre, rows, each.colour, each.name) | bars)
     x = axis(title, sides, letters_beside(names), type="log" if log else "linear", automargin=True)
+    if is_held:
+        ends = [*(end for each in sets for end in np.ravel([each.lower, each.upper])), no_effect]
+        known = [float(end) for end in ends if end is not None]
+        x["range"] = round_range(min(known), max(known))
     height = (
         92
         + 18 * max(x["title"]["text"].count("<br>"), 1)

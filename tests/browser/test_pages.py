@@ -114,7 +114,9 @@ STALE_PLOTS = """async () => {
 }"""
 
 
-@pytest.mark.parametrize(("study", "name"), [("gusto", "patient"), ("antipsychotics", "dose")])
+@pytest.mark.parametrize(
+    ("study", "name"), [("gusto", "patient"), ("colon", "patient"), ("antipsychotics", "dose")]
+)
 def test_plots_that_followed_a_slider_equal_ones_drawn_afresh(visit, study, name):
     page = visit(study, name)
     page.set_viewport_size({"width": 1400, "height": 4400})

@@ -43,6 +43,7 @@ def what_if(fit: StoredFit, settings: Settings) -> Panels:
             title,
             comparison.sides(measure),
             no_effect=0,
+            is_held=True,
         )
         found = (words.with_interval(estimate(row, choice.interval), show) for row in differences)
         shape = "is " + words.listed(

@@ -62,7 +62,10 @@ def all_arms(fit: StoredFit, settings: Settings) -> Panels:
         endpoint.heading,
         text=[f"First is {names[0]}, whose chance of being best is {rows[0][2]}."],
         figure=forest(
-            names, [Estimates.listed([found[n] for n in order], level.factor)], words.titled(level)
+            names,
+            [Estimates.listed([found[n] for n in order], level.factor)],
+            words.titled(level),
+            is_held=True,
         ),
         table=[("Arm", words.titled(level), "Chance of being best"), *rows],
         notes=notes,
