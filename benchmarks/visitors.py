@@ -36,20 +36,22 @@ async def slider(
     address = f"ws://127.0.0.1:{server.port}/websocket/"
     async with connect(address, max_size=None, proxy=None) as socket:
 
-        async def send(method: str, data: dict[str, object], awaited: str) -> re.Match[str]:
-            await socket.send(json.dumps({"method": method, "data": data}))
+        async def send(method: str, awaited: str, **content: object) -> re.Match[str]:
+            await socket.send(json.dumps({"method": method, **content}))
             while not (found := re.search(awaited, str(await socket.recv()))):
                 pass
             return found
 
         opening = {"study_name": study, ".clientdata_output_study_hidden": False}
-        found = await send("init", opening, r'data-form=\\"(\w+)')
+        found = await send("init", r'data-form=\\"(\w+)', data=opening)
         page = json.loads(found.string)["values"]["study"]["html"]
-        request = {"form": found[1], "unseen": [] if drawers_open else _in_drawers(page)}
+        request = {"unseen": [] if drawers_open else _in_drawers(page)}
 
         async def move(fraction: float) -> float:
             start, settings = perf_counter(), {key: low + fraction * (high - low)}
-            await send("update", {"request": request | {"settings": settings}}, '"panels"')
+            await send(
+                "panels", '"panels"', args=[found[1], request | {"settings": settings}], tag=1
+            )
             return perf_counter() - start
 
         await move(0.5)

@@ -2,7 +2,7 @@
 
 import "./doses.js";
 import { saveFile } from "./files.js";
-import { download, onInput, onToggle, receive } from "./forms.js";
+import { download, onInput, onToggle } from "./forms.js";
 import { go, place, settingsByPage, studies } from "./navigation.js";
 import { chooseExample, keepExamples, keepPatient } from "./patients.js";
 import "./placed_plots.js";
@@ -72,7 +72,6 @@ document.addEventListener("change", ({ target }) => {
   if (target.dataset.role === "view" && target.files.length) readView(target.files[0]).finally(() => (target.value = ""));
 });
 
-Shiny.addCustomMessageHandler("effectlens", (reply) => void receive(reply));
 $(document).on("shiny:disconnected", () => {
   one("#offline").hidden = false;
   one("main").classList.add("offline");

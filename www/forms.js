@@ -4,7 +4,10 @@
 import { drawWaiting, imageOf, showFigure } from "./plots.js";
 import { saveFile } from "./files.js";
 
-const send = (request) => Shiny.setInputValue("request", request, { priority: "event" });
+function send(form, request) {
+  const onReply = (reply) => void (reply && form.isConnected && receive(form, reply));
+  Shiny.shinyapp.makeRequest("panels", [form.dataset.form, request], onReply, console.error);
+}
 
 export function settingsOf(form, prefix = "") {
   const settings = form.kept && !prefix ? { kept: form.kept } : {};
@@ -34,7 +37,7 @@ export function refresh(form) {
   const shut = (form.shut = [...form.querySelectorAll(".drawer:not([open])")]);
   for (const drawer of shut) drawer.classList.add("behind");
   const unseen = shut.flatMap((drawer) => [...drawer.querySelectorAll("[data-slot]")].map((slot) => slot.dataset.slot));
-  send({ form: form.dataset.form, settings: settingsOf(form), unseen, downloads: form.downloads?.splice(0) });
+  send(form, { settings: settingsOf(form), unseen, downloads: form.downloads?.splice(0) });
 }
 
 // A shut drawer's panels do not follow the controls. Once opened, they stay hidden until they have caught up.
@@ -66,9 +69,7 @@ function showPanel(slot, panel) {
   showFigure(plot, panel.figure);
 }
 
-export async function receive(reply) {
-  const form = document.querySelector(`[data-form="${reply.form}"]`);
-  if (!form) return;
+async function receive(form, reply) {
   const problem = form.querySelector(".problem");
   Object.assign(problem, { textContent: reply.error ?? "", hidden: !reply.error });
   form.classList.toggle("stale", Boolean(reply.error));

@@ -106,7 +106,7 @@ def _visitor_server(
 ) -> None:
     forms: dict[str, OpenPage[Any]] = {}
     serial = count()
-    live_server(input, session, forms)
+    live_server(session, forms)
 
     workspace = Workspace(session)
     own = OwnFit(session, workspace, shelf, held)

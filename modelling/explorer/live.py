@@ -1,16 +1,16 @@
 """Keeping a page's panels in step with its controls: one message in, one message out.
 
-Panels are built in a thread, off the event loop, so no visitor waits for another.
+The message bypasses Shiny's reactive cycle, which would add three more. Panels are built in a
+thread, so no visitor waits for another.
 """
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import Context
 from typing import Any
 
-from shiny import Inputs, Session, reactive
+from shiny import Session
 
 from ..errors import EffectLensError
 from ..views.controls import read_settings
@@ -81,49 +81,23 @@ def _answer(page: OpenPage[Any], request: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-class Background:
-    """A visitor's unfinished work, cancelled when they leave."""
-
-    def __init__(self, session: Session) -> None:
-        self._tasks: set[asyncio.Task[None]] = set()
-        session.on_ended(self.cancel)
-
-    def start(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
-        task = asyncio.create_task(work(), context=Context())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    def abandon(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-
-    async def cancel(self) -> None:
-        self.abandon()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-
-
-def live_server(input: Inputs, session: Session, pages: Mapping[str, OpenPage[Any]]) -> None:
+def live_server(session: Session, pages: Mapping[str, OpenPage[Any]]) -> None:
     """Answer each form in `pages`, by its key. A visitor has one request under way at a time."""
-    waiting: dict[str, Mapping[str, Any]] = {}
-    background, turn = Background(session), asyncio.Lock()
+    asking: set[str] = set()
+    turn = asyncio.Lock()
 
-    async def answer_next() -> None:
-        async with turn:
-            key = next(iter(waiting))
-            request = waiting.pop(key)
-            try:
-                is_quick = pages[key].seconds < _QUICK_SECONDS and not request.get("downloads")
+    async def panels(key: str, request: Mapping[str, Any]) -> dict[str, Any] | None:
+        if not (page := pages.get(key)) or key in asking:  # A form waits for its last reply.
+            return None
+        asking.add(key)
+        try:
+            async with turn:
+                is_quick = page.seconds < _QUICK_SECONDS and not request.get("downloads")
                 lane, loop = _quick_lane if is_quick else None, asyncio.get_running_loop()
-                reply = await loop.run_in_executor(lane, _answer, pages[key], request)
-            except Exception as error:
-                reply = {"error": safe_message(error)}
-            await session.send_custom_message("effectlens", reply | {"form": key})
+                return await loop.run_in_executor(lane, _answer, page, request)
+        except Exception as error:
+            return {"error": safe_message(error)}
+        finally:
+            asking.remove(key)
 
-    @reactive.effect
-    @reactive.event(input.request)
-    def _() -> None:
-        request = input.request()
-        if isinstance(request, dict) and str(request.get("form")) in pages:
-            if request["form"] not in waiting:
-                background.start(answer_next)
-            waiting[request["form"]] = request
+    session.set_message_handler("panels", panels)

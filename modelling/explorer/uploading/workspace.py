@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextvars import Context
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,6 @@ from shiny.types import FileInfo
 
 from ...errors import EffectLensError
 from ...progress import read_progress
-from ..live import Background
 
 type Report = Callable[[str, float], None]
 type Listen = Callable[[str], None]
@@ -23,6 +23,27 @@ type Listen = Callable[[str], None]
 _UNTRUSTED, _MISTAKE = 1, 2
 # Further commands wait their turn, so that uploads cannot exhaust a shared machine.
 _running = asyncio.Semaphore(4)
+
+
+class Background:
+    """A visitor's unfinished work, cancelled when they leave."""
+
+    def __init__(self, session: Session) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+        session.on_ended(self.cancel)
+
+    def start(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        task = asyncio.create_task(work(), context=Context())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def abandon(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def cancel(self) -> None:
+        self.abandon()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
 class Workspace:
