@@ -32,6 +32,13 @@ def test_psis_matches_arviz_for_light_and_heavy_tails():
     np.testing.assert_allclose(found.pareto_k, shapes, atol=1e-9)
 
 
+@pytest.mark.parametrize("spread", [1, 500])
+def test_the_fitted_density_is_right_however_widely_the_draws_range(spread):
+    log_likelihood = -spread * np.random.default_rng(0).exponential(size=(3, 4000))
+    expected = logsumexp(log_likelihood, axis=1, b=1 / 4000)
+    np.testing.assert_allclose(pointwise(log_likelihood).fitted, expected, atol=1e-12)
+
+
 def test_a_constant_likelihood_is_its_own_score():
     np.testing.assert_allclose(pointwise(np.full((1, 400), -0.3))[:3], -0.3)
 

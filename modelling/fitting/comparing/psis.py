@@ -1,14 +1,16 @@
 """PSIS-LOO and WAIC for many points at once (Vehtari, Gelman and Gabry, 2017)."""
 
-from math import floor, sqrt
+from math import floor, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from ...arrays import Floats
 
 RELIABLE_K = 0.7
+_WIDEST = 600
+"""The widest range of log densities whose exponentials neither overflow nor vanish."""
 
 
 class Pointwise(NamedTuple):
@@ -23,10 +25,13 @@ def pointwise(log_likelihood: Floats) -> Pointwise:
     """From points by draws."""
     draws = log_likelihood.shape[1]
     lowest, highest = log_likelihood.min(axis=1), log_likelihood.max(axis=1)
-    fitted = highest + np.log(np.exp(log_likelihood - highest[:, None]).mean(axis=1))
+    ratios = np.exp(np.maximum(lowest[:, None] - log_likelihood, -_WIDEST))
+    if (highest - lowest).max() < _WIDEST:
+        fitted = lowest + np.log((1 / ratios).mean(axis=1))
+    else:
+        fitted = logsumexp(log_likelihood, axis=1) - log(draws)
 
     length = floor(min(draws / 5, 3 * sqrt(draws)))
-    ratios = np.exp(np.maximum(lowest[:, None] - log_likelihood, -600))
     ratios.partition(draws - length - 1, axis=1)
     cutoff, tail = ratios[:, -length - 1, None], np.sort(ratios[:, -length:], axis=1)
     with np.errstate(all="ignore"):
@@ -56,7 +61,9 @@ def _generalised_pareto(excesses: Floats) -> tuple[Floats, Floats]:
     points = 30 + int(sqrt(count))
     grid = 1 - np.sqrt(points / (np.arange(points) + 0.5))
     rates = grid / (3 * excesses[:, int(count / 4 + 0.5) - 1, None]) + 1 / excesses[:, -1:]
-    shapes = np.column_stack([np.log1p(-rate[:, None] * excesses).mean(axis=1) for rate in rates.T])
+    shapes = np.column_stack(
+        [np.log(1 - rate[:, None] * excesses).mean(axis=1) for rate in rates.T]
+    )
     weights = softmax(count * (np.log(-rates / shapes) - shapes - 1), axis=1)
     rate = (rates * weights).sum(axis=1)
     shape = np.log1p(-rate[:, None] * excesses).mean(axis=1)
