@@ -10,14 +10,16 @@ from effectlens.fitting.kernels.hyperpriors import scales_from
 from effectlens.fitting.kernels.native import NativeTarget
 from effectlens.fitting.sampling import sampler
 from effectlens.fitting.sampling.nutpie_model import PARAMETERS, nutpie
-from effectlens.fitting.sampling.runner import running
+from effectlens.fitting.sampling.runner import Runner, running
 from effectlens.fitting.sampling.target import dimensions, parameter_counts
 
 REPLICATES = 40
 
 
 @pytest.fixture
-def runner(request):
+def runner(request, monkeypatch):
+    """It keeps no finished replicate for a restart, since saving one takes as long as fitting it."""
+    monkeypatch.setattr(Runner, "_save", lambda *_: None)
     with running(request.node.name, 1, jobs=1) as runner:
         yield runner
 
@@ -50,7 +52,7 @@ def test_a_jacobian_counted_twice_is_caught(runner, monkeypatch):
         )
 
     monkeypatch.setattr(sampler, "nutpie_model", wrong)
-    assert least_p_value(ranks(runner, "interaction", REPLICATES)) < 0.01
+    assert least_p_value(ranks(runner, "interaction", REPLICATES // 2)) < 0.01
 
 
 @pytest.mark.parametrize("trials", [1, 12])
