@@ -71,6 +71,10 @@ document.addEventListener("change", ({ target }) => {
   if (target.id === "example") chooseExample(target);
   if (target.dataset.role === "view" && target.files.length) readView(target.files[0]).finally(() => (target.value = ""));
 });
+// Leaving would end a fit that is under way.
+addEventListener("beforeunload", (event) => {
+  if (one("main:not(.offline) [data-page=fit] .running")) event.preventDefault();
+});
 
 $(document).on("shiny:disconnected", () => {
   one("#offline").hidden = false;

@@ -2,7 +2,7 @@
 
 import { keepToken, readAddress, readToken, writeAddress } from "./address.js";
 import { applySettings, followTyped, refresh, settingsOf } from "./forms.js";
-import { setKept } from "./patients.js";
+import { nameExample, setKept } from "./patients.js";
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -24,8 +24,7 @@ function applyByPage(pages) {
     applySettings(form, settings);
     setKept(form, settings.kept ?? {});
   }
-  const examples = one("#example");
-  if (examples) examples.selectedIndex = examples.length - 1;
+  if (one("#example")) nameExample(one("#example"));
 }
 
 // Without a page, it goes to the study's first. Any settings given replace those of its pages.

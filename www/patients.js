@@ -52,6 +52,13 @@ export function keepExamples({ form }) {
   setKept(form, { ...form.kept, ...Object.fromEntries(examples) });
 }
 
+// The last option, the user's own patient, sets nothing and so matches any.
+export function nameExample(select) {
+  const shown = settingsOf(select.form);
+  const isShown = ([key, value]) => String(shown[key]) === String(value);
+  select.selectedIndex = [...select.options].findIndex((x) => Object.entries(JSON.parse(x.dataset.settings)).every(isShown));
+}
+
 export function chooseExample(select) {
   const settings = JSON.parse(select.selectedOptions[0].dataset.settings);
   if (Object.keys(settings).length) clearOwnRisk(select.form);

@@ -409,7 +409,7 @@ def _competing_measures(outcome: Outcome) -> tuple[Measure, ...]:
     """A treatment can prevent the event by causing what competes with it, so that is shown too."""
     if not outcome.competing:
         return ()
-    shown: dict[str, Any] = {"scale": "share", "factor": 100.0, "unit": "%", "is_costly": True}
+    shown: dict[str, Any] = {"scale": "share", "factor": 100.0, "is_costly": True}
     name = f"risk of {outcome.competing_name} first"
     difference = Measure(
         "competing_difference",
@@ -417,10 +417,16 @@ def _competing_measures(outcome: Outcome) -> tuple[Measure, ...]:
         lambda treated, control: treated.course.competing - control.course.competing,
         better=-1,
         reach=(-1, 1),
+        unit="points",
         **shown,
     )
     each = of_each_arm(
-        "competing", "R" + name[1:], lambda arm: arm.course.competing, reach=(0, 1), **shown
+        "competing",
+        "R" + name[1:],
+        lambda arm: arm.course.competing,
+        reach=(0, 1),
+        unit="%",
+        **shown,
     )
     return (*each, difference)
 

@@ -104,7 +104,8 @@ def forest(
     if is_held:
         ends = [*(end for each in sets for end in np.ravel([each.lower, each.upper])), no_effect]
         known = [float(end) for end in ends if end is not None]
-        x["range"] = round_range(min(known), max(known))
+        room = 0.02 * (max(known) - min(known))  # So that no rule passes for the plot's edge.
+        x["range"] = round_range(min(known) - room, max(known) + room)
     height = (
         92
         + 18 * max(x["title"]["text"].count("<br>"), 1)

@@ -132,7 +132,7 @@ def told(measure: Measure, estimate: Estimate) -> str:
 def titled(measure: Measure, name: str = "") -> str:
     """Its name, or another, with its unit: for an axis or a table."""
     if measure.scale == "share" and measure.unit == "points":
-        return f"{name or measure.key} (percentage points)"
+        return f"{name or opening(short_name(measure))} (percentage points)"
     return (name or measure.name) + (f" ({measure.unit})" if measure.unit else "")
 
 
@@ -140,7 +140,7 @@ def short_name(measure: Measure) -> str:
     """Within a sentence."""
     return (
         measure.key
-        if (measure.scale, measure.unit) == ("share", "points")
+        if (measure.scale, measure.unit) == ("share", "points") and measure.key.isupper()
         else in_sentence(measure.name)
     )
 

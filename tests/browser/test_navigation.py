@@ -43,6 +43,20 @@ def test_back_and_forward_retrace_pages_and_studies_and_a_pasted_link_is_followe
         is_at(page, *step)
 
 
+def test_a_study_that_is_left_and_chosen_again_names_the_same_patient(visit):
+    page = visit()
+    studies, example = page.get_by_label("Study", exact=True), field(page, "Start from")
+    for name in ("A typical patient", "Mock patient 2", "Your own patient"):
+        example.select_option(name)
+        if name == "Your own patient":
+            retype(field(page, "Age"), "77")
+        studies.select_option("smoking")
+        is_at(page, "smoking", "patient")
+        studies.select_option("gusto")
+        is_at(page, "gusto", "patient")
+        expect(example.locator(":checked")).to_have_text(name)
+
+
 def test_of_studies_chosen_in_a_rush_the_last_is_shown(visit):
     page = visit()
     for study in ("antipsychotics", "ist", "ssri", "ist"):

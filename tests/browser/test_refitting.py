@@ -12,6 +12,7 @@ from tests.browser.test_own_trial import FIT_MS, press, stopped, study_shows, up
 from tests.support.simulated import arms_data
 
 HARM = "A harm, to be avoided"
+MAY_LEAVE = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 
 
 @pytest.fixture
@@ -40,9 +41,11 @@ def test_a_finished_fit_outlasts_refits_that_do_not_finish_as_the_earlier_one(vi
     expect(card).to_contain_text("The fit passed its checks.", timeout=FIT_MS)
     expect(card).to_contain_text("The lost outcomes could change this answer")
     expect(card).to_contain_text("trial · died = 0 · from trial.csv")
+    assert page.evaluate(MAY_LEAVE)
 
     page.locator("#fit-start").click()
     expect(card).to_contain_text("It stays here until the new fit has finished")
+    assert not page.evaluate(MAY_LEAVE)
     press(page, "Cancel")
     expect(card).to_contain_text("A later attempt did not finish")
 

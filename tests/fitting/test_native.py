@@ -1,13 +1,16 @@
 import subprocess
 import sys
+from functools import cache
 from types import SimpleNamespace
 
 import numba
 import numpy as np
+import pytest
 
 from effectlens.examples.catalogue import open_study
 from effectlens.fitting.kernels import lookup, native
 from effectlens.fitting.kernels.families.shared import quick_exp, quick_log1p
+from effectlens.fitting.sampling import runner
 from effectlens.fitting.sampling.sampler import Effort, Watcher, run_nuts
 from effectlens.fitting.sampling.target import build_target
 from effectlens.model.dose_model import dose_model
@@ -55,9 +58,22 @@ def test_huge_tables_in_single_precision_give_the_same_likelihood(monkeypatch):
     np.testing.assert_allclose(*gradients, atol=1e-3)
 
 
-def test_a_second_process_is_started_only_on_a_new_machine(monkeypatch):
-    for hits, expected in ((1, 0), (0, 1)):
-        monkeypatch.setattr(native, "_compiling", [])
-        monkeypatch.setattr(native, "_entry_points", lambda n=hits: [SimpleNamespace(cache_hits=n)])
-        native.compile_side_by_side.__wrapped__()
-        assert [process.wait() for process in native._compiling] == [0] * expected
+@pytest.mark.parametrize("hits", [0, 1])
+def test_only_a_new_machine_has_to_compile(monkeypatch, hits):
+    monkeypatch.setattr(native, "compiled_reverse", cache(lambda: None))
+    monkeypatch.setattr(native, "_entry_points", lambda: [SimpleNamespace(cache_hits=hits)])
+    assert native.is_compiled() == bool(hits)
+    native.compiled_reverse()
+    assert native.is_compiled()
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_new_machine_says_that_it_compiles_and_starts_a_second_process(monkeypatch, is_new):
+    trial, steps = arms_trial(100), []
+    monkeypatch.setattr(native, "_compiling", [])
+    monkeypatch.setattr(runner, "is_compiled", lambda: not is_new)
+    monkeypatch.setattr(runner, "compile_side_by_side", native.compile_side_by_side.__wrapped__)
+    with runner.running("new", 1, jobs=2, progress=lambda step, _: steps.append(step)) as running:
+        running.fit("Sampling", {0: runner.Run(arms_model(trial), trial)})
+    assert steps[0].startswith("Compiling") == is_new
+    assert [process.wait() for process in native._compiling] == [0] * is_new

@@ -9,7 +9,7 @@ from ...study.limits import MAX_FILE_BYTES
 
 PRIVATE = (
     "Your uploads and their results are yours alone. They are deleted when you close or reload "
-    "this tab, though a fit waits two minutes for the tab to return. Download what you want to keep."
+    "this tab, though a finished fit waits two minutes for the tab to return. Download what you want to keep."
 )
 
 

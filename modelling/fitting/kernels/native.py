@@ -59,14 +59,17 @@ class NativeTarget:
         return arrays[1]
 
 
+def is_compiled() -> bool:
+    """By this process, or by an earlier one into Numba's cache."""
+    return bool(_entry_points()[0].cache_hits or compiled_reverse.cache_info().currsize)
+
+
 @cache
 def compile_side_by_side() -> None:
     """On a new machine, have a second process put half of the density in Numba's cache.
 
     Should it fail, this one finds nothing there, and compiles that half too.
     """
-    if _entry_points()[0].cache_hits:
-        return
     program = f"import gc; gc.disable(); import {__name__} as native; native.compiled_evaluator(); gc.freeze()"
     quiet = subprocess.DEVNULL
     with suppress(OSError):

@@ -22,7 +22,7 @@ from ...model.posterior import Posterior
 from ...model.terms import Model
 from ...progress import Progress
 from ...study.trial import Trial
-from ..kernels.native import compile_side_by_side
+from ..kernels.native import compile_side_by_side, is_compiled
 from ..provenance import data_hash, library_versions
 from .parallel import in_threads, join_cluster, on_cluster
 from .sampler import ATTEMPTS, Effort, Watcher, sample
@@ -94,8 +94,10 @@ class Runner:
             # Only Ctrl-C stops PyMC, and only this thread hears it.
             results = ((key, each(Event())) for key, each in calls.items())
         else:
-            if calls and self.cores > 1:
-                compile_side_by_side()
+            if calls and not is_compiled():
+                self.progress("Compiling the sampler, once for this machine", 0.0)
+                if self.cores > 1:
+                    compile_side_by_side()
             results = in_threads(calls, self.cores)
         started, unsaved = monotonic(), dict[Path, Posterior]()
         try:

@@ -95,7 +95,7 @@ class TimeViews(FamilyViews):
             f"Dots are the trial's own {method} estimates; numbers at risk are to the nearest 5."
             if observed
             else "",
-            f"Nobody counts who first had {fit.study.outcome.competing_name}."
+            f"Those who first had {fit.study.outcome.competing_name} count as never having this outcome."
             if predictors[0].rival
             else "",
         ]

@@ -41,13 +41,12 @@ def what_if(fit: StoredFit, settings: Settings) -> Panels:
             labels,
             [Estimates.of(series, choice.interval)],
             title,
-            comparison.sides(measure),
             no_effect=0,
             is_held=True,
         )
         found = (words.with_interval(estimate(row, choice.interval), show) for row in differences)
         shape = "is " + words.listed(
-            f"{x} at {label}" for x, label in zip(found, labels, strict=True)
+            f"{x} for {label}" for x, label in zip(found, labels, strict=True)
         )
     else:
         traces = banded(values, series, choice.interval)

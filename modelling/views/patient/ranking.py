@@ -64,7 +64,7 @@ def all_arms(fit: StoredFit, settings: Settings) -> Panels:
         figure=forest(
             names,
             [Estimates.listed([found[n] for n in order], level.factor)],
-            words.titled(level),
+            words.titled(level, fit.study.outcome.name),
             is_held=True,
         ),
         table=[("Arm", words.titled(level), "Chance of being best"), *rows],

@@ -46,8 +46,12 @@ class Verdict:
             return "Too soon to say. No fault was found, but a large one could have been missed."
         if self.result("benefit") in ("holds", "slight"):
             return f"Yes. The predicted {self._levels} and the average benefit hold for these patients."
-        rest = "cannot yet be confirmed" if "benefit" in self.overall else "was not checked"
-        return f"The predicted {self._levels} hold for these patients. The benefit {rest}."
+        rest = (
+            "There are too few of them to confirm the size of the benefit."
+            if "benefit" in self.overall
+            else "The benefit was not checked."
+        )
+        return f"The predicted {self._levels} hold for these patients. {rest}"
 
     @property
     def reasons(self) -> list[str]:
@@ -75,7 +79,7 @@ class Verdict:
                 )
         vague = {
             "slope": f"whether the {self._levels} are spread rightly between patients",
-            "benefit": "the predicted benefit from none",
+            "benefit": "whether the benefit is of the predicted size",
             "benefit_slope": "whether those predicted to gain more do so",
         }
         if open_questions := [vague[key] for key in self._with("unsure", *vague)]:
