@@ -150,7 +150,7 @@ def test_kept_patients_and_what_if(visit, score):
     expect(panel(page, "kept")).to_contain_text(shown(score(example="Mock patient 4").loc["ARR"]))
     field(page, "Vary").select_option("Killip")
     expect(panel(page, "what_if")).to_contain_text(
-        f"{shown(score({'Killip': 'IV'}).loc['ARR'])} at IV"
+        f"{shown(score({'Killip': 'IV'}).loc['ARR'])} for IV"
     )
 
 
