@@ -131,7 +131,7 @@ def compare(
         seed: The same seed, data and library versions give the same draws.
         jobs: How many cores to use. By default, all.
         scheduler: The address of a Dask cluster on which to sample.
-        progress: Called with the name of each step, and the share of the whole job that is done.
+        progress: Called with the name of each step, and the share of it that is done.
 
     Returns:
         A row for each model, as from `Fit.compare`. The draws are not kept.
